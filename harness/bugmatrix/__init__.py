@@ -1,0 +1,1 @@
+"""Real bug reports, run on the versions that matter."""

@@ -1,0 +1,3 @@
+from bugmatrix.cli import main
+
+main()

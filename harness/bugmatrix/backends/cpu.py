@@ -1,0 +1,19 @@
+"""The CPU, with any accelerator of the machine hidden."""
+
+from bugmatrix.case.model import Case
+
+
+class Cpu:
+    def absence(self) -> str | None:
+        return None
+
+    def variables(self, case: Case) -> dict[str, str]:
+        variables = {
+            "JAX_PLATFORMS": "cpu",
+            "JAX_PLATFORM_NAME": "cpu",  # the only one that jax reads before 0.2.22
+            "CUDA_VISIBLE_DEVICES": "-1",
+        }
+        if case.devices > 1:
+            count = f"--xla_force_host_platform_device_count={case.devices}"
+            variables["XLA_FLAGS"] = f"{case.env.get('XLA_FLAGS', '')} {count}".strip()
+        return variables

@@ -1,0 +1,1 @@
+"""Case files: finding them, and reading them without importing them."""

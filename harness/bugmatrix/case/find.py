@@ -1,0 +1,57 @@
+"""From what the user typed (paths, folders, slugs or nothing) to cases."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bugmatrix import project
+from bugmatrix.case.load import load_case
+from bugmatrix.case.model import Case
+from bugmatrix.errors import BadInput, shown, suggest
+
+
+def find_cases(names: Sequence[str], *, headerless: bool = False) -> list[Case]:
+    """Every case that is named, or all of the project's. All bad files are reported at once."""
+    names = names or [str(project.current() / "cases")]
+    paths = {path: Path(name).is_file() for name in names for path in _paths(name)}
+    cases, errors = [], []
+    for path, named in paths.items():
+        try:
+            cases.append(load_case(path, headerless=headerless and named))
+        except BadInput as error:
+            errors.append(error)
+    if errors:
+        raise ExceptionGroup("bad cases", errors)
+    return cases
+
+
+def is_candidate(relative: Path) -> bool:
+    """Whether a file, by its path below a folder of cases, is meant to be one."""
+    hidden = any(part.startswith(("_", ".")) for part in relative.parts)
+    return relative.suffix == ".py" and relative.name != "conftest.py" and not hidden
+
+
+def _paths(name: str) -> list[Path]:
+    path = Path(name)
+    if path.is_file():
+        if name.endswith(".results.json"):
+            raise BadInput("is a record", "Name the .py file beside it.", path)
+        return [path.resolve()]
+    if path.is_dir():
+        if found := _in_folder(path.resolve()):
+            return found
+        raise BadInput("holds no case", "Add a .py file with a `# /// script` header.", path)
+    known: list[Path] = []
+    for root in dict.fromkeys([project.current(), project.BUNDLED]):
+        known += _in_folder(root / "cases")
+        match [case for case in known if name in (case.stem, case.name)]:
+            case [only]:
+                return [only]
+            case [_, *_] as several:
+                mend = f"Give one of the paths: {', '.join(map(shown, several))}."
+                raise BadInput(f"several cases are called `{name}`", mend)
+    mend = suggest(path.stem, [case.stem for case in known], "`bugmatrix list` shows the cases.")
+    raise BadInput(f"`{name}` is no file, folder or case", mend)
+
+
+def _in_folder(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*.py") if is_candidate(path.relative_to(folder)))

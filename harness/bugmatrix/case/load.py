@@ -1,0 +1,179 @@
+"""From a file to a Case. Whatever is wrong with the file is reported here, with its line."""
+
+import ast
+import importlib.util
+import platform
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from bugmatrix.case import code
+from bugmatrix.case.header import Header, read_header
+from bugmatrix.case.model import BACKENDS, DEFAULT_TIMEOUT, Case, Entry
+from bugmatrix.case.symptom import KINDS, read_symptom, seconds
+from bugmatrix.case.versions import Versions
+from bugmatrix.errors import BadInput, suggest
+from bugmatrix.storage import digest
+
+MAX_BYTES = 10**6
+_TOP_KEYS = ("dependencies", "requires-python", "tool")
+_KEYS = (*KINDS, "message", "matrix", "report", "reported", "backends", "devices", "env", "timeout")
+
+
+def load_case(path: Path, *, headerless: bool = False) -> Case:
+    """Read a case. `headerless` admits a bare script, whose packages the caller then names."""
+    source, text = _read(path)
+    header = read_header(path, text)
+    tree = parse(path, text)
+    if header is None and not headerless:
+        raise BadInput(
+            "no `# /// script` header",
+            "Add one, or name the file and its packages: run FILE --with jax==0.4.30. "
+            "In a folder of cases, start the name of any other script with `_`.",
+            path,
+            1,
+        )
+    header = header or Header(path, 1, [], {})
+    table = _own_table(header)
+    versions = Versions(header)
+    dependencies = versions.dependencies()
+    matrix = versions.matrix(table["matrix"]) if "matrix" in table else ()
+    reported, date = versions.reported(table.get("reported", {}))
+    env, devices = _env(header, table.get("env", {})), _devices(header, table.get("devices", 1))
+    return Case(
+        file=str(path),
+        source=source,
+        hash=digest([code.canonical(tree), dependencies, env, devices]),
+        docstring=ast.get_docstring(tree) or "",
+        entry=_entry(path, tree),
+        has_workaround="workaround" in code.functions(tree),
+        preloads=code.preloads(tree),
+        dependencies=dependencies,
+        symptom=read_symptom(header, table),
+        matrix=matrix,
+        pin_lines=versions.pin_lines,
+        report=_report(header, table.get("report")),
+        reported=reported,
+        reported_date=date,
+        backends=_backends(header, table.get("backends", list(BACKENDS))),
+        devices=devices,
+        env=env,
+        timeout=seconds(header, "timeout", table.get("timeout", DEFAULT_TIMEOUT)),
+    )
+
+
+def _read(path: Path) -> tuple[bytes, str]:
+    try:
+        with path.open("rb") as file:
+            source = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"can't be read: {error.strerror}", "Check the path.", path) from None
+    if len(source) > MAX_BYTES:
+        raise BadInput("is larger than 1 MB", "Cut it down to the lines that fail.", path)
+    try:
+        if b"\0" not in source:
+            return source, importlib.util.decode_source(source)
+    except (SyntaxError, UnicodeError):
+        pass
+    raise BadInput("is not text that Python can read", "Save it as UTF-8.", path)
+
+
+def parse(path: Path, source: str | bytes) -> ast.Module:
+    try:
+        # An old script's escapes are no concern of the Python that runs the harness.
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except SyntaxError as error:
+        raise BadInput(
+            f"not valid Python {platform.python_version()}: {error.msg}",
+            "Mend the syntax, or run bugmatrix on a Python that has it.",
+            path,
+            error.lineno,
+        ) from None
+
+
+def _own_table(header: Header) -> dict[str, Any]:
+    for key in header.table:
+        if key not in _TOP_KEYS:
+            mend = suggest(key, _TOP_KEYS, "The keys of a case go under [tool.bugmatrix].")
+            raise header.error(f"unknown key `{key}`", mend, key)
+    tools = header.table.get("tool", {})
+    table = tools.get("bugmatrix", {}) if isinstance(tools, dict) else None
+    if not isinstance(table, dict):
+        raise header.error("`tool.bugmatrix` is not a table", "Write [tool.bugmatrix].", "tool")
+    for tool in tools:
+        if tool != "bugmatrix" and (mend := suggest(tool.lower(), ["bugmatrix"], "")):
+            raise header.error(f"unknown table `tool.{tool}`", mend, tool)
+    for key in table:
+        if key in _TOP_KEYS:
+            raise header.error(f"`{key}` is misplaced", "Move it above [tool.bugmatrix].", key)
+        if key not in _KEYS:
+            mend = suggest(key, _KEYS, f"The keys are {', '.join(_KEYS)}.")
+            raise header.error(f"unknown key `{key}`", mend, "bugmatrix", key)
+    matrix = table.get("matrix")
+    for axes in matrix if isinstance(matrix, list) else [matrix]:
+        for key in _KEYS:
+            if isinstance(axes, dict) and key in axes:
+                mend = "Move it up, under [tool.bugmatrix]."
+                raise header.error(f"`{key}` is inside the matrix", mend, "matrix", key)
+    return table
+
+
+def _entry(path: Path, tree: ast.Module) -> Entry:
+    defined = code.functions(tree)
+    for name in ("reproduce", "computation", "workaround"):
+        if function := defined.get(name):
+            arguments = function.args
+            needed = len(arguments.posonlyargs + arguments.args) - len(arguments.defaults)
+            if needed or None in arguments.kw_defaults or not isinstance(function, ast.FunctionDef):
+                mend = f"Write `def {name}():`."
+                raise BadInput(f"{name}() can't be called as it is", mend, path, function.lineno)
+    if "reproduce" in defined and "computation" in defined:
+        line = defined["computation"].lineno
+        raise BadInput("both reproduce() and computation()", "Keep one.", path, line)
+    if "reproduce" in defined:
+        return "reproduce"
+    if "computation" in defined:
+        return "computation"
+    # Run as a script, a case whose function is misspelt would pass on every version.
+    called = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    for name, function in defined.items():
+        if name not in called and (name == "workaround" or suggest(name, ["reproduce"], "")):
+            cause = f"nothing calls {name}(), and there is no reproduce()"
+            mend = "Put the lines that fail in `def reproduce():`."
+            raise BadInput(cause, mend, path, function.lineno)
+    return "script"
+
+
+def _report(header: Header, value: Any) -> str | None:
+    if value is not None and not isinstance(value, str):
+        raise header.error("`report` is not text", "Give its address or title in quotes.", "report")
+    return value
+
+
+def _backends(header: Header, value: Any) -> tuple[str, ...]:
+    mend = f"List some of {', '.join(BACKENDS)}."
+    if not isinstance(value, list) or not value:
+        raise header.error("`backends` is not a list", mend, "backends")
+    for name in value:
+        if name not in BACKENDS:
+            cause = f"unknown backend `{name}`"
+            raise header.error(cause, suggest(str(name).lower(), BACKENDS, mend), "backends")
+    return tuple(value)
+
+
+def _devices(header: Header, value: Any) -> int:
+    if type(value) is not int or value < 1:
+        raise header.error("`devices` is not a count", "Write devices = 8.", "devices")
+    return value
+
+
+def _env(header: Header, value: Any) -> dict[str, str]:
+    if not isinstance(value, dict) or not all(
+        re.fullmatch(r"\w+", name) and isinstance(text, str) and "\0" not in text
+        for name, text in value.items()
+    ):
+        mend = 'Write env = { JAX_ENABLE_X64 = "1" }, with each value in quotes.'
+        raise header.error("`env` is not a table of variables", mend, "env")
+    return value

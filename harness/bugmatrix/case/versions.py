@@ -1,0 +1,148 @@
+"""The parts of a header that name packages: `dependencies`, `matrix` and `reported`."""
+
+import datetime
+import math
+import re
+from typing import Any
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import InvalidName, canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from bugmatrix.case.header import Header
+from bugmatrix.case.model import Pins
+
+MAX_CELLS = 10_000
+
+
+def exact_version(requirement: Requirement) -> str | None:
+    match list(requirement.specifier):
+        case [only] if only.operator == "==" and not only.version.endswith("*"):
+            return str(Version(only.version))
+    return None
+
+
+class Versions:
+    """Reads those parts, and notes the line of every pin on the way."""
+
+    def __init__(self, header: Header) -> None:
+        self._header = header
+        self.pin_lines: dict[str, int] = {}
+
+    def dependencies(self) -> tuple[str, ...]:
+        listed = self._header.table.get("dependencies", [])
+        if not isinstance(listed, list) or not all(isinstance(item, str) for item in listed):
+            raise self._header.error(
+                "`dependencies` is not a list of names",
+                'Write dependencies = ["jax", "flax"].',
+                "dependencies",
+            )
+        return tuple(sorted({self._requirement(item) for item in listed} | self._python()))
+
+    def _requirement(self, text: str) -> str:
+        try:
+            requirement = Requirement(text)
+        except InvalidRequirement:
+            requirement = None
+        if requirement is None or requirement.url:
+            raise self._header.error(
+                f"the dependency `{text}` is not a package of the index",
+                'Write a name, like "jax". Versions go in the matrix, paths in --with PKG=PATH.',
+                "dependencies",
+                text,
+            )
+        requirement.name = canonicalize_name(requirement.name)
+        line = self._header.line_of("dependencies", text)
+        self.pin_lines[requirement.name] = line
+        if version := exact_version(requirement):
+            self.pin_lines[f"{requirement.name}=={version}"] = line
+        return str(requirement)
+
+    def _python(self) -> set[str]:
+        wanted = self._header.table.get("requires-python")
+        try:
+            return set() if wanted is None else {f"python{SpecifierSet(str(wanted))}"}
+        except InvalidSpecifier:
+            raise self._header.error(
+                "`requires-python` is not a range of versions",
+                'Write requires-python = ">=3.9".',
+                "requires-python",
+            ) from None
+
+    def matrix(self, value: Any) -> tuple[dict[str, tuple[str, ...]], ...]:
+        tables = value if isinstance(value, list) else [value]
+        if not tables or not all(isinstance(table, dict) and table for table in tables):
+            raise self._header.error(
+                "`matrix` is not a table of versions",
+                'Write [tool.bugmatrix.matrix], and under it jax = ["0.4.30", "0.5.0"].',
+                "matrix",
+            )
+        matrix = tuple(dict(self._axis(*item) for item in table.items()) for table in tables)
+        size = sum(math.prod(map(len, table.values())) for table in matrix)
+        if size > MAX_CELLS:
+            raise self._header.error(
+                f"the matrix has {size} cells, and the limit is {MAX_CELLS}",
+                "Split the product into several [[tool.bugmatrix.matrix]] tables.",
+                "matrix",
+            )
+        return matrix
+
+    def _axis(self, key: str, value: Any) -> tuple[str, tuple[str, ...]]:
+        items = value if isinstance(value, list) else [value]
+        if not items:
+            raise self._header.error(
+                f"`{key}` lists no version", "List one, or remove the line.", "matrix", key
+            )
+        versions = {self._version("matrix", key, item) for item in items}
+        return self._name("matrix", key), tuple(sorted(versions, key=Version))
+
+    def reported(self, value: Any) -> tuple[Pins, str | None]:
+        example = 'Write reported = { date = 2022-12-01, jax = "0.3.15" }.'
+        if not isinstance(value, dict):
+            raise self._header.error("`reported` is not a table", example, "reported")
+        pins = {
+            self._name("reported", key): self._version("reported", key, version)
+            for key, version in value.items()
+            if key != "date"
+        }
+        if "date" not in value:
+            return pins, None
+        try:
+            return pins, datetime.datetime.fromisoformat(str(value["date"])).date().isoformat()
+        except ValueError:
+            raise self._header.error("`date` is not a date", example, "reported", "date") from None
+
+    def _name(self, section: str, key: str) -> str:
+        try:
+            return canonicalize_name(key, validate=True)
+        except InvalidName:
+            raise self._header.error(
+                f"`{key}` is not the name of a package", "Use its name on PyPI.", section, key
+            ) from None
+
+    def _version(self, section: str, key: str, value: Any) -> str:
+        header, name = self._header, self._name(section, key)
+        if type(value) in (int, float):
+            # The digits come from the text, since 3.10 as a number is 3.1.
+            numbers = re.findall(
+                r"""(?<![\w."'-])\d+(?:\.\d+)?(?![\w."'-])""", "\n".join(header.lines)
+            )
+            written = next((text for text in numbers if float(text) == value), str(value))
+            raise header.error(
+                f"the version of {key} is a number, {written}",
+                f'Put it in quotes: "{written}".',
+                *(section, key, written),
+            )
+        try:
+            version = str(Version(value if isinstance(value, str) else ""))
+        except InvalidVersion:
+            raise header.error(
+                f"`{value}` is not a version of {key}",
+                f'Name exact releases, in quotes: {key} = ["1.2.3"].',
+                *(section, key, str(value)),
+            ) from None
+        line = header.line_of(section, key, value)
+        self.pin_lines.setdefault(name, line)
+        self.pin_lines.setdefault(f"{name}=={version}", line)
+        return version

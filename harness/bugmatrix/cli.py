@@ -1,0 +1,74 @@
+"""The command line: its commands, and how each kind of failure leaves it."""
+
+import io
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from cyclopts import App, CycloptsError, Parameter
+
+from bugmatrix.commands.envs import envs
+from bugmatrix.commands.records import list_cases, show
+from bugmatrix.commands.run import run
+from bugmatrix.errors import BadInput, Exit, Unavailable, explain
+from bugmatrix.report.screen import Screen
+
+app = App(
+    name="bugmatrix",
+    help="Run real bug reports on the versions that matter.",
+    default_parameter=Parameter(negative=(), show_default=False),
+    result_action="return_value",
+)
+app.command(run)
+app.command(list_cases, name="list")
+app.command(show)
+app.command(envs)
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
+    sys.exit(_status())
+
+
+def _interrupt(*_: object) -> NoReturn:
+    # A second Ctrl-C, or the SIGTERM with which nox follows one, must not stop the cleaning up.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _status() -> int:
+    try:
+        command, arguments, _ = app.parse_args(print_error=False, exit_on_error=False)
+        return int(command(*arguments.args, **arguments.kwargs) or Exit.OK)
+    except CycloptsError as error:
+        return _fail(Exit.BAD_INPUT, f"{error}\n  `bugmatrix --help` lists what there is.")
+    except BadInput as error:
+        return _fail(Exit.BAD_INPUT, error)
+    except ExceptionGroup as errors:
+        return _fail(Exit.BAD_INPUT, *errors.exceptions)
+    except Unavailable as error:
+        return _fail(Exit.UNTRIED, f"unavailable: {error}")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        mend = "Make room or allow writing there, or move the cache with BUGMATRIX_CACHE."
+        return _fail(Exit.UNTRIED, f"{explain(error)}\n  {mend}")
+    except KeyboardInterrupt:
+        return Exit.INTERRUPTED
+
+
+def _fail(status: Exit, *errors: object) -> int:
+    screen = Screen(sys.stderr)
+    for error in errors:
+        first, *rest = str(error).split("\n")
+        screen.line(f"error: {first}")
+        for line in rest:
+            screen.paragraph(line.strip(), 2, hanging=0)
+    return status

@@ -1,0 +1,178 @@
+"""`bugmatrix envs`: list, lock, enter and prune environments."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+from packaging.version import Version
+
+from bugmatrix import backends, cache
+from bugmatrix.case.find import find_cases
+from bugmatrix.cells import Cell, Overrides, cells_of
+from bugmatrix.commands.options import Cases, Json, With, read_overrides
+from bugmatrix.environment import disk
+from bugmatrix.environment.locks import commit_lock, committed_path, obtain_lock
+from bugmatrix.environment.provide import provide
+from bugmatrix.environment.resolve import resolve
+from bugmatrix.errors import BadInput, Exit, Unavailable, shown
+from bugmatrix.matrix.plan import check_releases
+from bugmatrix.matrix.saving import check_writable
+from bugmatrix.report.documents import print_document
+from bugmatrix.report.screen import Screen
+from bugmatrix.report.wording import count
+
+envs = App(name="envs", help="List, lock, enter and prune environments.")
+
+
+@envs.default
+@envs.command(name="list")
+def list_environments(*, json: Json = False) -> None:
+    """List the environments that are built, the most recently used first."""
+    stored, used, budget = disk.stored()[::-1], disk.usage(), cache.disk_budget()
+    if json:
+        listed = [
+            {
+                "name": each.built.name,
+                "path": str(each.folder),
+                "python": each.built.lock.python,
+                "packages": each.built.lock.packages,
+            }
+            for each in stored
+        ]
+        print_document({"environments": listed, "bytes": used, "budget": budget})
+        return
+    screen = Screen(sys.stdout)
+    for each in stored:
+        day = time.strftime("%Y-%m-%d", time.localtime(each.last_used))
+        screen.paragraph(f"{day}  Python {each.built.lock.python:<8} {each.built.name}", hanging=28)
+    screen.line(f"{count(len(stored), 'environment')}, {used / 1e9:.1f} GB of {budget / 1e9:g} GB")
+    screen.line(f"Cache: {cache.root()}")
+
+
+@envs.command
+def lock(*cases: Cases, pins: With = None, refresh: bool = False, json: Json = False) -> int:
+    """Write the lock of every cell that has none, and install none of its packages.
+
+    Parameters
+    ----------
+    refresh
+        Resolve again where there is a lock, as after a change to the repairs.
+    """
+    found = find_cases(cases, headerless=bool(pins))
+    for case in found:
+        check_writable(case)
+    screen, log = Screen(sys.stderr if json else sys.stdout), cache.new_log()
+    with tempfile.TemporaryDirectory(prefix="bugmatrix-") as scratch:
+        overrides = read_overrides(pins, None, Path(scratch), log)
+    if overrides.wheels:
+        raise BadInput("a path can't be locked", "Write --with PKG==VERSION.")
+    cells = [cell for case in found for cell in cells_of(case, "cpu", overrides)]
+    check_releases(cells, overrides)
+    locks = []
+    for path, cell in {committed_path(cell.spec, cell.root): cell for cell in cells}.items():
+        reason = None
+        try:
+            new = resolve(cell.spec, log) if refresh else obtain_lock(cell.spec, cell.root, log)
+            state = "written" if commit_lock(cell.spec, cell.root, new) else "unchanged"
+        except Unavailable as error:
+            state, reason = "unavailable", str(error)
+        screen.paragraph(f"{state:<12} {cell.spec}{f': {reason}' if reason else ''}", hanging=13)
+        locks.append({"name": str(cell.spec), "path": str(path), "state": state, "reason": reason})
+    if json:
+        print_document({"locks": locks})
+    return Exit.UNTRIED if any(each["reason"] for each in locks) else Exit.OK
+
+
+@envs.command
+def shell(
+    case: Cases,
+    /,
+    *command: Annotated[str, Parameter(help="After `--`, a command to run in place of a shell.")],
+    pins: With = None,
+) -> int:
+    """Open a shell in the environment of a cell."""
+    screen, log = Screen(sys.stderr), cache.new_log()
+    with tempfile.TemporaryDirectory(prefix="bugmatrix-") as scratch:
+        cell = _one_cell(case, read_overrides(pins, None, Path(scratch), log), screen)
+        with provide(cell.spec, cell.root, log, screen.paragraph) as environment:
+            if environment.python is None:
+                assert environment.lock
+                raise Unavailable(f"the pins exclude each other: {environment.lock.conflict}")
+            if not command:
+                _greet(screen, cell, environment.versions["python"])
+            return _enter(cell, environment.python, list(command))
+
+
+def _one_cell(name: str, overrides: Overrides, screen: Screen) -> Cell:
+    found = find_cases([name], headerless=bool(overrides.pins))
+    if len(found) > 1:
+        raise BadInput(f"holds {len(found)} cases", "Name one.", name)
+    # A cell of the matrix that has those pins comes before one that is made to have them.
+    own = cells_of(found[0], "cpu")
+    fitting = [cell for cell in own if overrides.pins.items() <= cell.spec.pins.items()]
+    cells = fitting if fitting and not overrides.wheels else cells_of(found[0], "cpu", overrides)
+    cell = max(cells, key=lambda each: [Version(version) for version in each.spec.pins.values()])
+    check_releases([cell], overrides)
+    if len(cells) > 1:
+        screen.paragraph(f"The newest of {len(cells)} cells is {cell.spec}. --with picks another.")
+    return cell
+
+
+def _greet(screen: Screen, cell: Cell, python: str) -> None:
+    case = cell.case
+    path = shlex.quote(shown(case.path))
+    call = shlex.quote(f'import runpy; runpy.run_path("{shown(case.path)}")["{case.entry}"]()')
+    screen.paragraph(f"{cell.spec}, on Python {python}. `exit` leaves.", style="bold")
+    screen.paragraph("Its files are shared with other environments: read them, don't edit them.")
+    screen.line(f"To run the case: python {path if case.entry == 'script' else f'-c {call}'}")
+
+
+def _enter(cell: Cell, python: Path, command: list[str]) -> int:
+    variables = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME")}
+    variables |= cell.case.env | backends.get(cell.backend).variables(cell.case)
+    variables["VIRTUAL_ENV"] = str(python.parents[1])
+    variables["PATH"] = f"{python.parent}:{os.environ.get('PATH', os.defpath)}"
+    if not command:
+        # Start-up files would put pyenv or conda in front of the environment again.
+        program = os.environ.get("SHELL") or "/bin/sh"
+        bare = {"bash": ["--norc"], "zsh": ["--no-rcs"], "fish": ["--no-config"]}
+        command = [program, *bare.get(Path(program).name, [])]
+        variables["PS1"] = "(bugmatrix) $ "
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the shell's.
+    try:
+        status = subprocess.run(command, env=variables, check=False).returncode
+    except OSError as error:
+        raise BadInput(
+            f"`{command[0]}` can't be run: {error.strerror}", "Check its name."
+        ) from None
+    return status if status >= 0 else 128 - status
+
+
+@envs.command
+def prune(
+    *, everything: Annotated[bool, Parameter(name="--all")] = False, json: Json = False
+) -> None:
+    """Remove the least recently used environments until the cache is within its budget.
+
+    Parameters
+    ----------
+    everything
+        Remove every environment that is not in use, and all downloads.
+    """
+    removed = [
+        e.built.name for e in disk.prune(0 if everything else cache.disk_budget(), cache.new_log())
+    ]
+    if json:
+        print_document({"removed": removed, "bytes": disk.usage()})
+        return
+    screen = Screen(sys.stdout)
+    for name in removed:
+        screen.paragraph(f"removed {name}")
+    screen.line(f"{count(len(removed), 'environment')} removed, {disk.usage() / 1e9:.1f} GB left")

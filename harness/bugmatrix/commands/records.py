@@ -1,0 +1,122 @@
+"""`bugmatrix list` and `bugmatrix show`, which read the records and install nothing."""
+
+import ast
+import collections
+import importlib.util
+import sys
+
+from bugmatrix.case import code
+from bugmatrix.case.find import find_cases
+from bugmatrix.case.load import parse
+from bugmatrix.case.model import Case
+from bugmatrix.cells import cells_of
+from bugmatrix.commands.options import Cases, Json
+from bugmatrix.errors import BadInput, shown
+from bugmatrix.record.file import read_record
+from bugmatrix.record.merge import rejudge, stand_ins
+from bugmatrix.record.model import Entry
+from bugmatrix.report import documents
+from bugmatrix.report.grid import Square, draw_case, square_of_entry
+from bugmatrix.report.screen import Screen
+from bugmatrix.report.wording import count, describe
+from bugmatrix.verdict.outcome import Verdict
+
+
+def list_cases(*cases: Cases, json: Json = False) -> None:
+    """List the cases, with a count of their recorded verdicts."""
+    tallies = [(case, _tally(case, _entries(case))) for case in find_cases(cases)]
+    if json:
+        listed = [documents.of_case(case) | {"verdicts": tally} for case, tally in tallies]
+        documents.print_document({"cases": listed})
+        return
+    screen = Screen(sys.stdout)
+    for case, tally in tallies:
+        screen.line(case.slug, "bold")
+        screen.paragraph(case.title, 2)
+        for line in screen.wrap(", ".join(f"{n} {word}" for word, n in tally.items()), 2):
+            screen.verdicts(line)
+
+
+def show(case: Cases, /, *, json: Json = False) -> None:
+    """Show a case: its cause, its recorded verdicts and its workaround."""
+    found = find_cases([case])
+    if len(found) > 1:
+        raise BadInput(f"holds {len(found)} cases", "Name one; `bugmatrix list` shows them.", case)
+    (one,) = found
+    entries = _entries(one)
+    if not json:
+        _show(Screen(sys.stdout), one, entries)
+        return
+    cells = [
+        {"case": one.slug, **documents.of_entry(entry), "stale": not entry.is_fresh(one)}
+        for entry in entries
+    ]
+    about = {"docstring": one.docstring, "stand_ins": stand_ins(one, entries), "cells": cells}
+    documents.print_document(documents.of_case(one) | about)
+
+
+def _entries(case: Case) -> list[Entry]:
+    return rejudge(case, read_record(case).cells)
+
+
+def _unrecorded(case: Case, entries: list[Entry]) -> list[dict[str, str]]:
+    recorded = [entry.pins for entry in entries if entry.source == "lock"]
+    pins = [cell.spec.pins for cell in cells_of(case, case.backends[0])]
+    return [each for each in pins if each not in recorded]
+
+
+def _tally(case: Case, entries: list[Entry]) -> dict[str, int]:
+    tally = collections.Counter(str(e.verdict) if e.is_fresh(case) else "stale" for e in entries)
+    tally["not recorded"] = len(_unrecorded(case, entries))
+    return {str(word): tally[word] for word in [*Verdict, "stale", "not recorded"] if tally[word]}
+
+
+def _show(screen: Screen, case: Case, entries: list[Entry]) -> None:
+    for paragraph in case.docstring.split("\n\n"):
+        screen.paragraph(" ".join(paragraph.split()), hanging=0)
+        screen.line()
+    screen.line(f"File:     {shown(case.path)}")
+    if case.report:
+        screen.line(f"Report:   {case.report}")
+    reported = [case.reported_date, *(f"{name} {v}" for name, v in case.reported.items())]
+    if any(reported):
+        screen.paragraph(f"Reported: {', '.join(filter(None, reported))}", hanging=10)
+    if others := stand_ins(case, entries):
+        used = ", ".join(f"{name} {each.used} for {each.reported}" for name, each in others.items())
+        screen.paragraph(f"Nearest:  {used}", hanging=10)
+
+    platforms = {entry.platform for entry in entries}
+
+    def column(entry: Entry) -> str:
+        platform = [entry.platform] if len(platforms) > 1 else []
+        source = [] if entry.source == "lock" else [f"from a local {entry.source}"]
+        return ", ".join([entry.backend, *platform, *source])
+
+    squares = [square_of_entry(case, entry, column(entry)) for entry in entries]
+    first = squares[0].column if squares else case.backends[0]
+    squares += [Square(pins, first, "not recorded") for pins in _unrecorded(case, entries)]
+    draw_case(screen, case, squares)
+    reproducing = [e for e in entries if e.is_fresh(case) and e.verdict is Verdict.REPRODUCES]
+    _show_wordings(screen, reproducing)
+    _show_workaround(screen, case, reproducing)
+
+
+def _show_wordings(screen: Screen, reproducing: list[Entry]) -> None:
+    wordings = {e.outcomes[0].signature: describe(e.outcomes[0]) for e in reproducing}
+    if wordings:
+        screen.line()
+        screen.line("The error, as recorded:")
+    for wording in dict.fromkeys(wordings.values()):
+        screen.paragraph(wording, 2, most=6)
+
+
+def _show_workaround(screen: Screen, case: Case, reproducing: list[Entry]) -> None:
+    text = importlib.util.decode_source(case.source)
+    function = code.functions(parse(case.path, text)).get("workaround")
+    if function:
+        works = sum(bool(entry.workaround and entry.workaround.passed) for entry in reproducing)
+        screen.line()
+        cells = count(len(reproducing), "reproducing cell")
+        screen.line(f"The workaround, which works in {works} of {cells}:")
+        for line in (ast.get_source_segment(text, function) or "").split("\n"):
+            screen.line(f"  {line}".rstrip())

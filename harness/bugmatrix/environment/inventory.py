@@ -1,0 +1,43 @@
+"""What an interpreter really has installed."""
+
+import contextlib
+import importlib.metadata
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from bugmatrix.case.model import Pins
+from bugmatrix.errors import Unavailable
+
+_QUESTION = "import json, platform, sys; print(json.dumps([platform.python_version(), sys.path]))"
+
+
+def inventory(python: Path) -> Pins:
+    """The versions of Python and of every package. Nothing is imported to find them."""
+    try:
+        answer = subprocess.run(
+            [python, "-B", "-c", _QUESTION],
+            env={
+                name: os.environ[name]
+                for name in ("PATH", "HOME", "LD_LIBRARY_PATH")
+                if name in os.environ
+            },
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=120,
+            check=True,
+        )
+        version, path = json.loads(answer.stdout.splitlines()[-1])
+    except (OSError, subprocess.SubprocessError, ValueError, IndexError, TypeError):
+        raise Unavailable(f"{python} doesn't run as a Python") from None
+    found = {"python": version.rstrip("+")}
+    for distribution in importlib.metadata.distributions(path=list(filter(None, path))):
+        with contextlib.suppress(InvalidVersion, TypeError, KeyError, AttributeError):
+            name = canonicalize_name(distribution.name)
+            found.setdefault(name, str(Version(distribution.version)))
+    return found

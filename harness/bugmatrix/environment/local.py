@@ -1,0 +1,48 @@
+"""Packages that come from a path, as in `--with jax=~/src/jax`."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+
+from bugmatrix.environment import uv
+from bugmatrix.errors import BadInput, Unavailable, explain
+
+_NOT_SOURCE = (".git", ".nox", ".tox", ".venv", "__pycache__")
+
+
+def local_wheel(name: str, path: Path, scratch: Path, log: Path) -> tuple[str, Path]:
+    """The version and wheel of a path, which is a wheel already or is built into `scratch`."""
+    if not path.exists():
+        mend = f"Give a checkout or a wheel. For a release, write {name}==VERSION."
+        raise BadInput("no such file or folder", mend, path)
+    wheel = path if path.suffix == ".whl" else _build(path, scratch, log)
+    try:
+        found, version, _, _ = parse_wheel_filename(wheel.name)
+    except InvalidWheelFilename:
+        raise BadInput("is not named like a wheel", "Give it its first name back.", path) from None
+    if found != name:
+        raise BadInput(f"holds {found}, not {name}", f"Write --with {found}=PATH.", path)
+    return str(version), wheel
+
+
+def _build(path: Path, scratch: Path, log: Path) -> Path:
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    source = path
+    try:
+        if path.is_dir():
+            # A build litters its source folder, so it gets a copy.
+            source = folder / "source"
+            shutil.copytree(
+                path, source, symlinks=True, ignore=shutil.ignore_patterns(*_NOT_SOURCE)
+            )
+            if (path / ".git").exists():  # Some builds ask git for their version.
+                (source / ".git").symlink_to(path / ".git")
+        uv.build_wheel(source, sys.executable, folder, log)
+    except (Unavailable, OSError) as error:
+        cause = explain(error) if isinstance(error, OSError) else error
+        mend = f"Give a folder with a pyproject.toml or setup.py, or a wheel. See {log}."
+        raise BadInput(f"no wheel can be built from it: {cause}", mend, path) from None
+    return next(folder.glob("*.whl"))

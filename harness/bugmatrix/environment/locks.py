@@ -1,0 +1,58 @@
+"""Where locks are kept: committed with a project, or in the cache until they are."""
+
+import contextlib
+import datetime
+from pathlib import Path
+
+from bugmatrix import cache, project
+from bugmatrix.environment.conda import channel
+from bugmatrix.environment.index import index_url
+from bugmatrix.environment.knowledge import knowledge
+from bugmatrix.environment.lock import Lock, read_lock, write_lock
+from bugmatrix.environment.resolve import resolve
+from bugmatrix.environment.spec import PLATFORM, Spec
+from bugmatrix.errors import BadInput
+from bugmatrix.storage import digest, locked
+
+
+def committed_path(spec: Spec, root: Path) -> Path:
+    return root / "environments" / "locks" / PLATFORM / f"{spec.name}.json"
+
+
+def known_lock(spec: Spec, root: Path) -> Lock | None:
+    """The lock of an environment, if it can be had with no network."""
+    if spec.is_local:
+        return None
+    for folder in (root, project.BUNDLED):
+        if (path := committed_path(spec, folder)).is_file():
+            return read_lock(path)
+    with contextlib.suppress(BadInput):  # A damaged file of the cache is as good as none.
+        return read_lock(_cached_path(spec))
+    return None
+
+
+def obtain_lock(spec: Spec, root: Path, log: Path) -> Lock:
+    if spec.is_local:
+        return resolve(spec, log)
+    with locked(cache.mutex(f"resolve-{digest(spec.name)}")):
+        if lock := known_lock(spec, root):
+            return lock
+        lock = resolve(spec, log)
+        write_lock(_cached_path(spec), lock)
+        return lock
+
+
+def commit_lock(spec: Spec, root: Path, lock: Lock) -> bool:
+    """Save a lock with its project, and say whether that changed anything."""
+    path = committed_path(spec, root)
+    if path.is_file() and read_lock(path) == lock:
+        return False
+    write_lock(path, lock)
+    return True
+
+
+def _cached_path(spec: Spec) -> Path:
+    # With no package pinned, the era is today.
+    today = None if spec.pins.keys() - {"python"} else datetime.date.today()
+    key = digest([spec.name, PLATFORM, knowledge(), index_url(), channel(), today])
+    return cache.root() / "locks" / f"{key}.json"

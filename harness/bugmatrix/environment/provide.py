@@ -1,0 +1,54 @@
+"""The one way in for whatever wants to run something in an environment."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from bugmatrix import cache
+from bugmatrix.case.model import Pins
+from bugmatrix.environment import build, disk
+from bugmatrix.environment.inventory import inventory
+from bugmatrix.environment.lock import Lock
+from bugmatrix.environment.locks import obtain_lock
+from bugmatrix.environment.spec import Spec
+from bugmatrix.errors import Unavailable, explain
+
+
+@dataclass(frozen=True)
+class Environment:
+    python: Path | None  # None where the pins exclude each other
+    versions: Pins  # of Python too
+    lock: Lock | None  # None for an interpreter that is used as it is
+
+
+@contextlib.contextmanager
+def provide(
+    spec: Spec, root: Path, log: Path, tell: Callable[[str], None] = lambda _: None
+) -> Iterator[Environment]:
+    with contextlib.ExitStack() as stack:
+        try:
+            environment = _prepare(spec, root, log, tell, stack)
+        except OSError as error:
+            raise Unavailable(f"the environment can't be built: {explain(error)}") from None
+        yield environment
+
+
+def _prepare(
+    spec: Spec, root: Path, log: Path, tell: Callable[[str], None], stack: contextlib.ExitStack
+) -> Environment:
+    if spec.interpreter:
+        found = inventory(Path(spec.interpreter))
+        if missing := [name for name in spec.names if name not in found]:
+            raise Unavailable(f"{spec.interpreter} has no {' or '.join(missing)}", impossible=True)
+        return Environment(Path(spec.interpreter), found, None)
+    lock = obtain_lock(spec, root, log)
+    if lock.conflict:
+        return Environment(None, spec.pins, lock)
+    is_new = not build.is_built(build.environment_folder(lock))
+    python = stack.enter_context(build.environment(spec, lock, log, tell))
+    if is_new:
+        with contextlib.suppress(Unavailable):  # Failing to make room spoils nothing that is built.
+            for evicted in disk.prune(cache.disk_budget(), log):
+                tell(f"evicted {evicted.built.name}, to stay within the disk budget")
+    return Environment(python, {"python": str(lock.python)} | lock.packages, lock)

@@ -1,0 +1,281 @@
+"""From a spec to a lock: choose the date, the Python and the repairs, and let uv do the rest."""
+
+import datetime
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from bugmatrix.case.model import Pins
+from bugmatrix.environment import conda, era, uv
+from bugmatrix.environment.build import interpreter
+from bugmatrix.environment.era import Companion
+from bugmatrix.environment.knowledge import CondaBuild, Repair, knowledge
+from bugmatrix.environment.lock import FORMAT, Lock
+from bugmatrix.environment.releases import Release, releases
+from bugmatrix.environment.spec import PLATFORM, Spec
+from bugmatrix.errors import Unavailable
+
+_PYTHONS_TRIED = 3
+_ROUNDS = 4
+
+
+class _Conflict(Exception):
+    """The pins' own requirements exclude each other."""
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """What has been decided so far."""
+
+    spec: Spec
+    log: Path
+    pinned: dict[str, Release]
+    date: datetime.datetime | None
+    python: str = ""
+    companion: Companion | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def versions(self) -> Pins:
+        return {name: str(release.version) for name, release in self.pinned.items()}
+
+    @property
+    def as_of(self) -> datetime.datetime | None:
+        return era.cutoff_on(self.python, self.date, knowledge().pythons)
+
+    @property
+    def from_conda(self) -> CondaBuild | None:
+        source = self.companion and self.companion.source
+        return source if isinstance(source, CondaBuild) else None
+
+
+def resolve(spec: Spec, log: Path) -> Lock:
+    pinned = {name: _release(spec, name) for name in spec.pins if name != "python"}
+    date = era.cutoff(pinned, knowledge().repairs_for(spec.pins))
+    try:
+        return _with_leader(_Draft(spec, log, pinned, date))
+    except _Conflict as conflict:
+        return Lock(format=FORMAT, conflict=str(conflict))
+
+
+def _release(spec: Spec, name: str) -> Release:
+    version, pair = Version(spec.pins[name]), knowledge().pair
+    if name in spec.wheels:
+        return Release(version, (Path(spec.wheels[name]).name,))
+    if release := releases(name).get(version):
+        return release
+    if name == pair.companion and version in [Version(build.version) for build in pair.conda]:
+        return Release(version, ())
+    raise Unavailable(f"the index has no {name} {version}", impossible=True)
+
+
+def _with_leader(draft: _Draft) -> Lock:
+    """Whether the pair's leader is wanted, and which, may only show in a first solution."""
+    pair = knowledge().pair
+    if pair.leader in draft.pinned:
+        return _on_some_python(draft)
+    if pair.companion in draft.pinned:
+        own = draft.versions[pair.companion]
+        fitting = [r for r in releases(pair.leader).values() if pair.fits(str(r.version), own)]
+        same = [r for r in fitting if r.version <= Version(own)]
+        leader = era.newest(same, None) or next(iter(fitting), None)
+        return _on_some_python(_led_by(draft, leader) if leader else draft)
+    first = _on_some_python(draft)
+    wanted = first.packages.get(pair.leader)
+    if wanted is None:
+        return first
+    candidates = era.nearest_leaders(
+        pair, wanted, releases(pair.leader).values(), list(releases(pair.companion).values())
+    )
+    failure = Unavailable(f"no {pair.companion} fits {pair.leader} {wanted}", impossible=True)
+    for leader in candidates:
+        note = (
+            f"{pair.leader} {leader.version} stands in for {wanted}, whose {pair.companion} is gone"
+        )
+        notes = () if leader.version == Version(wanted) else (note,)
+        try:
+            return _on_some_python(replace(_led_by(draft, leader), notes=notes))
+        except Unavailable as error:
+            if not error.impossible:
+                raise
+            failure = error
+    raise failure
+
+
+def _led_by(draft: _Draft, leader: Release) -> _Draft:
+    """As if the leader had been pinned too. With no pins, the date stays today."""
+    pinned = draft.pinned | {knowledge().pair.leader: leader}
+    date = era.cutoff(pinned, knowledge().repairs_for(draft.spec.pins)) if draft.pinned else None
+    return replace(draft, pinned=pinned, date=date)
+
+
+def _on_some_python(draft: _Draft) -> Lock:
+    failures: list[tuple[_Draft, uv.NoSolution]] = []
+    for choice in _choices(draft):
+        try:
+            return _repaired(choice)
+        except uv.NoSolution as error:
+            failures.append((choice, error))
+        if len(failures) == _PYTHONS_TRIED:
+            break
+    if not failures:
+        python = (
+            f"Python {draft.spec.pins['python']}" if "python" in draft.spec.pins else "any Python"
+        )
+        raise Unavailable(f"no wheels of {draft.spec} suit {python} on {PLATFORM}", impossible=True)
+    choice, failure = failures[0]
+    _raise_if_pins_conflict(choice)
+    raise Unavailable(f"no solution on Python {choice.python}: {failure}", impossible=True)
+
+
+def _choices(draft: _Draft) -> Iterator[_Draft]:
+    """Each Python for which the pins have files, best first, with its best companion."""
+    companions = _companions(draft)
+    own = {name: r for name, r in draft.pinned.items() if name != knowledge().pair.companion}
+    for python in _pythons(draft):
+        if all(release.admits(python) and release.has_file_for(python) for release in own.values()):
+            suited = [each for each in companions if each is None or each.suits(python)]
+            if suited:
+                yield replace(draft, python=python, companion=suited[0])
+
+
+def _pythons(draft: _Draft) -> list[str]:
+    if python := draft.spec.pins.get("python"):
+        for name, release in draft.pinned.items():
+            if name in draft.spec.pins and not release.admits(python):
+                needs = f"{name} {release.version} requires Python {release.requires_python}"
+                raise _Conflict(f"{needs}, not {python}")
+        return [python]
+    ranges = [r.specifier for r in map(Requirement, draft.spec.requires) if r.name == "python"]
+    offered = [
+        era.minor(str(version))
+        for version in conda.pythons()
+        if not version.is_prerelease and all(version in allowed for allowed in ranges)
+    ]
+    return era.python_order(offered, draft.date, knowledge().pythons)
+
+
+def _companions(draft: _Draft) -> list[Companion] | list[None]:
+    """[None] where there is no choice for us to make."""
+    pair = knowledge().pair
+    leader, pinned = draft.versions.get(pair.leader), draft.versions.get(pair.companion)
+    if pair.companion in draft.spec.wheels:
+        assert pinned
+        return [Companion(pinned, draft.pinned[pair.companion], None)]
+    if not pinned and (not leader or Version(leader) >= Version(pair.declared_since)):
+        return [None]
+    if found := era.companions(pair, leader, pinned, releases(pair.companion).values()):
+        return found
+    reason = f"no {pair.companion} that fits {pair.leader} {leader} can still be had"
+    raise Unavailable(reason, impossible=True)
+
+
+def _repaired(draft: _Draft) -> Lock:
+    """Solve until the repairs that were applied are those that the solution calls for."""
+    known, pair = knowledge(), knowledge().pair
+    builds = [(pair.companion, draft.from_conda.version)] if draft.from_conda else []
+    base = conda.solve(draft.python, *builds)
+    repairs = known.repairs_for(_expected(draft))
+    with interpreter(base) as python:
+        for _ in range(_ROUNDS):
+            solution = uv.solve(_request(draft, repairs), python, draft.log)
+            versions = {package.name: package.version for package in solution.packages}
+            applied, repairs = repairs, known.repairs_for(versions | draft.versions)
+            if applied == repairs:
+                break
+        tools: tuple[str, ...] = ()
+        if solution.needs_building:
+            request = uv.Request(["setuptools", "wheel"], draft.as_of)
+            tools = _build_tools(request, python, draft.log)
+    adapter = draft.companion and draft.companion.adapter
+    return Lock(
+        format=FORMAT,
+        as_of=draft.as_of.isoformat() if draft.as_of else None,
+        notes=(*draft.notes, *([adapter.reason] if adapter else [])),
+        adapter=adapter.file if adapter else None,
+        build_tools=tools,
+        conda=base,
+        conda_provides=tuple(name for name, _ in builds),
+        pypi=solution.packages,
+    )
+
+
+def _build_tools(request: uv.Request, python: Path, log: Path) -> tuple[str, ...]:
+    try:
+        return tuple(f"{p.name}=={p.version}" for p in uv.solve(request, python, log).packages)
+    except uv.NoSolution:
+        return ()  # An index without them serves source archives that build with something else.
+
+
+def _expected(draft: _Draft) -> Pins:
+    """The likely versions of the dependencies, since some can't be solved before their repair."""
+    versions = draft.versions
+    for name in set(draft.spec.names) - {"python", *versions}:
+        if release := era.newest(releases(name).values(), draft.as_of):
+            versions[name] = str(release.version)
+    return versions
+
+
+def _request(draft: _Draft, repairs: tuple[Repair, ...]) -> uv.Request:
+    pair, spec = knowledge().pair, draft.spec
+    versions = draft.versions | (
+        {pair.companion: draft.companion.version} if draft.companion else {}
+    )
+    requirements = [
+        uv.requirement(name, version, spec.wheels) for name, version in versions.items()
+    ]
+    requirements += [text for text in spec.requires if Requirement(text).name != "python"]
+    requirements += draft.from_conda.requires if draft.from_conda else ()
+
+    def unpinned(texts: tuple[str, ...]) -> list[str]:
+        """A pin is the user's word, which no repair overrules."""
+        return [text for text in texts if Requirement(text).name not in spec.pins]
+
+    requirements += [text for repair in repairs for text in unpinned(repair.add)]
+    named = {Requirement(text).name for text in requirements}
+    dropped = [name for repair in repairs for name in repair.drop if name not in named]
+    undecided = pair.leader not in versions and not draft.companion
+    if draft.from_conda or undecided:
+        dropped.append(pair.companion)
+    other_dates: dict[str, datetime.datetime | None] = {
+        name: draft.as_of + datetime.timedelta(days)
+        for repair in repairs
+        for name, days in repair.days_late.items()
+        if draft.as_of
+    }
+    other_dates |= dict.fromkeys(name for repair in repairs for name in repair.undated)
+    # A pin's wheel for one Python may have been uploaded long after the release.
+    other_dates |= dict.fromkeys(versions)
+    return uv.Request(
+        requirements,
+        draft.as_of,
+        other_dates,
+        [text for repair in repairs for text in unpinned(repair.constrain)],
+        dropped,
+        [name for repair in repairs for name in repair.only_binary],
+    )
+
+
+def _raise_if_pins_conflict(draft: _Draft) -> None:
+    """Each pin can be had, and together they can't, on any date and with no repair in the way."""
+    whole = _request(draft, knowledge().repairs_for(draft.versions))
+    spec = draft.spec
+    pins = [uv.requirement(n, v, spec.wheels) for n, v in spec.pins.items() if n != "python"]
+    pins += [
+        r for r in spec.requires if Requirement(r).specifier and Requirement(r).name != "python"
+    ]
+    bare = replace(whole, as_of=None, constraints=())
+    with interpreter(conda.solve(draft.python)) as python:
+
+        def objection(requirements: list[str]) -> str | None:
+            try:
+                uv.solve(replace(bare, requirements=requirements), python, draft.log)
+            except uv.NoSolution as error:
+                return str(error)
+            return None
+
+        if (conflict := objection(pins)) and not any(objection([pin]) for pin in pins):
+            raise _Conflict(conflict)

@@ -1,0 +1,60 @@
+"""What a cell asks of its environment."""
+
+import platform
+import re
+import sys
+from collections.abc import Iterable
+
+from msgspec import Struct
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+
+from bugmatrix.case.model import Pins
+from bugmatrix.case.versions import exact_version
+from bugmatrix.storage import digest
+
+PLATFORM = f"{'macos' if sys.platform == 'darwin' else sys.platform}-{platform.machine()}"
+
+
+class Spec(Struct, frozen=True):
+    """Pins and dependencies, and nothing else of a case, so that cases share environments."""
+
+    pins: Pins
+    requires: tuple[str, ...] = ()  # the dependencies that say more than the pins do
+    wheels: dict[str, str] = {}  # the pins that come from a local wheel, with its path
+    interpreter: str | None = None  # a Python to use as it is; the pins are what it has
+
+    @classmethod
+    def of(cls, dependencies: Iterable[str], pins: Pins) -> "Spec":
+        pins, requires = dict(pins), set()
+        for text in dependencies:
+            requirement = Requirement(text)
+            if not requirement.marker and (version := exact_version(requirement)):
+                pins.setdefault(requirement.name, version)
+                requirement.specifier = SpecifierSet()
+            if str(requirement) not in pins:
+                requires.add(str(requirement))
+        return cls(pins, tuple(sorted(requires)))
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.pins, *(Requirement(r).name for r in self.requires)]))
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it holds things that no lock can vouch for."""
+        return bool(self.wheels or self.interpreter)
+
+    @property
+    def name(self) -> str:
+        """A name that serves as a file name, and in pytest's `-k`."""
+        parts = [f"{name}-{self.pins[name]}" if name in self.pins else name for name in self.names]
+        name = "+".join(sorted(parts)) or "python"
+        plain = re.fullmatch(r"[\w.+-]{1,150}", name) and set(self.requires) <= set(self.names)
+        if plain and not self.is_local:
+            return name
+        return re.sub(r"[^\w.+-]", "_", name)[:150] + "+" + digest(self)[:8]
+
+    def __str__(self) -> str:
+        pinned = [f"{name} {version}" for name, version in self.pins.items()]
+        return ", ".join([*pinned, *self.requires]) or "python"

@@ -1,0 +1,169 @@
+"""Every call to uv."""
+
+import datetime
+import os
+import re
+import subprocess
+import tempfile
+import tomllib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from uv import find_uv_bin
+
+from bugmatrix import cache
+from bugmatrix.environment.index import certificates, index_url, without_secrets
+from bugmatrix.environment.lock import Package
+from bugmatrix.errors import Unavailable
+
+# How to reach the index is the user's to say. What to take from it is not.
+_CONNECTION = re.compile(
+    r"UV_(HTTP_|CONCURRENT_|INDEX_.*_(USERNAME|PASSWORD)$|OFFLINE|NATIVE_TLS|SYSTEM_CERTS"
+    r"|INSECURE_HOST|KEYRING_PROVIDER)"
+)
+_SETTINGS = ("UV_", "PIP_", "PYTHON", "VIRTUAL_ENV", "CONDA_")
+
+
+class NoSolution(Unavailable):
+    """The resolver had all that it needed, and no set of versions satisfies the request."""
+
+
+@dataclass(frozen=True)
+class Request:
+    requirements: Sequence[str]
+    as_of: datetime.datetime | None
+    other_dates: dict[str, datetime.datetime | None] = field(default_factory=dict)
+    constraints: Sequence[str] = ()
+    dropped: Sequence[str] = ()
+    only_binary: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Solution:
+    packages: tuple[Package, ...]
+    needs_building: bool
+
+
+def downloads() -> Path:
+    return cache.root() / "downloads" / "uv"
+
+
+def solve(request: Request, python: Path, log: Path) -> Solution:
+    arguments = ["pip", "compile", "requirements.in", "--python", str(python), "--no-header"]
+    arguments += ["--format=pylock.toml", "--constraints=constraints.in", "--excludes=dropped.in"]
+    arguments += [f"--only-binary={name}" for name in request.only_binary]
+    if request.as_of:
+        arguments.append(f"--exclude-newer={request.as_of.isoformat()}")
+        arguments += [
+            f"--exclude-newer-package={name}={date.isoformat() if date else 'false'}"
+            for name, date in request.other_dates.items()
+        ]
+    files = {
+        "requirements.in": request.requirements,
+        "constraints.in": request.constraints,
+        "dropped.in": request.dropped,
+    }
+    found = tomllib.loads(_uv(arguments, log, files)).get("packages", [])
+    return Solution(
+        tuple(map(_package, found)),
+        any("sdist" in entry and not entry.get("wheels") for entry in found),
+    )
+
+
+def _package(entry: dict[str, Any]) -> Package:
+    files = entry.get("wheels") or [entry.get("sdist") or entry.get("archive") or {}]
+    hashes = {file.get("hashes", {}).get("sha256") for file in files} - {None}
+    if not hashes:
+        raise Unavailable(f"the index gives no SHA-256 for {entry['name']}, so it can't be locked")
+    return Package(entry["name"], entry["version"], tuple(sorted(hashes)))
+
+
+def create_venv(python: Path, folder: Path, log: Path) -> None:
+    _uv(["venv", "--system-site-packages", "--no-project", f"--python={python}", str(folder)], log)
+
+
+def install(
+    packages: Iterable[Package],
+    wheels: dict[str, str],
+    build_tools: Sequence[str],
+    python: Path,
+    log: Path,
+) -> None:
+    lines = [
+        requirement(package.name, package.version, wheels)
+        + "".join(f" --hash=sha256:{sha256}" for sha256 in package.sha256)
+        for package in packages
+    ]
+    arguments = ["pip", "install", "-r", "lock.in", "--python", str(python), "--no-deps"]
+    arguments += ["--require-hashes", "--link-mode=hardlink", "--build-constraints=tools.in"]
+    _uv(arguments, log, {"lock.in": lines, "tools.in": build_tools})
+
+
+def requirement(name: str, version: str, wheels: dict[str, str]) -> str:
+    return f"{name} @ {Path(wheels[name]).as_uri()}" if name in wheels else f"{name}=={version}"
+
+
+def build_wheel(source: Path, python: str, folder: Path, log: Path) -> None:
+    _uv(["build", "--wheel", f"--python={python}", f"--out-dir={folder}", str(source)], log)
+
+
+def forget(names: Sequence[str], log: Path) -> None:
+    """Remove the downloads of some packages, or with none named, of all."""
+    _uv(["cache", "clean", *names], log)
+
+
+def _uv(arguments: list[str], log: Path, files: dict[str, Sequence[str]] | None = None) -> str:
+    with tempfile.TemporaryDirectory(prefix="bugmatrix-uv-") as folder:
+        for name, lines in (files or {}).items():
+            Path(folder, name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        done = subprocess.run(
+            [find_uv_bin(), *arguments],
+            cwd=folder,
+            env=_variables(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            check=False,
+        )
+    said = without_secrets(done.stderr)
+    cache.append_log(log, f"uv {' '.join(arguments)}", said)
+    if done.returncode == 0:
+        return done.stdout
+    raise _failure(said, done.returncode)
+
+
+def _failure(said: str, status: int) -> Unavailable:
+    error = re.split(r"(?m)^\s*(?:error:|\u00d7)", said, maxsplit=1)[-1]
+    error = re.split(r"(?m)^\s*(?:hint:|help:|\[std(?:out|err)\])", error)[0]
+    error = " ".join(re.sub(r"[\u2500-\u257f\u25b6]", " ", error).split())
+    # uv also finds no solution when the index refuses it, or when it is told to stay offline.
+    if error.startswith("No solution found when resolving dependencies") and not re.search(
+        r"could not be queried|network (is|was) disabled|40[13] ", said
+    ):
+        return NoSolution(error[max(error.find("Because"), 0) :], impossible=True)
+    if "No space left on device" in said:
+        return Unavailable(f"the disk is full: {error[:300]}")
+    return Unavailable(error[:600] or f"uv ended with status {status}")
+
+
+def _variables() -> dict[str, str]:
+    variables = {
+        name: value
+        for name, value in os.environ.items()
+        if _CONNECTION.match(name) or not name.startswith(_SETTINGS)
+    }
+    own = {
+        "UV_NO_CONFIG": "1",
+        "UV_CACHE_DIR": str(downloads()),
+        "UV_PYTHON_DOWNLOADS": "never",
+        "UV_NO_PROGRESS": "1",
+        "UV_NO_WRAP": "1",
+        "NO_COLOR": "1",
+        # Not as an argument, where `ps` would show its password.
+        "UV_DEFAULT_INDEX": index_url(),
+        "SSL_CERT_FILE": certificates(),
+    }
+    return variables | {name: value for name, value in own.items() if value}

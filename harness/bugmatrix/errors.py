@@ -1,0 +1,50 @@
+"""The two ways in which work stops short, and the exit statuses."""
+
+import difflib
+from collections.abc import Iterable
+from enum import IntEnum
+from pathlib import Path
+
+
+class Exit(IntEnum):
+    OK = 0
+    DIFFERS = 1
+    BAD_INPUT = 2
+    UNTRIED = 3
+    INTERRUPTED = 130
+
+
+class BadInput(Exception):
+    """Something that the user has to mend: where it is, what is wrong, and the way out."""
+
+    def __init__(
+        self, cause: str, mend: str, path: Path | str | None = None, line: int | None = None
+    ) -> None:
+        place = "" if path is None else f"{shown(path)}{f':{line}' if line else ''}: "
+        super().__init__(f"{place}{cause}\n  {mend}")
+
+
+class Unavailable(Exception):
+    """A cell could not be tried, which says nothing about its bug.
+
+    `impossible` marks a cell that can't exist on this platform, as opposed to a mishap.
+    """
+
+    def __init__(self, reason: str, *, impossible: bool = False) -> None:
+        super().__init__(reason)
+        self.impossible = impossible
+
+
+def shown(path: Path | str) -> str:
+    """A path as the user would type it."""
+    path, here = Path(path), Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f"Did you mean `{close[0]}`?" if close else otherwise
+
+
+def explain(error: OSError) -> str:
+    return f"{error.strerror}: {error.filename}" if error.filename else str(error)

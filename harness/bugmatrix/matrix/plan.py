@@ -1,0 +1,124 @@
+"""Which cells a run takes on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from packaging.version import Version
+
+from bugmatrix import backends
+from bugmatrix.case.model import Case
+from bugmatrix.cells import Cell, Overrides, cells_of, named_packages
+from bugmatrix.environment import conda
+from bugmatrix.environment.knowledge import default_set, knowledge
+from bugmatrix.environment.locks import known_lock
+from bugmatrix.environment.releases import releases
+from bugmatrix.errors import BadInput, Unavailable, suggest
+from bugmatrix.record.model import Record
+
+
+@dataclass
+class Plan:
+    cells: list[Cell] = field(default_factory=list)
+    left_out: int = 0  # for being outside the default set
+    skipped: list[tuple[Case, str]] = field(default_factory=list)  # with the reason
+    plain: bool = False  # nothing in particular was asked for
+
+
+def make_plan(
+    records: Sequence[tuple[Case, Record]],
+    *,
+    named: bool,
+    everything: bool,
+    chosen_backends: Sequence[str],
+    overrides: Overrides,
+) -> Plan:
+    overridden = bool(overrides.pins or overrides.interpreter)
+    plan = Plan(plain=not (named or everything or overrides.pins or chosen_backends))
+    if not named:
+        # `--with flax==X` asks about the cases that use flax. `--with numpy==X` may concern any.
+        concerned = [
+            r for r in records if overrides.pins.keys() & set(named_packages(r[0])) - {"python"}
+        ]
+        records = concerned or records
+    for case, record in records:
+        wanted = [name for name in chosen_backends or backends.present() if name in case.backends]
+        if not wanted and named and not chosen_backends:
+            wanted = list(case.backends)  # To be told, and by the exit status, that it can't run.
+        if not wanted:
+            plan.skipped.append((case, f"it runs only on {' or '.join(case.backends)}"))
+        for backend in wanted:
+            cells = cells_of(case, backend, overrides)
+            kept = cells if named or everything or overridden else _quick(cells, record)
+            plan.cells += kept
+            plan.left_out += len(cells) - len(kept)
+    return plan
+
+
+def _quick(cells: list[Cell], record: Record) -> list[Cell]:
+    """The cells in the default set, and those that have never been recorded."""
+    case, default = cells[0].case, default_set(cells[0].root)
+    recorded = [entry for entry in record.cells if entry.source == "lock"]
+    fresh = [entry.pins for entry in recorded if entry.is_fresh(case)]
+    unknown = [cell for cell in cells if cell.spec.pins not in fresh]
+    is_stale = any(cell.spec.pins == entry.pins for cell in unknown for entry in recorded)
+    if default is None or is_stale:
+        return cells
+    return [cell for cell in cells if cell.spec.name in default or cell.spec.pins not in fresh]
+
+
+def check_releases(cells: Sequence[Cell], overrides: Overrides) -> None:
+    """Refuse what was never released, before anything is installed. A lock is proof enough."""
+    errors: dict[str, BadInput] = {}
+    for cell in cells:
+        if cell.spec.interpreter or known_lock(cell.spec, cell.root):
+            continue
+        for name in cell.spec.names:
+            version = cell.spec.pins.get(name)
+            if name in cell.spec.wheels or not (fault := _fault(name, version)):
+                continue
+            if name in overrides.pins:
+                error = BadInput(f"--with {name}=={version}: {fault[0]}", fault[1])
+            else:
+                lines = cell.case.pin_lines
+                line = lines.get(f"{name}=={version}", lines.get(name))
+                error = BadInput(*fault, cell.case.path, line)
+            errors.setdefault(fault[0] + cell.case.file * (name not in overrides.pins), error)
+    if errors:
+        raise ExceptionGroup("bad versions", list(errors.values()))
+
+
+def _fault(name: str, version: str | None) -> tuple[str, str] | None:
+    """The cause and the mend. With the index out of reach, the cell itself will say so."""
+    try:
+        if name == "python":
+            return _python_fault(version) if version else None
+        known = list(releases(name))
+    except Unavailable:
+        return None
+    if not known:
+        usual = ["jax", "jaxlib", "flax", "trax", "tensorflow", "numpy", "python"]
+        mend = suggest(name, set(usual) - {name}, "Use its name on the package index.")
+        return f"the index has no package `{name}`", mend
+    pair = knowledge().pair
+    if version is None or Version(version) in known or pair.was_withdrawn(name, version):
+        return None
+    return f"{name} {version} was never released", _nearest(Version(version), known)
+
+
+def _python_fault(version: str) -> tuple[str, str] | None:
+    listed = [Version(python.version) for python in knowledge().pythons]
+    wanted = Version(version)
+    if wanted < listed[0] or len(wanted.release) not in (2, 3):
+        return f"Python {version} can't be used", f'Name one from "{listed[0]}" on, like "3.11".'
+    if wanted in listed and len(wanted.release) == 2:
+        return None
+    known = conda.pythons()
+    if any(each.release[: len(wanted.release)] == wanted.release for each in known):
+        return None
+    return f"conda-forge has no Python {version}", _nearest(wanted, known)
+
+
+def _nearest(wanted: Version, known: list[Version]) -> str:
+    finals = [each for each in known if not each.is_prerelease] or known
+    around = [v for v in finals if v < wanted][-1:] + [v for v in finals if v > wanted][:1]
+    return f"The nearest {'are' if len(around) > 1 else 'is'} {' and '.join(map(str, around))}."

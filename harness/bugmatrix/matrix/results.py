@@ -1,0 +1,157 @@
+"""Measurements, judged and set against the record of their case. Pure."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from bugmatrix.case.model import Case
+from bugmatrix.cells import Cell, named_packages
+from bugmatrix.environment.knowledge import knowledge
+from bugmatrix.environment.spec import PLATFORM
+from bugmatrix.record.merge import judged, merge, reproducers
+from bugmatrix.record.model import Entry, Record, Source, key_of, watched
+from bugmatrix.run.runner import Job
+from bugmatrix.verdict.history import Point, neighbours
+from bugmatrix.verdict.judge import distinct, judge
+from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
+
+_PASSES = {Verdict.FIXED, Verdict.UNAFFECTED}
+Observed = Mapping[str, Measurement | Untried]  # by the id of the cell
+
+
+@dataclass(frozen=True)
+class Result:
+    cell: Cell
+    observed: Measurement | Untried
+    entry: Entry | None  # None where the cell was not tried
+    recorded: Entry | None  # fresh, and of this platform
+    elsewhere: Entry | None  # failing that, the same cell on another platform
+    stale: bool
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.entry.verdict if self.entry else Verdict.UNAVAILABLE
+
+    @property
+    def differs(self) -> bool:
+        return differ(self.entry, self.recorded)
+
+
+def differ(entry: Entry | None, recorded: Entry | None) -> bool:
+    if not entry or not recorded:
+        return False
+    same_verdict = entry.verdict == recorded.verdict or {entry.verdict, recorded.verdict} <= _PASSES
+    return not (same_verdict and entry.signatures <= recorded.signatures)
+
+
+def job_for(cell: Cell, record: Record) -> Job:
+    recorded = _recorded(cell, record)
+    if not recorded or not recorded.is_fresh(cell.case):
+        return Job(cell)
+    expected = distinct(cell.case.symptom, recorded.outcomes)
+    return Job(cell, frozenset(outcome.signature for outcome in expected))
+
+
+def results_of(
+    case: Case, cells: Sequence[Cell], observed: Observed, record: Record
+) -> list[Result]:
+    """The results of those of a case's cells that have been observed."""
+    cells = [cell for cell in cells if cell.id in observed]
+    new = {c.id: _entry(c, seen) for c in cells if isinstance(seen := observed[c.id], Measurement)}
+    # Outcomes with no lock are judged by themselves, whatever was recorded under their versions.
+    old = [entry for entry in record.cells if entry.source == "lock"]
+    merged = {entry.key: entry for entry in merge(case, old, new.values())}
+    reproducing = reproducers(case, merged.values())
+    results = []
+    for cell in cells:
+        entry = merged[new[cell.id].key] if cell.id in new else None
+        if entry and cell.spec.wheels:
+            entry = judged(case, entry, _point(cell, entry), reproducing)
+        recorded = _recorded(cell, record)
+        stale = bool(recorded and not recorded.is_fresh(case))
+        elsewhere = None if recorded else _elsewhere(cell, record)
+        results.append(
+            Result(cell, observed[cell.id], entry, None if stale else recorded, elsewhere, stale)
+        )
+    return results
+
+
+def in_doubt(case: Case, results: Sequence[Result], record: Record) -> list[Result]:
+    """The results that have to be repeated in a new process before they are believed."""
+    known = {entry.key: entry for entry in record.cells if entry.is_fresh(case)}
+    known |= {result.entry.key: result.entry for result in results if result.entry}
+    doubtful = []
+    for result in results:
+        entry, seen = result.entry, result.observed
+        if not entry or not isinstance(seen, Measurement) or seen.repeated:
+            continue
+        if result.recorded:
+            if job_for(result.cell, record).is_contradicted_by(seen.outcomes):
+                doubtful.append(result)
+        elif entry.verdict is not Verdict.INCOMPATIBLE and _is_at_transition(
+            entry, list(known.values())
+        ):
+            doubtful.append(result)
+    return doubtful
+
+
+def _is_at_transition(entry: Entry, known: list[Entry]) -> bool:
+    others = [
+        other
+        for other in known
+        if (other.platform, other.backend) == (entry.platform, entry.backend)
+        and other.verdict is not Verdict.INCOMPATIBLE
+    ]
+    near = neighbours(entry.point, [other.point for other in others])
+    return any(others[index].signatures != entry.signatures for index in near)
+
+
+def _entry(cell: Cell, measurement: Measurement) -> Entry:
+    case, pair = cell.case, knowledge().pair
+    # The lock has the rest. These are the ones that a reader of the record asks about.
+    notable = {
+        *named_packages(case),
+        *cell.spec.pins,
+        *case.reported,
+        pair.leader,
+        pair.companion,
+        "numpy",
+    }
+    versions = dict(sorted(measurement.versions.items()))
+    return Entry(
+        platform=PLATFORM,
+        backend=cell.backend,
+        source=_source(cell),
+        pins=dict(sorted(cell.spec.pins.items())),
+        verdict=judge(case.symptom, measurement.outcomes, measurement.workaround),
+        outcomes=distinct(case.symptom, measurement.outcomes),
+        workaround=measurement.workaround and replace(measurement.workaround, bases=()),
+        python=versions.pop("python", None),
+        packages={name: version for name, version in versions.items() if name in notable},
+        notes=measurement.notes,
+        lock=measurement.lock,
+        hash=case.hash,
+        watched=watched(case),
+    )
+
+
+def _source(cell: Cell) -> Source:
+    return "interpreter" if cell.spec.interpreter else "path" if cell.spec.wheels else "lock"
+
+
+def _point(cell: Cell, entry: Entry) -> Point:
+    return Point(entry.pins, entry.point.versions, frozenset(cell.spec.wheels))
+
+
+def _recorded(cell: Cell, record: Record) -> Entry | None:
+    if cell.spec.is_local:
+        return None
+    key = key_of(PLATFORM, cell.backend, "lock", cell.spec.pins)
+    return next((entry for entry in record.cells if entry.key == key), None)
+
+
+def _elsewhere(cell: Cell, record: Record) -> Entry | None:
+    key = key_of(PLATFORM, cell.backend, _source(cell), cell.spec.pins)
+    others = [e for e in record.cells if e.platform != PLATFORM and e.is_fresh(cell.case)]
+    return next((entry for entry in others if entry.key[1:] == key[1:]), None)

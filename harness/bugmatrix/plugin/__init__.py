@@ -1,0 +1,1 @@
+"""The pytest plugin, which collects cells so that pytest-xdist can spread them."""

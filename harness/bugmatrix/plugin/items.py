@@ -1,0 +1,85 @@
+"""Cases and cells as pytest sees them in `pytest cases/`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from bugmatrix import backends, cache
+from bugmatrix.case.load import load_case
+from bugmatrix.cells import Cell, Overrides, cells_of
+from bugmatrix.errors import BadInput
+from bugmatrix.matrix.plan import check_releases
+from bugmatrix.matrix.results import job_for, results_of
+from bugmatrix.record.file import read_record
+from bugmatrix.record.model import Record
+from bugmatrix.report.wording import difference, plain
+from bugmatrix.run.outcome_cache import recall
+from bugmatrix.run.runner import Job, Runner
+from bugmatrix.verdict.outcome import Untried
+
+_RUNNER = pytest.StashKey[Runner]()
+
+
+class CaseFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        try:
+            case = load_case(self.path.resolve())
+            record = read_record(case)
+            wanted = [name for name in backends.present() if name in case.backends]
+            cells = [cell for name in wanted or case.backends for cell in cells_of(case, name)]
+            check_releases(cells, Overrides())
+        except* BadInput as errors:
+            raise self.CollectError(plain("\n".join(map(str, errors.exceptions)))) from None
+        if not self.config.pluginmanager.has_plugin(__name__):
+            self.config.pluginmanager.register(_Ordering(), __name__)
+        for cell in cells:
+            yield CellItem.from_parent(
+                self, name=cell.name, cell=cell, siblings=cells, record=record
+            )
+
+
+class _Ordering:
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        """Cells of one environment go together, so that they share its imports."""
+        items.sort(
+            key=lambda item: (
+                (item.cell.spec.name, item.cell.case.preloads)
+                if isinstance(item, CellItem)
+                else ("", ())
+            )
+        )
+
+
+class CellItem(pytest.Item):
+    def __init__(self, *, cell: Cell, siblings: list[Cell], record: Record, **options: Any) -> None:
+        super().__init__(**options)
+        self.cell, self._siblings, self._record = cell, siblings, record
+
+    def runtest(self) -> None:
+        cell, job = self.cell, job_for(self.cell, self._record)
+        # The others are the evidence for `fixed`, where the record doesn't have it.
+        cached = {each.id: seen for each in self._siblings if (seen := recall(each))}
+        seen = None if self.config.getoption("bugmatrix_fresh") else cached.get(cell.id)
+        if seen and not seen.repeated and job.is_contradicted_by(seen.outcomes):
+            job, seen = Job(cell, job.expected, seen), None
+        observed = {**cached, cell.id: seen or self._runner().measure(job)}
+        results = results_of(cell.case, self._siblings, observed, self._record)
+        result = next(each for each in results if each.cell is cell)
+        self.user_properties.append(("verdict", result.verdict.value))
+        if isinstance(result.observed, Untried):
+            pytest.skip(plain(f"unavailable: {result.observed.reason}"))
+        if result.differs:
+            pytest.fail(
+                plain("\n".join([f"{cell}: {result.verdict}", *difference(result)])), pytrace=False
+            )
+
+    def _runner(self) -> Runner:
+        if _RUNNER not in self.config.stash:
+            self.config.stash[_RUNNER] = runner = Runner(cache.new_log())
+            self.config.add_cleanup(runner.close)
+        return self.config.stash[_RUNNER]
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, str(self.cell)

@@ -1,0 +1,1 @@
+"""The results that are committed beside a case."""

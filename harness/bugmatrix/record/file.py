@@ -1,0 +1,52 @@
+"""Records on disk."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from bugmatrix.case.model import Case
+from bugmatrix.errors import BadInput
+from bugmatrix.record.model import FORMAT, Record
+from bugmatrix.storage import locked, write_atomically
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def record_path(case: Case) -> Path:
+    return case.path.with_suffix(".results.json")
+
+
+def read_record(case: Case) -> Record:
+    """An empty record where the case has none."""
+    path = record_path(case)
+    mend = "Restore it from version control, or delete it and run the case with --record."
+    try:
+        content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+        if (found := msgspec.json.decode(content, type=_Versioned).format) != FORMAT:
+            raise BadInput(f"a record of format {found}, not {FORMAT}", "Upgrade bugmatrix.", path)
+        return msgspec.json.decode(content, type=Record)
+    except FileNotFoundError:
+        return Record(format=FORMAT, cells=())
+    except OSError as error:
+        raise BadInput(f"the record can't be read: {error.strerror}", mend, path) from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        before, marker, _ = content.partition(b"\n<<<<<<<")
+        if marker:
+            mend = "Take either side whole, and run the case with --record."
+            line = before.count(b"\n") + 2
+            raise BadInput("the record has a merge conflict", mend, path, line) from None
+        raise BadInput(f"the record is damaged: {error}", mend, path) from None
+
+
+def update_record(case: Case, change: Callable[[Record], Record]) -> bool:
+    """Read, change and write in one step, so that two runs lose nothing. True if it changed."""
+    with locked(case.path.parent):
+        old = read_record(case)
+        new = change(old)
+        if new != old:
+            content = msgspec.json.format(msgspec.json.encode(new), indent=1)
+            write_atomically(record_path(case), content + b"\n")
+    return new != old

@@ -1,0 +1,101 @@
+"""Adding cells to a record, and judging them together. Pure."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+from packaging.version import Version
+
+from bugmatrix.case.model import Case
+from bugmatrix.record.model import FORMAT, Entry, Record, StandIn
+from bugmatrix.verdict.history import Point, is_older
+from bugmatrix.verdict.judge import distinct, judge
+from bugmatrix.verdict.outcome import Outcome, Verdict
+
+
+def merge(case: Case, old: Iterable[Entry], new: Iterable[Entry]) -> list[Entry]:
+    """New cells take the place of old ones; all are judged again, and sorted."""
+    entries = {entry.key: entry for entry in old}
+    for entry in new:
+        before = entries.get(entry.key)
+        entries[entry.key] = _update(before, entry) if before and before.is_fresh(case) else entry
+    return rejudge(case, [entries[key] for key in sorted(entries)])
+
+
+def _update(old: Entry, new: Entry) -> Entry:
+    """What only reads differently, like the digits of a wrong value, must leave no diff."""
+    if len(old.outcomes) > 1 and old.signatures & new.signatures:
+        # One good run is no evidence that a flaky cell has stopped being so.
+        outcomes = {each.signature: each for each in (*new.outcomes, *old.outcomes)}
+        new = replace(new, outcomes=tuple(outcomes[key] for key in sorted(outcomes)))
+    elif old.signatures == new.signatures and old.lock == new.lock:
+        new = replace(new, outcomes=tuple(map(_steadier, old.outcomes, new.outcomes)))
+    if old.workaround and new.workaround:
+        new = replace(new, workaround=_steadier(old.workaround, new.workaround))
+    return new
+
+
+def _steadier(old: Outcome, new: Outcome) -> Outcome:
+    return replace(new, message=old.message) if old.signature == new.signature else new
+
+
+def rejudge(case: Case, entries: Sequence[Entry]) -> list[Entry]:
+    """Verdicts by today's symptom. A stale cell keeps its own, and is evidence for no other."""
+    reproducing = reproducers(case, entries)
+    return [
+        judged(case, entry, entry.point, reproducing) if entry.is_fresh(case) else entry
+        for entry in entries
+    ]
+
+
+def reproducers(case: Case, entries: Iterable[Entry]) -> list[Entry]:
+    return [
+        entry
+        for entry in entries
+        if entry.is_fresh(case)
+        and entry.source != "path"
+        and judge(case.symptom, entry.outcomes, entry.workaround) is Verdict.REPRODUCES
+    ]
+
+
+def judged(case: Case, entry: Entry, point: Point, reproducing: Iterable[Entry]) -> Entry:
+    older_reproduces = any(
+        (other.platform, other.backend) == (entry.platform, entry.backend)
+        and is_older(other.point, point)
+        for other in reproducing
+    )
+    return replace(
+        entry,
+        outcomes=distinct(case.symptom, entry.outcomes),
+        verdict=judge(case.symptom, entry.outcomes, entry.workaround, older_reproduces),
+    )
+
+
+def record_of(case: Case, entries: Sequence[Entry]) -> Record:
+    return Record(format=FORMAT, stand_ins=stand_ins(case, entries), cells=tuple(entries))
+
+
+def stand_ins(case: Case, entries: Sequence[Entry]) -> dict[str, StandIn]:
+    """Where the reproducing cell that is nearest to the report differs from it."""
+
+    def gaps(entry: Entry) -> dict[str, tuple[int, ...]]:
+        versions = entry.point.versions
+        return {
+            name: gap
+            for name, reported in case.reported.items()
+            if name in versions and any(gap := _gap(name, reported, versions[name]))
+        }
+
+    def distance(entry: Entry) -> tuple[int, list[tuple[int, ...]]]:
+        return len(gaps(entry)), sorted(gaps(entry).values(), reverse=True)
+
+    nearest = min(reproducers(case, entries), key=distance, default=None)
+    if nearest is None:
+        return {}
+    versions = nearest.point.versions
+    return {name: StandIn(case.reported[name], versions[name]) for name in sorted(gaps(nearest))}
+
+
+def _gap(name: str, reported: str, used: str) -> tuple[int, ...]:
+    # A report of "1.14" is met by any 1.14.x, and of Python 3.10.9 by any 3.10.
+    parts = Version(reported).release[: 2 if name == "python" else None]
+    return tuple(abs(a - b) for a, b in zip(parts, (*Version(used).release, 0, 0), strict=False))

@@ -1,0 +1,75 @@
+"""The format of a record."""
+
+from typing import Literal
+
+from msgspec import Struct
+from packaging.version import Version
+
+from bugmatrix.case.model import Case, Pins
+from bugmatrix.verdict.history import Point
+from bugmatrix.verdict.outcome import Outcome, Verdict
+
+FORMAT = 1
+
+# Only outcomes from a lock can be had again, so the others are kept apart from them.
+Source = Literal["lock", "interpreter", "path"]
+Key = tuple[str, str, str, tuple[tuple[str, Version], ...]]
+
+
+class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One cell of a record."""
+
+    platform: str
+    backend: str
+    source: Source = "lock"
+    pins: Pins
+    verdict: Verdict
+    outcomes: tuple[Outcome, ...]  # several where the cell is flaky
+    workaround: Outcome | None = None
+    python: str | None = None
+    packages: Pins = {}
+    notes: tuple[str, ...] = ()
+    lock: str | None = None
+    hash: str
+    watched: str | None = None  # the `warns` symptom, since no other warning is kept
+
+    def __post_init__(self) -> None:
+        if not self.outcomes or self.verdict is Verdict.UNAVAILABLE:
+            raise ValueError("a cell has no outcome")
+        for version in (*self.pins.values(), *self.packages.values(), self.python or "0"):
+            Version(version)
+
+    @property
+    def key(self) -> Key:
+        return key_of(self.platform, self.backend, self.source, self.pins)
+
+    @property
+    def point(self) -> Point:
+        return Point(self.pins, self.packages | ({"python": self.python} if self.python else {}))
+
+    @property
+    def signatures(self) -> frozenset[tuple[str, ...]]:
+        return frozenset(outcome.signature for outcome in self.outcomes)
+
+    def is_fresh(self, case: Case) -> bool:
+        return self.hash == case.hash and watched(case) in (None, self.watched)
+
+
+class StandIn(Struct, frozen=True):
+    reported: str
+    used: str
+
+
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    format: int
+    stand_ins: dict[str, StandIn] = {}
+    cells: tuple[Entry, ...]
+
+
+def key_of(platform: str, backend: str, source: Source, pins: Pins) -> Key:
+    versions = tuple((name, Version(pins[name])) for name in sorted(pins))
+    return (platform, backend, source, versions)
+
+
+def watched(case: Case) -> str | None:
+    return str(case.symptom) if case.symptom and case.symptom.kind == "warns" else None

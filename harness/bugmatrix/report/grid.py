@@ -1,0 +1,142 @@
+"""The cells of one case, as a compact grid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from bugmatrix.case.model import Case, Pins
+from bugmatrix.matrix.results import Result
+from bugmatrix.record.model import Entry
+from bugmatrix.report.screen import Screen
+from bugmatrix.report.wording import describe, difference
+from bugmatrix.verdict.outcome import Untried, Verdict
+
+_DETAIL_LINES = 3
+_FOOTNOTES = "*+^~"
+
+
+@dataclass(frozen=True)
+class Square:
+    """What is shown of one cell."""
+
+    pins: Pins
+    column: str  # the backend, and whatever else sets cells with the same pins apart
+    word: str
+    details: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def square_of_entry(case: Case, entry: Entry, column: str) -> Square:
+    errors = tuple(f"+ {describe(outcome)}" for outcome in entry.outcomes)
+    if entry.verdict is Verdict.INCOMPATIBLE:
+        errors = tuple(map(describe, entry.outcomes))
+    elif entry.verdict not in (Verdict.CHANGED, Verdict.FLAKY, Verdict.FAILS):
+        errors = ()
+    word = entry.verdict if entry.is_fresh(case) else f"stale ({entry.verdict})"
+    return Square(entry.pins, column, word, errors, entry.notes)
+
+
+def square_of_result(result: Result) -> Square:
+    cell = result.cell
+    if isinstance(result.observed, Untried):
+        return Square(cell.spec.pins, cell.backend, result.verdict, (result.observed.reason,))
+    assert result.entry
+    square = square_of_entry(cell.case, result.entry, cell.backend)
+    departure = difference(result)
+    details = departure if len(departure) > 1 else [*square.details, *departure]
+    return Square(cell.spec.pins, square.column, square.word, tuple(details), square.notes)
+
+
+def draw_case(screen: Screen, case: Case, squares: Sequence[Square]) -> None:
+    screen.line()
+    screen.line(case.slug, "bold")
+    if case.symptom:
+        screen.paragraph(f"- {case.symptom}", 2, most=2)
+    notes = list(dict.fromkeys(note for square in squares for note in square.notes))
+    marks = {note: _FOOTNOTES[index % len(_FOOTNOTES)] for index, note in enumerate(notes)}
+    columns = list(dict.fromkeys(square.column for square in squares))
+    for column in columns:
+        if columns != ["cpu"]:
+            screen.line(f"  on {column}:")
+        rest = [square for square in squares if square.column == column]
+        for table in case.matrix:
+            inside = [square for square in rest if _is_in(table, square.pins)]
+            if _draw_pairs(screen, table, inside, marks):
+                rest = [square for square in rest if square not in inside]
+        _draw_list(screen, case, rest, marks)
+    for note, mark in marks.items():
+        screen.paragraph(f"{mark} {note}", 2)
+
+
+def _is_in(table: dict[str, tuple[str, ...]], pins: Pins) -> bool:
+    return table.keys() == pins.keys() and all(pins[name] in table[name] for name in table)
+
+
+def _word(square: Square, marks: dict[str, str]) -> str:
+    return square.word + "".join(marks[note] for note in square.notes)
+
+
+def _draw_pairs(
+    screen: Screen, table: dict[str, tuple[str, ...]], squares: list[Square], marks: dict[str, str]
+) -> bool:
+    """One package down and one across, if the cells vary in just two and that fits the screen."""
+    values = {name: sorted({s.pins[name] for s in squares}, key=Version) for name in table}
+    varying = sorted(
+        (name for name in table if len(values[name]) > 1), key=lambda n: -len(values[n])
+    )
+    if len(varying) != 2:
+        return False
+    down, across = varying
+    at = {(square.pins[down], square.pins[across]): square for square in squares}
+    rows = [[f"{down} \\ {across}", *values[across]]]
+    details: list[list[str]] = [[]]
+    for row in values[down]:
+        line = [at.get((row, column)) for column in values[across]]
+        rows.append([row, *(_word(square, marks) if square else "." for square in line)])
+        shared: dict[tuple[str, ...], list[str]] = {}
+        for square in filter(None, line):
+            if square.details:
+                shared.setdefault(square.details, []).append(square.pins[across])
+        details.append(
+            [
+                text
+                for said, where in shared.items()
+                for text in (f"{across} {', '.join(where)}:", *said)
+            ]
+        )
+    lines = aligned(rows)
+    if max(map(len, lines)) + 2 > screen.width:
+        return False
+    if constant := [f"{name} {values[name][0]}" for name in table if name not in varying]:
+        screen.paragraph(f"with {', '.join(constant)}:", 2)
+    _draw(screen, lines, details)
+    return True
+
+
+def _draw_list(screen: Screen, case: Case, squares: list[Square], marks: dict[str, str]) -> None:
+    if not squares:
+        return
+    order = [name for table in case.matrix for name in table] + [n for s in squares for n in s.pins]
+    names = [name for name in dict.fromkeys(order) if any(name in s.pins for s in squares)]
+    squares = sorted(squares, key=lambda s: [Version(s.pins.get(name, "0")) for name in names])
+    if len(names) <= 1:
+        rows = [
+            [" ".join(*s.pins.items()) if s.pins else "newest", _word(s, marks)] for s in squares
+        ]
+        _draw(screen, aligned(rows), [square.details for square in squares])
+        return
+    rows = [[*(s.pins.get(name, ".") for name in names), _word(s, marks)] for s in squares]
+    _draw(screen, aligned([[*names, ""], *rows]), [(), *(square.details for square in squares)])
+
+
+def _draw(screen: Screen, lines: list[str], details: Sequence[Sequence[str]]) -> None:
+    for line, below in zip(lines, details, strict=True):
+        screen.verdicts(f"  {line}")
+        for text in below:
+            screen.paragraph(text, 6, most=_DETAIL_LINES)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

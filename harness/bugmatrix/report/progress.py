@@ -1,0 +1,99 @@
+"""What a run says before, while and after its cells run. Lines only, so that a log reads well."""
+
+import collections
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from bugmatrix.cells import Cell
+from bugmatrix.errors import shown
+from bugmatrix.matrix.plan import Plan
+from bugmatrix.matrix.results import Result
+from bugmatrix.report.screen import Screen
+from bugmatrix.report.wording import count
+from bugmatrix.verdict.outcome import Verdict
+
+
+class Progress:
+    def __init__(self, screen: Screen) -> None:
+        self._screen = screen
+        self._started = time.monotonic()
+        self._said: set[str] = set()
+        self._done = self._total = 0
+
+    def plan(self, plan: Plan, cached: int, to_build: Sequence[str], log: Path | None) -> None:
+        say, cells = self._screen.paragraph, plan.cells
+        cases = count(len({cell.case.file for cell in cells}), "case")
+        environments = count(len({cell.spec.name for cell in cells}), "environment")
+        say(f"Plan: {count(len(cells), 'cell')} of {cases}, in {environments}.", style="bold")
+        if cached == len(cells) > 0:
+            say("All outcomes are cached. --fresh runs them again.", 2)
+        elif cached:
+            say(f"{cached} cached, {len(cells) - cached} to run.", 2)
+        if plan.left_out:
+            say(
+                f"{count(plan.left_out, 'cell')} left out of the default set. --all runs them.",
+                2,
+            )
+        for case, reason in plan.skipped:
+            say(f"{case.slug} is left out: {reason}.", 2)
+        if to_build:
+            say(f"{count(len(to_build), 'environment')} to build:", 2)
+        for name in to_build:
+            say(name, 4)
+        if log:
+            self._screen.line(f"  Log: {shown(log)}")
+
+    def begin(self, total: int, heading: str = "") -> None:
+        self._done, self._total = 0, total
+        self._screen.line()
+        if heading:
+            self._screen.paragraph(heading)
+
+    def news(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._say("", text)
+
+    def finished(self, cell: Cell, verdict: Verdict) -> None:
+        self._done += 1
+        # Whether a pass is a fix may depend on a cell that is still to come.
+        word = Verdict.PASSES if verdict is Verdict.UNAFFECTED else verdict
+        self._say(f"{self._done}/{self._total}", f"{word:<12} {cell}")
+
+    def _say(self, counter: str, text: str) -> None:
+        minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
+        start = f"{minutes:2}:{seconds:02} {counter:>{2 * len(str(self._total)) + 1}} "
+        first, *rest = self._screen.wrap(text, len(start), 13 if counter else 2)
+        self._screen.verdicts(start + first.lstrip())
+        for line in rest:
+            self._screen.line(line)
+
+    def summary(self, results: Sequence[Result], missed: int, recording: bool) -> None:
+        say = self._screen.paragraph
+        tally = collections.Counter(result.verdict for result in results)
+        verdicts = ", ".join(f"{tally[verdict]} {verdict}" for verdict in Verdict if tally[verdict])
+        self._screen.line()
+        for line in self._screen.wrap(f"{count(len(results), 'cell')}: {verdicts or 'none ran'}."):
+            self._screen.verdicts(line)
+        tried = [result for result in results if result.entry]
+        differing = sum(result.differs for result in tried)
+        stale = sum(result.stale for result in tried)
+        compared = sum(bool(result.recorded) for result in tried)
+        unrecorded = sum(not r.recorded and not r.stale and not r.cell.spec.is_local for r in tried)
+        advice = "" if recording else " --record saves them."
+        if differing:
+            say(f"Differing from the records: {count(differing, 'cell')}.{advice}", style="bold")
+        elif compared:
+            say(f"Agreeing with the records: {'all' if compared == len(results) else compared}.")
+        if stale and not recording:
+            say(f"With a stale record, since the case has changed: {count(stale, 'cell')}.{advice}")
+        if unrecorded and not recording:
+            say(f"With no record yet: {count(unrecorded, 'cell')}.{advice}")
+        if missed:
+            say(
+                f"Could not be tried, which says nothing of the bug: {count(missed, 'cell')}.",
+                style="bold",
+            )
+        if absent := tally[Verdict.UNAVAILABLE] - missed:
+            say(f"Can't exist on this machine, and so not asked for: {count(absent, 'cell')}.")

@@ -1,0 +1,59 @@
+"""The one way to the terminal. Whatever goes through it stays text."""
+
+import shutil
+import textwrap
+from typing import TextIO
+
+from rich.console import Console
+from rich.text import Text
+
+from bugmatrix.report.wording import plain
+
+_STYLES = {
+    "reproduces": "red",
+    "fails": "red",
+    "fixed": "green",
+    "passes": "green",
+    "unaffected": "cyan",
+    "changed": "yellow",
+    "flaky": "magenta",
+    "incompatible": "blue",
+    "unavailable": "bold magenta",
+    "DIFFERS": "bold reverse",
+}
+
+
+class Screen:
+    def __init__(self, stream: TextIO) -> None:
+        self._console = Console(file=stream, soft_wrap=True)
+        self.width = max(40, min(shutil.get_terminal_size((80, 24)).columns, 120))
+
+    def line(self, text: str = "", style: str = "") -> None:
+        """As it is, however long: a path or a command has to be copied whole."""
+        self._console.print(Text(plain(text), style))
+
+    def verdicts(self, text: str) -> None:
+        """A line of our own words, in which each verdict has its colour."""
+        line = Text(plain(text))
+        for word, style in _STYLES.items():
+            line.highlight_regex(rf"\b{word}\b", style)
+        self._console.print(line)
+
+    def wrap(
+        self, text: str, indent: int = 0, hanging: int = 2, most: int | None = None
+    ) -> list[str]:
+        return textwrap.wrap(
+            plain(text),
+            self.width,
+            initial_indent=" " * indent,
+            subsequent_indent=" " * (indent + hanging),
+            max_lines=most,
+            placeholder=" [...]",
+            break_on_hyphens=False,
+        )
+
+    def paragraph(
+        self, text: str, indent: int = 0, hanging: int = 2, most: int | None = None, style: str = ""
+    ) -> None:
+        for line in self.wrap(text, indent, hanging, most):
+            self.line(line, style)

@@ -1,0 +1,1 @@
+"""Running cells: an environment and its jobs in, measurements out."""

@@ -1,0 +1,47 @@
+"""Measurements that need not be made again."""
+
+import contextlib
+import functools
+from pathlib import Path
+
+import msgspec
+
+from bugmatrix import backends, cache
+from bugmatrix.cells import Cell
+from bugmatrix.environment.build import identity
+from bugmatrix.environment.lock import Lock
+from bugmatrix.environment.locks import known_lock
+from bugmatrix.errors import Unavailable
+from bugmatrix.storage import digest, write_atomically
+from bugmatrix.verdict import masking, outcome
+from bugmatrix.verdict.outcome import Measurement
+
+
+def recall(cell: Cell) -> Measurement | None:
+    with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeError, Unavailable):
+        if lock := known_lock(cell.spec, cell.root):
+            found = msgspec.json.decode(_path(cell, lock).read_bytes(), type=Measurement)
+            # Locks that install the same things can have come to them in different ways.
+            return msgspec.structs.replace(found, notes=lock.notes)
+    return None
+
+
+def remember(cell: Cell, lock: Lock, measurement: Measurement) -> None:
+    with contextlib.suppress(OSError):  # It was measured all the same.
+        write_atomically(_path(cell, lock), msgspec.json.encode(measurement))
+
+
+def _path(cell: Cell, lock: Lock) -> Path:
+    case = cell.case
+    setting = [cell.backend, backends.get(cell.backend).variables(case), case.time_limit]
+    key = digest([case.hash, identity(lock), setting, _probe_version()])
+    return cache.root() / "outcomes" / f"{key}.json"
+
+
+@functools.cache
+def _probe_version() -> str:
+    """Stands for all the code that decides what an outcome looks like."""
+    here = Path(__file__).parent
+    files = [*sorted(here.glob("probe/*.py")), here / "process.py", here / "reading.py"]
+    files += [Path(masking.__file__), Path(outcome.__file__)]
+    return digest([file.read_bytes() for file in files])

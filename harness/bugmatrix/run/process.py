@@ -1,0 +1,175 @@
+"""The harness's end of a probe: starting it in a clean setting, and giving it jobs."""
+
+import contextlib
+import os
+import select
+import shutil
+import site
+import subprocess
+import tempfile
+from pathlib import Path
+
+import msgspec
+
+from bugmatrix import cache
+from bugmatrix.case.model import Case
+from bugmatrix.errors import Unavailable
+from bugmatrix.run.reading import Ending, Report, read_outcome
+from bugmatrix.verdict.outcome import Outcome
+
+IMPORT_LIMIT = 300.0
+
+# The probe is found by its folder, leaves no bytecode there, and then gets out of the case's way.
+_BOOT = """
+import sys
+sys.path[0], wanted = sys.argv[1], sys.dont_write_bytecode
+sys.dont_write_bytecode = True
+from probe.server import main
+del sys.path[0], sys.modules["probe"]
+sys.dont_write_bytecode = wanted
+main()
+"""
+_VARIABLES = {
+    "LANG": "C.UTF-8",
+    "TZ": "UTC",
+    "PYTHONHASHSEED": "0",
+    "PYTHONUNBUFFERED": "1",
+    "JAX_TRACEBACK_FILTERING": "off",
+    # Where the network can't be cut off, these stop most calls to a cloud's metadata address.
+    "NO_GCE_CHECK": "true",
+    "TPU_SKIP_MDS_QUERY": "1",
+}
+# They describe the machine: on some processors old OpenBLAS computes wrong values without them.
+_INHERITED = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
+
+class _Greeting(msgspec.Struct):
+    isolated: bool
+    ready: bool
+
+
+class Probe:
+    """A process in an environment. With no modules to preload, it stands for a new process."""
+
+    def __init__(
+        self,
+        python: Path,
+        variables: dict[str, str],
+        preloads: tuple[str, ...],
+        as_is: bool,
+        log: Path,
+    ) -> None:
+        self._log = log
+        self._python = python
+        with contextlib.ExitStack() as stack:
+            self._folder = Path(tempfile.mkdtemp(prefix="bugmatrix-")).resolve()
+            stack.callback(shutil.rmtree, self._folder, ignore_errors=True)
+            for name in ("home", "tmp", "work"):
+                (self._folder / name).mkdir()
+            with (self._folder / "noise").open("wb") as noise:
+                self._process = subprocess.Popen(
+                    [python, "-c", _BOOT, Path(__file__).parent],
+                    cwd=self._folder / "work",
+                    env=self._surroundings(as_is) | variables,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=noise,
+                    bufsize=0,
+                )
+            stack.callback(self._stop)
+            answer = self._ask(preloads, IMPORT_LIMIT)
+            greeting = msgspec.json.decode(answer, type=_Greeting) if answer else None
+            with (self._folder / "noise").open("rb") as noise_read:
+                if said := noise_read.read(64000).decode(errors="replace"):
+                    cache.append_log(log, f"import {', '.join(preloads)} in {python}", said)
+            self._cleanup = stack.pop_all()
+        self.ready = bool(greeting and greeting.ready)
+        self.isolated = not greeting or greeting.isolated
+
+    def _surroundings(self, as_is: bool) -> dict[str, str]:
+        # An interpreter that we didn't build may need the machine's own paths to run at all.
+        inherited = (*_INHERITED, "LD_LIBRARY_PATH") if as_is else _INHERITED
+        own = {
+            "PATH": f"{self._python.parent}:/usr/bin:/bin",
+            "HOME": str(self._folder / "home"),
+            "TMPDIR": str(self._folder / "tmp"),
+        }
+        if as_is:
+            own |= {"PYTHONUSERBASE": site.getuserbase(), "PYTHONDONTWRITEBYTECODE": "1"}
+        return (
+            _VARIABLES | own | {name: os.environ[name] for name in inherited if name in os.environ}
+        )
+
+    def run(self, case: Case, entry: str, heading: str) -> Outcome:
+        folder = Path(tempfile.mkdtemp(dir=self._folder))
+        try:
+            for name in ("home", "tmp", "work"):
+                (folder / name).mkdir()
+            (folder / "case.py").write_bytes(case.source)
+            job = {
+                "folder": str(folder),
+                "entry": entry,
+                "is_script": case.entry == "script",
+                "time_limit": case.time_limit,
+                "import_limit": IMPORT_LIMIT,
+                "memory_limit": cache.memory_limit(),
+            }
+            answer = self._ask(job, None)
+            if not answer:
+                self.ready = False
+                raise Unavailable("the probe died while it ran the case")
+            ending = msgspec.json.decode(answer, type=Ending)
+            if ending.output:
+                cache.append_log(self._log, heading, ending.output)
+            importing = (folder / "importing").exists()
+            return read_outcome(case, ending, _report(folder), importing, self._paths(folder))
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _paths(self, job: Path) -> dict[str, str]:
+        paths = {f"{job}/case.py": "case.py", f"{job.name}/case.py": "case.py"}
+        for folder in (job, self._folder):
+            paths |= {f"{folder}/home": "<home>", f"{folder}/work": "<work>", str(folder): "<tmp>"}
+        for prefix in {self._python.parents[1], self._python.resolve().parents[1]} - {Path("/")}:
+            for library in prefix.glob("lib/python3*/"):
+                paths |= {f"{library}/": "", f"{library}/site-packages/": ""}
+            if prefix.is_relative_to(cache.root()):
+                paths[str(prefix)] = "<environment>"
+        return paths
+
+    def _ask(self, question: object, patience: float | None) -> bytes:
+        """The answer, or nothing if the probe has died or hangs."""
+        assert self._process.stdin
+        assert self._process.stdout
+        with contextlib.suppress(BrokenPipeError):
+            self._process.stdin.write(msgspec.json.encode(question) + b"\n")
+        answer = b""
+        while not answer.endswith(b"\n"):
+            if not select.select([self._process.stdout], [], [], patience)[0]:
+                return b""
+            if not (data := self._process.stdout.read(1 << 16)):
+                return b""
+            answer += data
+        return answer
+
+    def _stop(self) -> None:
+        with self._process:  # closes the pipes, and waits
+            self._process.terminate()
+            try:
+                self._process.wait(2)
+            except subprocess.TimeoutExpired:
+                self._process.kill()
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+
+def _report(folder: Path) -> Report | None:
+    try:
+        return msgspec.json.decode((folder / "report.json").read_bytes(), type=Report)
+    except FileNotFoundError:
+        if shutil.disk_usage(folder).free < 1 << 16:
+            raise Unavailable("the disk is full") from None
+        return None
+    except msgspec.DecodeError:
+        raise Unavailable("the probe's report was cut short, perhaps by a full disk") from None

@@ -1,0 +1,139 @@
+"""From what the probe reports to an outcome. Pure."""
+
+import ast
+import re
+import signal
+from typing import Literal
+
+from msgspec import Struct
+
+from bugmatrix.case import code
+from bugmatrix.case.load import parse
+from bugmatrix.case.model import Case
+from bugmatrix.environment.build import ADAPTER_MODULE
+from bugmatrix.errors import Unavailable
+from bugmatrix.verdict.masking import mask
+from bugmatrix.verdict.outcome import Origin, Outcome
+
+_FRAMES_KEPT = 8
+_CASE = "case.py"
+_ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__", "getattr", "_getattr")
+_CHECKERS = re.compile(r"(numpy/testing|unittest)/")
+_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+
+
+class Frame(Struct, array_like=True):
+    file: str
+    line: int
+    function: str
+
+
+class Raised(Struct):
+    types: list[str]
+    message: str
+    frames: list[Frame] = []
+    disk_full: bool = False
+
+
+class Report(Struct):
+    error: Raised | None
+    warnings: list[Raised]
+
+
+class Ending(Struct):
+    how: Literal["exit", "signal", "timeout", "memory"]
+    code: int
+    output: str
+
+
+def read_outcome(
+    case: Case, ending: Ending, report: Report | None, importing: bool, paths: dict[str, str]
+) -> Outcome:
+    """Raises Unavailable where the machine or the harness ended the case, and not the library."""
+    origin: Origin | None = "import" if importing else None
+    if ending.how == "memory":
+        raise Unavailable("it passed the memory limit, which BUGMATRIX_MEMORY_LIMIT sets")
+    if report and report.error:
+        return _exception(case, report.error, paths)
+    if report:
+        warnings = [_raised("warning", each, paths) for each in report.warnings]
+        return Outcome("pass", warnings=tuple(warnings))
+    if ending.how == "timeout":
+        return Outcome("timeout", origin=origin)
+    if ending.how == "exit":
+        return Outcome("exit", message=f"status {ending.code}", origin=origin)
+    name = signal.Signals(ending.code).name if ending.code in set(signal.Signals) else "signal"
+    if ending.code in _FROM_OUTSIDE:
+        raise Unavailable(f"it was killed from outside ({name}), perhaps for want of memory")
+    return Outcome("signal", name, origin=origin)
+
+
+def _exception(case: Case, error: Raised, paths: dict[str, str]) -> Outcome:
+    frames = [Frame(mask(frame.file, paths), frame.line, frame.function) for frame in error.frames]
+    if error.disk_full or "No space left on device" in error.message:
+        raise Unavailable("the disk is full")
+    if "MemoryError" in error.types and not (case.symptom and "MemoryError" in case.symptom.names):
+        raise Unavailable("the machine ran out of memory")
+    if any(frame.file == f"{ADAPTER_MODULE}.py" for frame in frames):
+        cause = mask(error.message, paths).partition("\n")[0]
+        raise Unavailable(f"it needs more than the adapter offers: {cause}", impossible=True)
+    shown = [
+        f"{frame.file}{'' if frame.file == _CASE else f':{frame.line}'} in {frame.function}"
+        for frame in frames[-_FRAMES_KEPT:]
+    ]
+    return _raised("exception", error, paths, _origin(case, error, frames), tuple(shown))
+
+
+def _raised(
+    kind: Literal["exception", "warning"],
+    raised: Raised,
+    paths: dict[str, str],
+    origin: Origin | None = None,
+    frames: tuple[str, ...] = (),
+) -> Outcome:
+    bases = tuple(name for name in raised.types[1:] if name != "BaseException")
+    return Outcome(kind, raised.types[0], mask(raised.message, paths), bases, origin, frames)
+
+
+def _origin(case: Case, error: Raised, frames: list[Frame]) -> Origin | None:
+    """Told from the case's own statement, since jax and tensorflow hide their frames."""
+    own = [index for index, frame in enumerate(frames) if frame.file == _CASE]
+    if not own:
+        return "lacks" if "SyntaxError" in error.types else None
+    below = [frame for frame in frames[own[-1] + 1 :] if not frame.file.startswith("<frozen")]
+    nodes = code.statement_at(parse(case.path, case.source), frames[own[-1]].line)
+    kinds = {type(node) for node in nodes}
+    if kinds & {ast.Import, ast.ImportFrom}:
+        return "lacks" if "ImportError" in error.types and _only_lookup(below) else "import"
+    if "AssertionError" in error.types:
+        asserted = kinds & {ast.Assert, ast.Raise} and not below
+        return (
+            "check"
+            if asserted or (below and _CHECKERS.search(below[-1].file) and _direct(below))
+            else None
+        )
+    if "AttributeError" in error.types and _only_lookup(below):
+        # None has no version. It came from a call that used to return something.
+        named = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        if "'NoneType'" not in error.message and named & set(re.findall(r"\w+", error.message)):
+            return "lacks"
+    if "TypeError" in error.types:
+        keyword = re.search(
+            r"unexpected keyword argument '(\w+)'|'(\w+)' is an invalid keyword", error.message
+        )
+        named = {node.arg or "" for node in nodes if isinstance(node, ast.keyword)}
+        if keyword and (keyword[1] or keyword[2]) in named:
+            return "lacks"
+    return None
+
+
+def _only_lookup(below: list[Frame]) -> bool:
+    """Nothing ran but the look-up of a name, which a module may answer with code of its own."""
+    return not below or (
+        below[0].function in _ATTRIBUTE_HOOKS and all(f.function != "<module>" for f in below)
+    )
+
+
+def _direct(below: list[Frame]) -> bool:
+    """The case called the checker itself, and no library did."""
+    return all(_CHECKERS.search(f.file) or f.file.endswith("contextlib.py") for f in below[:2])

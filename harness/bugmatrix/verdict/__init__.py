@@ -1,0 +1,1 @@
+"""What was observed and what it means. Everything here is pure."""

@@ -1,0 +1,75 @@
+"""What was observed."""
+
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from bugmatrix.case.model import Pins
+
+Kind = Literal["pass", "exception", "warning", "signal", "timeout", "exit", "conflict"]
+
+# Where a failure arose, if not simply in the library's work:
+#   check    the case's own `assert`, or numpy.testing
+#   lacks    the case names a module, attribute or keyword that isn't there
+#   import   inside a library, while the case imported it
+Origin = Literal["check", "lacks", "import"]
+
+
+class Verdict(StrEnum):
+    UNAVAILABLE = "unavailable"
+    FLAKY = "flaky"
+    REPRODUCES = "reproduces"
+    FIXED = "fixed"
+    UNAFFECTED = "unaffected"
+    INCOMPATIBLE = "incompatible"
+    CHANGED = "changed"
+    PASSES = "passes"
+    FAILS = "fails"
+
+
+class Outcome(Struct, frozen=True, omit_defaults=True):
+    kind: Kind
+    type: str = ""  # with its module, unless that is builtins; or the name of a signal
+    message: str = ""  # masked
+    bases: tuple[str, ...] = ()
+    origin: Origin | None = None
+    frames: tuple[str, ...] = ()
+    warnings: "tuple[Outcome, ...]" = ()  # all that a pass gave, whatever the symptom
+
+    @property
+    def passed(self) -> bool:
+        return self.kind == "pass"
+
+    @property
+    def short_type(self) -> str:
+        return self.type.rpartition(".")[2]
+
+    @property
+    def signature(self) -> tuple[str, ...]:
+        """What outcomes are compared by."""
+        if self.origin == "check":
+            return ("wrong value",)
+        if self.kind in ("exception", "warning", "signal", "exit"):
+            return (self.kind, self.type, self.message)
+        # A conflict's message is in uv's words, which change from one uv to the next.
+        return (self.kind,)
+
+
+class Measurement(Struct, frozen=True, kw_only=True):
+    """All that running one cell gave."""
+
+    outcomes: tuple[Outcome, ...]  # of the first run, and of each repeat
+    workaround: Outcome | None
+    versions: Pins  # of Python too
+    lock: str | None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def repeated(self) -> bool:
+        return len(self.outcomes) > 1 or self.outcomes[0].kind == "conflict"
+
+
+class Untried(Struct, frozen=True):
+    reason: str
+    impossible: bool = False
