@@ -1,0 +1,57 @@
+# /// script
+# dependencies = ["trax"]
+#
+# [tool.bugmatrix]
+# report = "https://github.com/google/trax/issues/1541"
+# raises = "LayerError"
+# message = "NameError: unbound axis name: Embedding_9088_256"
+#
+# [[tool.bugmatrix.matrix]]
+# trax = ["1.3.9", "1.4.1"]
+# jax = ["0.2.16", "0.2.20", "0.2.21"]
+# tensorflow = ["2.5.0"]
+#
+# [[tool.bugmatrix.matrix]]
+# trax = ["1.3.7"]
+# jax = ["0.2.9"]
+# tensorflow = ["2.5.0"]
+#
+# [[tool.bugmatrix.matrix]]
+# trax = ["1.4.1"]
+# jax = ["0.4.3"]
+# tensorflow = ["2.11.0"]
+#
+# [[tool.bugmatrix.matrix]]
+# trax = ["1.4.1"]
+# jax = ["0.12.1"]
+# tensorflow = ["2.22.0"]
+# ///
+"""A layer that is passed as Mean's axis is reported as an unbound axis name.
+
+jax takes any object that isn't an integer for the name of a mapped axis, and prints the layer as
+that name. From jax 0.2.21 it tries to iterate over the object instead. trax wraps both errors in
+the same LayerError. Give Mean the number of the axis.
+
+This error comes from a later comment in the thread, which names no versions. Its line numbers
+fit trax 1.3.8 or 1.3.9, with jax 0.2.15 or 0.2.16.
+"""
+
+import numpy as np
+from trax import layers, shapes
+
+SENTENCES = np.zeros((2, 7), np.int32)
+
+
+def average(embedding, axis):
+    model = layers.Serial(embedding, layers.Mean(axis=axis))
+    model.init(shapes.signature(SENTENCES))
+    assert model(SENTENCES).shape == (2, 256)
+
+
+def reproduce():
+    embedding = layers.Embedding(vocab_size=9088, d_feature=256)
+    average(embedding, axis=embedding)
+
+
+def workaround():
+    average(layers.Embedding(vocab_size=9088, d_feature=256), axis=1)
