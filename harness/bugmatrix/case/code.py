@@ -52,18 +52,25 @@ def preloads(tree: ast.Module) -> tuple[str, ...]:
     return tuple(root for root in roots if root not in sys.stdlib_module_names)
 
 
-def functions(tree: ast.Module) -> dict[str, ast.FunctionDef | ast.AsyncFunctionDef]:
-    kinds = (ast.FunctionDef, ast.AsyncFunctionDef)
-    return {node.name: node for node in tree.body if isinstance(node, kinds)}
+def functions(tree: ast.AST) -> dict[str, ast.FunctionDef | ast.AsyncFunctionDef]:
+    """The module's own functions, with those that are defined under an `if` or a `try`."""
+    found = {}
+    for node in ast.iter_child_nodes(tree):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            found[node.name] = node
+        elif not isinstance(node, ast.ClassDef | ast.expr):
+            found |= functions(node)
+    return found
 
 
-def statement_at(tree: ast.Module, line: int) -> list[ast.AST]:
-    """The innermost statements on a line, with all that is in them."""
-    return [node for statement in _innermost(tree, line) for node in ast.walk(statement)]
+def only_defines(tree: ast.Module) -> bool:
+    definitions = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
+    return all(isinstance(statement, definitions) for statement in _without_docstring(tree))
 
 
-def _innermost(node: ast.AST, line: int) -> Iterator[ast.stmt]:
-    inner = [found for child in ast.iter_child_nodes(node) for found in _innermost(child, line)]
+def statements_at(node: ast.AST, line: int) -> Iterator[ast.stmt]:
+    """The innermost statements on a line."""
+    inner = [found for child in ast.iter_child_nodes(node) for found in statements_at(child, line)]
     if inner:
         yield from inner
     elif isinstance(node, ast.stmt):

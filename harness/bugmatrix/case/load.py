@@ -107,7 +107,9 @@ def _own_table(header: Header) -> dict[str, Any]:
             raise header.error(f"unknown table `tool.{tool}`", mend, tool)
     for key in table:
         if key in _TOP_KEYS:
-            raise header.error(f"`{key}` is misplaced", "Move it above [tool.bugmatrix].", key)
+            raise header.error(
+                f"`{key}` is misplaced", "Move it above [tool.bugmatrix].", "bugmatrix", key
+            )
         if key not in _KEYS:
             mend = suggest(key, _KEYS, f"The keys are {', '.join(_KEYS)}.")
             raise header.error(f"unknown key `{key}`", mend, "bugmatrix", key)
@@ -139,7 +141,9 @@ def _entry(path: Path, tree: ast.Module) -> Entry:
     # Run as a script, a case whose function is misspelt would pass on every version.
     called = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     for name, function in defined.items():
-        if name not in called and (name == "workaround" or suggest(name, ["reproduce"], "")):
+        is_idle = code.only_defines(tree) and not function.decorator_list
+        is_meant = is_idle or name == "workaround" or suggest(name, ["reproduce"], "")
+        if is_meant and name not in called:
             cause = f"nothing calls {name}(), and there is no reproduce()"
             mend = "Put the lines that fail in `def reproduce():`."
             raise BadInput(cause, mend, path, function.lineno)

@@ -109,9 +109,9 @@ def run(
         return Exit.INTERRUPTED
     if not record and any(result.differs for result in results):
         return Exit.DIFFERS
-    return (
-        Exit.UNTRIED if missed or (plan.skipped and not plan.cells and not plan.plain) else Exit.OK
-    )
+    # A run in which nothing could be tried is no success, whatever it asked for.
+    in_vain = (results or plan.skipped) and not any(result.entry for result in results)
+    return Exit.UNTRIED if missed or in_vain else Exit.OK
 
 
 def _workers(asked: int | None) -> int:

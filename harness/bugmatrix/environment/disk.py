@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,40 +35,56 @@ def stored() -> list[Stored]:
 
 def usage() -> int:
     """The bytes that the cache takes, with a file that has several hard links counted once."""
+    return sum(file.st_blocks * 512 for file in _files(cache.root()))
+
+
+def _files(folder: Path) -> Iterator[os.stat_result]:
     seen: set[int] = set()
-    total = 0
-    folders = [str(cache.root())]
+    folders = [str(folder)]
     while folders:
         with contextlib.suppress(OSError), os.scandir(folders.pop()) as entries:
             for entry in entries:
                 if entry.inode() not in seen:
                     seen.add(entry.inode())
-                    total += entry.stat(follow_symlinks=False).st_blocks * 512
+                    yield entry.stat(follow_symlinks=False)
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(entry.path)
-    return total
 
 
 def prune(budget: int, log: Path) -> list[Stored]:
     """Remove environments, and the downloads that only they needed, until the rest fits."""
-    if usage() <= budget:
-        return []
     removed: list[Stored] = []
+    if usage() <= budget:
+        return removed
     with locked(build.downloads_mutex()):
         _remove_leftovers()
-        for victim in stored():
-            if usage() <= budget:
-                return removed
-            if _remove_unless_in_use(victim.folder):
-                removed.append(victim)
-                kept = {package for each in stored() for package in each.built.lock.pypi}
-                if names := [p.name for p in victim.built.lock.pypi if p not in kept]:
-                    uv.forget(names, log)
-                _remove_leftovers()
-        if usage() > budget:
-            # What is in use keeps its own hard links to the files.
-            shutil.rmtree(cache.root() / "downloads", ignore_errors=True)
+        while (excess := usage() - budget) > 0:
+            victims = _evict(excess)
+            if not victims:
+                # What is in use keeps its own hard links to the files.
+                shutil.rmtree(cache.root() / "downloads", ignore_errors=True)
+                break
+            removed += victims
+            kept = {package for each in stored() for package in each.built.lock.pypi}
+            gone = {package for each in victims for package in each.built.lock.pypi} - kept
+            if gone:
+                uv.forget(sorted({package.name for package in gone}), log)
+            _remove_leftovers()
     return removed
+
+
+def _evict(excess: int) -> list[Stored]:
+    """Remove about that many bytes. It estimates, since measuring the cache takes seconds."""
+    victims = []
+    for each in stored():
+        if excess <= 0:
+            break
+        # A file of its own has at most one other link: its download.
+        own = sum(file.st_blocks * 512 for file in _files(each.folder) if file.st_nlink <= 2)
+        if _remove_unless_in_use(each.folder):
+            victims.append(each)
+            excess -= own
+    return victims
 
 
 def _remove_leftovers() -> None:

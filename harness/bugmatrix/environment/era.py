@@ -101,12 +101,15 @@ def companions(
 def nearest_leaders(
     pair: Pair, wanted: str, leaders: Iterable[Release], on_index: Sequence[Release]
 ) -> list[Release]:
-    """For a leader that nobody pinned: the nearest on either side that has a companion."""
+    """For a leader that nobody pinned: the nearest on either side that has a companion.
+
+    The newer comes first, since a library uses new names at once and old ones go slowly.
+    """
     usable = [
         release
         for release in leaders
         if not release.yanked and companions(pair, str(release.version), None, on_index)
     ]
-    older = [release for release in usable if release.version <= Version(wanted)]
-    newer = [release for release in usable if release.version > Version(wanted)]
-    return older[-1:] + newer[:1]
+    older = [release for release in usable if release.version < Version(wanted)]
+    newer = [release for release in usable if release.version >= Version(wanted)]
+    return newer[:1] + older[-1:]

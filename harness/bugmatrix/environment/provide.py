@@ -50,5 +50,5 @@ def _prepare(
     if is_new:
         with contextlib.suppress(Unavailable):  # Failing to make room spoils nothing that is built.
             for evicted in disk.prune(cache.disk_budget(), log):
-                tell(f"evicted {evicted.built.name}, to stay within the disk budget")
+                tell(f"making room: removed {evicted.built.name}")
     return Environment(python, {"python": str(lock.python)} | lock.packages, lock)

@@ -10,13 +10,14 @@ from packaging.version import Version
 
 from bugmatrix.case.model import Pins
 from bugmatrix.environment import conda, era, uv
-from bugmatrix.environment.build import interpreter
+from bugmatrix.environment.build import downloads_mutex, interpreter
 from bugmatrix.environment.era import Companion
 from bugmatrix.environment.knowledge import CondaBuild, Repair, knowledge
 from bugmatrix.environment.lock import FORMAT, Lock
 from bugmatrix.environment.releases import Release, releases
 from bugmatrix.environment.spec import PLATFORM, Spec
 from bugmatrix.errors import Unavailable
+from bugmatrix.storage import locked
 
 _PYTHONS_TRIED = 3
 _ROUNDS = 4
@@ -56,7 +57,8 @@ def resolve(spec: Spec, log: Path) -> Lock:
     pinned = {name: _release(spec, name) for name in spec.pins if name != "python"}
     date = era.cutoff(pinned, knowledge().repairs_for(spec.pins))
     try:
-        return _with_leader(_Draft(spec, log, pinned, date))
+        with locked(downloads_mutex(), shared=True):
+            return _with_leader(_Draft(spec, log, pinned, date))
     except _Conflict as conflict:
         return Lock(format=FORMAT, conflict=str(conflict))
 
@@ -122,24 +124,24 @@ def _on_some_python(draft: _Draft) -> Lock:
         if len(failures) == _PYTHONS_TRIED:
             break
     if not failures:
-        python = (
-            f"Python {draft.spec.pins['python']}" if "python" in draft.spec.pins else "any Python"
-        )
-        raise Unavailable(f"no wheels of {draft.spec} suit {python} on {PLATFORM}", impossible=True)
+        raise Unavailable(f"there are no wheels for {draft.spec} on {PLATFORM}", impossible=True)
     choice, failure = failures[0]
     _raise_if_pins_conflict(choice)
     raise Unavailable(f"no solution on Python {choice.python}: {failure}", impossible=True)
 
 
 def _choices(draft: _Draft) -> Iterator[_Draft]:
-    """Each Python for which the pins have files, best first, with its best companion."""
-    companions = _companions(draft)
-    own = {name: r for name, r in draft.pinned.items() if name != knowledge().pair.companion}
-    for python in _pythons(draft):
-        if all(release.admits(python) and release.has_file_for(python) for release in own.values()):
-            suited = [each for each in companions if each is None or each.suits(python)]
-            if suited:
-                yield replace(draft, python=python, companion=suited[0])
+    """Each Python for which the pins have files, once: those of the best companion first."""
+    own = [release for name, release in draft.pinned.items() if name != knowledge().pair.companion]
+    pythons = [
+        python
+        for python in _pythons(draft)
+        if all(release.admits(python) and release.has_file_for(python) for release in own)
+    ]
+    for companion in _companions(draft):
+        for python in [each for each in pythons if companion is None or companion.suits(each)]:
+            pythons.remove(python)
+            yield replace(draft, python=python, companion=companion)
 
 
 def _pythons(draft: _Draft) -> list[str]:

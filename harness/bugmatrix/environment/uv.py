@@ -98,7 +98,10 @@ def install(
     ]
     arguments = ["pip", "install", "-r", "lock.in", "--python", str(python), "--no-deps"]
     arguments += ["--require-hashes", "--link-mode=hardlink", "--build-constraints=tools.in"]
-    _uv(arguments, log, {"lock.in": lines, "tools.in": build_tools})
+    try:
+        _uv(arguments, log, {"lock.in": lines, "tools.in": build_tools})
+    except NoSolution as error:
+        raise Unavailable(f"the index no longer serves the lock: {error}") from None
 
 
 def requirement(name: str, version: str, wheels: dict[str, str]) -> str:

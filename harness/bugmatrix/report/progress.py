@@ -72,10 +72,10 @@ class Progress:
     def summary(self, results: Sequence[Result], missed: int, recording: bool) -> None:
         say = self._screen.paragraph
         tally = collections.Counter(result.verdict for result in results)
-        verdicts = ", ".join(f"{tally[verdict]} {verdict}" for verdict in Verdict if tally[verdict])
+        verdicts = ", ".join(f"{tally[verdict]}_{verdict}" for verdict in Verdict if tally[verdict])
         self._screen.line()
         for line in self._screen.wrap(f"{count(len(results), 'cell')}: {verdicts or 'none ran'}."):
-            self._screen.verdicts(line)
+            self._screen.verdicts(line.replace("_", " "))  # A count stays on its verdict's line.
         tried = [result for result in results if result.entry]
         differing = sum(result.differs for result in tried)
         stale = sum(result.stale for result in tried)

@@ -19,6 +19,7 @@ _FRAMES_KEPT = 8
 _CASE = "case.py"
 _ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__", "getattr", "_getattr")
 _CHECKERS = re.compile(r"(numpy/testing|unittest)/")
+_REFUSED_KEYWORD = re.compile(r"unexpected keyword argument '(\w+)'|'(\w+)' is an invalid keyword")
 _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
@@ -54,7 +55,7 @@ def read_outcome(
     if ending.how == "memory":
         raise Unavailable("it passed the memory limit, which BUGMATRIX_MEMORY_LIMIT sets")
     if report and report.error:
-        return _exception(case, report.error, paths)
+        return _exception(case, report.error, importing, paths)
     if report:
         warnings = [_raised("warning", each, paths) for each in report.warnings]
         return Outcome("pass", warnings=tuple(warnings))
@@ -68,7 +69,7 @@ def read_outcome(
     return Outcome("signal", name, origin=origin)
 
 
-def _exception(case: Case, error: Raised, paths: dict[str, str]) -> Outcome:
+def _exception(case: Case, error: Raised, importing: bool, paths: dict[str, str]) -> Outcome:
     frames = [Frame(mask(frame.file, paths), frame.line, frame.function) for frame in error.frames]
     if error.disk_full or "No space left on device" in error.message:
         raise Unavailable("the disk is full")
@@ -81,7 +82,7 @@ def _exception(case: Case, error: Raised, paths: dict[str, str]) -> Outcome:
         f"{frame.file}{'' if frame.file == _CASE else f':{frame.line}'} in {frame.function}"
         for frame in frames[-_FRAMES_KEPT:]
     ]
-    return _raised("exception", error, paths, _origin(case, error, frames), tuple(shown))
+    return _raised("exception", error, paths, _origin(case, error, frames, importing), tuple(shown))
 
 
 def _raised(
@@ -95,36 +96,37 @@ def _raised(
     return Outcome(kind, raised.types[0], mask(raised.message, paths), bases, origin, frames)
 
 
-def _origin(case: Case, error: Raised, frames: list[Frame]) -> Origin | None:
-    """Told from the case's own statement, since jax and tensorflow hide their frames."""
+def _origin(case: Case, error: Raised, frames: list[Frame], importing: bool) -> Origin | None:
+    """Told from the case's own statement, since libraries hide frames and wrap functions."""
     own = [index for index, frame in enumerate(frames) if frame.file == _CASE]
     if not own:
         return "lacks" if "SyntaxError" in error.types else None
     below = [frame for frame in frames[own[-1] + 1 :] if not frame.file.startswith("<frozen")]
-    nodes = code.statement_at(parse(case.path, case.source), frames[own[-1]].line)
-    kinds = {type(node) for node in nodes}
-    if kinds & {ast.Import, ast.ImportFrom}:
+    statements = list(code.statements_at(parse(case.path, case.source), frames[own[-1]].line))
+    kinds = {type(statement) for statement in statements}
+    if importing or (kinds and kinds <= {ast.Import, ast.ImportFrom}):
         return "lacks" if "ImportError" in error.types and _only_lookup(below) else "import"
     if "AssertionError" in error.types:
-        asserted = kinds & {ast.Assert, ast.Raise} and not below
-        return (
-            "check"
-            if asserted or (below and _CHECKERS.search(below[-1].file) and _direct(below))
-            else None
-        )
-    if "AttributeError" in error.types and _only_lookup(below):
-        # None has no version. It came from a call that used to return something.
+        is_own = _is_checker(below) if below else kinds & {ast.Assert, ast.Raise}
+        return "check" if is_own else None
+    nodes = [node for statement in statements for node in ast.walk(statement)]
+    return "lacks" if _misses_a_name(error, nodes, below) else None
+
+
+def _misses_a_name(error: Raised, nodes: list[ast.AST], below: list[Frame]) -> bool:
+    """Whether the error is about a module, attribute or keyword that the statement names."""
+    if "ImportError" in error.types:
+        return not below and any(isinstance(node, ast.Import | ast.ImportFrom) for node in nodes)
+    # None has no version: it came from a call that used to return something.
+    if "AttributeError" in error.types and "'NoneType'" not in error.message:
         named = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-        if "'NoneType'" not in error.message and named & set(re.findall(r"\w+", error.message)):
-            return "lacks"
-    if "TypeError" in error.types:
-        keyword = re.search(
-            r"unexpected keyword argument '(\w+)'|'(\w+)' is an invalid keyword", error.message
-        )
-        named = {node.arg or "" for node in nodes if isinstance(node, ast.keyword)}
-        if keyword and (keyword[1] or keyword[2]) in named:
-            return "lacks"
-    return None
+        quoted = re.search(r"no attribute ['\"]?(\w+)", error.message)
+        missing = [quoted[1]] if quoted else re.findall(r"\w+", error.message)
+        return _only_lookup(below) and not named.isdisjoint(missing)
+    if "TypeError" in error.types and (refused := _REFUSED_KEYWORD.search(error.message)):
+        keywords = {node.arg for node in nodes if isinstance(node, ast.keyword)}
+        return (refused[1] or refused[2]) in keywords
+    return False
 
 
 def _only_lookup(below: list[Frame]) -> bool:
@@ -134,6 +136,7 @@ def _only_lookup(below: list[Frame]) -> bool:
     )
 
 
-def _direct(below: list[Frame]) -> bool:
-    """The case called the checker itself, and no library did."""
-    return all(_CHECKERS.search(f.file) or f.file.endswith("contextlib.py") for f in below[:2])
+def _is_checker(below: list[Frame]) -> bool:
+    """The case called numpy.testing or unittest itself, and no library did."""
+    files = [frame.file for frame in below if not frame.file.endswith("contextlib.py")]
+    return bool(files and _CHECKERS.search(files[0]) and _CHECKERS.search(files[-1]))

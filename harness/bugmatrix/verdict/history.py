@@ -7,8 +7,6 @@ from packaging.version import Version
 
 from bugmatrix.case.model import Pins
 
-_TODAY = Version("999999!0")
-
 
 @dataclass(frozen=True)
 class Point:
@@ -16,12 +14,12 @@ class Point:
 
     pins: Pins
     versions: Pins  # what was installed, pinned or not
-    local: frozenset[str] = frozenset()  # from a path, and so newer than any release
+    local: frozenset[str] = frozenset()  # from a path: just newer than the release of its name
 
     def version(self, name: str) -> Version | None:
-        if name in self.local:
-            return _TODAY
         text = self.pins.get(name) or self.versions.get(name)
+        if text and name in self.local:
+            return Version(f"{Version(text).public}+local")
         return Version(text) if text else None
 
 

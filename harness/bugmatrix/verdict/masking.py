@@ -58,7 +58,9 @@ def _without_frames(lines: list[str]) -> list[str]:
         indent = len(line) - len(line.lstrip())
         if frame := _FRAME.match(line):
             depth = len(frame["indent"])
-        elif depth is not None and indent > depth and line.strip():
+        elif not line.strip():
+            kept.append("")  # trax may leave a blank line between a frame and its source.
+        elif depth is not None and indent > depth:
             continue
         else:
             depth = None
