@@ -8,14 +8,14 @@
 # message = "object has no attribute 'master'"
 #
 # [tool.bugmatrix.matrix]
-# jax = ["0.1.58", "0.1.59", "0.2.14", "0.2.27", "0.12.1"]
+# jax = ["0.1.58", "0.1.59", "0.2.14", "0.2.20", "0.2.21", "0.2.27", "0.12.1"]
 # ///
 """A tracer's `.trace` is the matrix trace, no longer the trace that the tracer belongs to.
 
 jax 0.1.59 renamed the attribute to `_trace`, which uncovered the array method of the same name.
 Before its first release, flax read `.trace.master` to initialise a model from shapes alone. The
-name of the method's type, and so the message, varies with jax. Leave a tracer's insides alone:
-eval_shape returns the shapes by itself.
+message names the method's type, which became `CompiledFunction` in 0.2.21. Leave a tracer's
+insides alone: eval_shape returns the shapes by itself.
 """
 
 import jax

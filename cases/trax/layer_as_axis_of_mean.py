@@ -13,7 +13,7 @@
 #
 # [[tool.bugmatrix.matrix]]
 # trax = ["1.3.7"]
-# jax = ["0.2.9"]
+# jax = ["0.2.9", "0.2.10"]
 # tensorflow = ["2.5.0"]
 #
 # [[tool.bugmatrix.matrix]]
@@ -28,9 +28,9 @@
 # ///
 """A layer that is passed as Mean's axis is reported as an unbound axis name.
 
-jax takes any object that isn't an integer for the name of a mapped axis, and prints the layer as
-that name. From jax 0.2.21 it tries to iterate over the object instead. trax wraps both errors in
-the same LayerError. Give Mean the number of the axis.
+jax 0.2.10 to 0.2.20 take any object that isn't an integer for the name of a mapped axis, and print
+the layer as that name. Other releases raise a TypeError, which trax wraps in the same LayerError.
+Give Mean the number of the axis.
 
 This error comes from a later comment in the thread, which names no versions. Its line numbers
 fit trax 1.3.8 or 1.3.9, with jax 0.2.15 or 0.2.16.
