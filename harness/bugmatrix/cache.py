@@ -1,8 +1,8 @@
 """The layout of the cache, and the limits that the user can set."""
 
+import contextlib
 import os
 import re
-import tempfile
 import time
 from pathlib import Path
 
@@ -48,15 +48,14 @@ def _size(variable: str, default: int) -> int:
 def new_log() -> Path:
     """An empty log for one run. A cache that is full or read-only must not stop the run."""
     name = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log"
-    logs = root() / "logs"
-    try:
+    with contextlib.suppress(OSError):
+        logs = root() / "logs"
         logs.mkdir(parents=True, exist_ok=True)
         for old in sorted(logs.glob("*.log"))[:-_LOGS_KEPT]:
             old.unlink(missing_ok=True)
         (logs / name).touch()
-    except OSError:
-        return Path(tempfile.gettempdir(), f"bugmatrix-{name}")
-    return logs / name
+        return logs / name
+    return Path(os.devnull)
 
 
 def append_log(log: Path, heading: str, text: str) -> None:

@@ -5,7 +5,6 @@ import shlex
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Annotated
@@ -69,10 +68,9 @@ def lock(*cases: Cases, pins: With = None, refresh: bool = False, json: Json = F
     for case in found:
         check_writable(case)
     screen, log = Screen(sys.stderr if json else sys.stdout), cache.new_log()
-    with tempfile.TemporaryDirectory(prefix="bugmatrix-") as scratch:
-        overrides = read_overrides(pins, None, Path(scratch), log)
-    if overrides.wheels:
-        raise BadInput("a path can't be locked", "Write --with PKG==VERSION.")
+    with read_overrides(pins, None, log) as overrides:
+        if overrides.wheels:
+            raise BadInput("a path can't be locked", "Write --with PKG==VERSION.")
     cells = [cell for case in found for cell in cells_of(case, "cpu", overrides)]
     check_releases(cells, overrides)
     locks = []
@@ -99,8 +97,8 @@ def shell(
 ) -> int:
     """Open a shell in the environment of a cell."""
     screen, log = Screen(sys.stderr), cache.new_log()
-    with tempfile.TemporaryDirectory(prefix="bugmatrix-") as scratch:
-        cell = _one_cell(case, read_overrides(pins, None, Path(scratch), log), screen)
+    with read_overrides(pins, None, log) as overrides:
+        cell = _one_cell(case, overrides, screen)
         with provide(cell.spec, cell.root, log, screen.paragraph) as environment:
             if environment.python is None:
                 assert environment.lock

@@ -1,8 +1,10 @@
 """Options that several commands share."""
 
+import contextlib
 import shutil
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -23,16 +25,21 @@ With = Annotated[
 Json = Annotated[bool, Parameter(help="Print one JSON document, and nothing else.")]
 
 
+@contextlib.contextmanager
 def read_overrides(
-    pins: Sequence[str] | None, python: str | None, scratch: Path, log: Path
-) -> Overrides:
+    pins: Sequence[str] | None, python: str | None, log: Path
+) -> Iterator[Overrides]:
+    """The wheels that are built from paths last as long as the block."""
     if python and pins:
         raise BadInput("--python uses an interpreter as it is, so --with can't apply", "Give one.")
-    if python:
-        return _as_it_is(python)
+    with contextlib.ExitStack() as stack:
+        yield _as_it_is(python) if python else _pinned(pins or (), stack, log)
+
+
+def _pinned(pins: Sequence[str], stack: contextlib.ExitStack, log: Path) -> Overrides:
     versions: dict[str, str] = {}
     wheels: dict[str, str] = {}
-    for text in pins or ():
+    for text in pins:
         mend = "Write --with PKG==VERSION, or --with PKG=PATH."
         name, _, value = text.partition("=")
         try:
@@ -48,6 +55,7 @@ def read_overrides(
             raise BadInput(f"--with {text} names no release and no path", mend)
         if name == "python":
             raise BadInput(f"--with {text}", "Write --with python==3.11, or --python PATH.")
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bugmatrix-")))
         versions[name], wheel = local_wheel(name, Path(value).expanduser().resolve(), scratch, log)
         wheels[name] = str(wheel)
     return Overrides(versions, wheels)

@@ -1,38 +1,26 @@
 """`bugmatrix run`: plan, measure, confirm, report, record."""
 
-import contextlib
 import os
 import sys
-import tempfile
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from bugmatrix import backends, cache
 from bugmatrix.case.find import find_cases
-from bugmatrix.case.model import Case
-from bugmatrix.cells import Cell
 from bugmatrix.commands.options import Cases, Json, With, read_overrides
-from bugmatrix.environment import build, disk
-from bugmatrix.environment.locks import known_lock
-from bugmatrix.errors import BadInput, Exit, Unavailable, shown
+from bugmatrix.commands.session import Session
+from bugmatrix.errors import BadInput, Exit, shown
 from bugmatrix.matrix.plan import Plan, check_releases, make_plan
-from bugmatrix.matrix.results import Result, in_doubt, job_for, results_of
+from bugmatrix.matrix.results import Result, in_doubt
 from bugmatrix.matrix.saving import check_writable, save
-from bugmatrix.plugin.exchange import Event
-from bugmatrix.plugin.launch import spread
 from bugmatrix.record.file import read_record, record_path
-from bugmatrix.record.model import Record
 from bugmatrix.report import documents
 from bugmatrix.report.grid import draw_case, square_of_result
 from bugmatrix.report.progress import Progress
 from bugmatrix.report.screen import Screen
 from bugmatrix.report.wording import count
-from bugmatrix.run.outcome_cache import recall
-from bugmatrix.run.runner import Job
-from bugmatrix.verdict.outcome import Measurement, Untried
+from bugmatrix.verdict.outcome import Untried
 
 
 def run(
@@ -72,8 +60,7 @@ def run(
     for case in found if record else ():
         check_writable(case)
     screen, log = Screen(sys.stderr if json else sys.stdout), cache.new_log()
-    with tempfile.TemporaryDirectory(prefix="bugmatrix-") as scratch:
-        overrides = read_overrides(pins, python, Path(scratch), log)
+    with read_overrides(pins, python, log) as overrides:
         plan = make_plan(
             [(case, records[case.file]) for case in found],
             named=bool(cases),
@@ -82,7 +69,7 @@ def run(
             overrides=overrides,
         )
         check_releases(plan.cells, overrides)
-        session = _Session(plan, records, Progress(screen), _workers(workers), log)
+        session = Session(plan, records, Progress(screen), _workers(workers), log)
         interrupted = False
         try:
             session.measure(fresh)
@@ -126,90 +113,3 @@ def _was_missed(result: Result, plan: Plan) -> bool:
     if not isinstance(seen, Untried):
         return False
     return not (plan.plain and seen.impossible and not result.recorded)
-
-
-class _Session:
-    """The cells of a plan, and what is known of them so far."""
-
-    def __init__(
-        self, plan: Plan, records: dict[str, Record], progress: Progress, workers: int, log: Path
-    ) -> None:
-        self.progress = progress
-        self.cached: set[str] = set()
-        self._plan, self._records, self._workers, self._log = plan, records, workers, log
-        self._observed: dict[str, Measurement | Untried] = {}
-        self._cells = {cell.id: cell for cell in plan.cells}
-        self._by_case: dict[str, list[Cell]] = {}
-        for cell in plan.cells:
-            self._by_case.setdefault(cell.case.file, []).append(cell)
-
-    def measure(self, fresh: bool) -> None:
-        for cell in self._plan.cells:
-            try:
-                backends.get(cell.backend)
-            except Unavailable as error:
-                self._observed[cell.id] = Untried(str(error), error.impossible)
-            if not fresh and (measurement := recall(cell)):
-                self._observed[cell.id] = measurement
-                self.cached.add(cell.id)
-        cells = _in_order([cell for cell in self._plan.cells if cell.id not in self._observed])
-        to_build = list({c.spec.name: str(c.spec) for c in cells if not _is_built(c)}.values())
-        self.progress.plan(self._plan, len(self.cached), to_build, self._log if cells else None)
-        self._spread([job_for(cell, self._records[cell.case.file]) for cell in cells])
-        self._confirm()
-        if to_build:  # What was in use then can go now.
-            with contextlib.suppress(Unavailable, OSError):
-                disk.prune(cache.disk_budget(), self._log)
-
-    def _confirm(self) -> None:
-        """A repeat that disagrees moves the transitions, so this goes on until none is in doubt."""
-        while doubtful := {
-            result.cell.id: result.observed
-            for case, results in self.results()
-            for result in in_doubt(case, results, self._records[case.file])
-            if isinstance(result.observed, Measurement)
-        }:
-            self.cached -= doubtful.keys()
-            cells = _in_order([self._cells[cell] for cell in doubtful])
-            heading = (
-                f"Repeating {count(len(cells), 'cell')} in new processes, before believing them."
-            )
-            self._spread([Job(cell, to_confirm=doubtful[cell.id]) for cell in cells], heading)
-
-    def _spread(self, jobs: Sequence[Job], heading: str = "") -> None:
-        if jobs:
-            self.progress.begin(len(jobs), heading)
-            spread(jobs, self._workers, self._log, self._receive)
-
-    def _receive(self, event: Event) -> None:
-        seen = event.measurement or event.untried
-        if seen is None:
-            self.progress.news(event.news)
-            return
-        cell = self._cells[event.cell]
-        self._observed[cell.id] = seen
-        (result,) = results_of(cell.case, [cell], self._observed, self._records[cell.case.file])
-        self.progress.finished(cell, result.verdict)
-
-    def results(self) -> list[tuple[Case, list[Result]]]:
-        return [
-            (cells[0].case, results)
-            for file, cells in self._by_case.items()
-            if (results := results_of(cells[0].case, cells, self._observed, self._records[file]))
-        ]
-
-
-def _is_built(cell: Cell) -> bool:
-    lock = known_lock(cell.spec, cell.root)
-    if cell.spec.interpreter or (lock and lock.conflict):
-        return True
-    return bool(lock and build.is_built(build.environment_folder(lock)))
-
-
-def _in_order(cells: Sequence[Cell]) -> list[Cell]:
-    """By environment, the built and the small first for an early verdict; then by imports."""
-    ranks = {}
-    for name, cell in {cell.spec.name: cell for cell in cells}.items():
-        lock = known_lock(cell.spec, cell.root)
-        ranks[name] = (not _is_built(cell), len(lock.pypi) if lock else sys.maxsize, name)
-    return sorted(cells, key=lambda c: (ranks[c.spec.name], c.case.preloads, str(c.case.env)))

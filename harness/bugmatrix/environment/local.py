@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
@@ -28,8 +27,7 @@ def local_wheel(name: str, path: Path, scratch: Path, log: Path) -> tuple[str, P
     return str(version), wheel
 
 
-def _build(path: Path, scratch: Path, log: Path) -> Path:
-    folder = Path(tempfile.mkdtemp(dir=scratch))
+def _build(path: Path, folder: Path, log: Path) -> Path:
     source = path
     try:
         if path.is_dir():

@@ -1,8 +1,7 @@
 """From a spec to a lock: choose the date, the Python and the repairs, and let uv do the rest."""
 
-import datetime
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -11,8 +10,9 @@ from packaging.version import Version
 from bugmatrix.case.model import Pins
 from bugmatrix.environment import conda, era, uv
 from bugmatrix.environment.build import downloads_mutex, interpreter
+from bugmatrix.environment.draft import Draft, request_for
 from bugmatrix.environment.era import Companion
-from bugmatrix.environment.knowledge import CondaBuild, Repair, knowledge
+from bugmatrix.environment.knowledge import knowledge
 from bugmatrix.environment.lock import FORMAT, Lock
 from bugmatrix.environment.releases import Release, releases
 from bugmatrix.environment.spec import PLATFORM, Spec
@@ -27,38 +27,12 @@ class _Conflict(Exception):
     """The pins' own requirements exclude each other."""
 
 
-@dataclass(frozen=True)
-class _Draft:
-    """What has been decided so far."""
-
-    spec: Spec
-    log: Path
-    pinned: dict[str, Release]
-    date: datetime.datetime | None
-    python: str = ""
-    companion: Companion | None = None
-    notes: tuple[str, ...] = ()
-
-    @property
-    def versions(self) -> Pins:
-        return {name: str(release.version) for name, release in self.pinned.items()}
-
-    @property
-    def as_of(self) -> datetime.datetime | None:
-        return era.cutoff_on(self.python, self.date, knowledge().pythons)
-
-    @property
-    def from_conda(self) -> CondaBuild | None:
-        source = self.companion and self.companion.source
-        return source if isinstance(source, CondaBuild) else None
-
-
 def resolve(spec: Spec, log: Path) -> Lock:
     pinned = {name: _release(spec, name) for name in spec.pins if name != "python"}
     date = era.cutoff(pinned, knowledge().repairs_for(spec.pins))
     try:
         with locked(downloads_mutex(), shared=True):
-            return _with_leader(_Draft(spec, log, pinned, date))
+            return _with_leader(Draft(spec, log, pinned, date))
     except _Conflict as conflict:
         return Lock(format=FORMAT, conflict=str(conflict))
 
@@ -74,7 +48,7 @@ def _release(spec: Spec, name: str) -> Release:
     raise Unavailable(f"the index has no {name} {version}", impossible=True)
 
 
-def _with_leader(draft: _Draft) -> Lock:
+def _with_leader(draft: Draft) -> Lock:
     """Whether the pair's leader is wanted, and which, may only show in a first solution."""
     pair = knowledge().pair
     if pair.leader in draft.pinned:
@@ -107,15 +81,15 @@ def _with_leader(draft: _Draft) -> Lock:
     raise failure
 
 
-def _led_by(draft: _Draft, leader: Release) -> _Draft:
+def _led_by(draft: Draft, leader: Release) -> Draft:
     """As if the leader had been pinned too. With no pins, the date stays today."""
     pinned = draft.pinned | {knowledge().pair.leader: leader}
     date = era.cutoff(pinned, knowledge().repairs_for(draft.spec.pins)) if draft.pinned else None
     return replace(draft, pinned=pinned, date=date)
 
 
-def _on_some_python(draft: _Draft) -> Lock:
-    failures: list[tuple[_Draft, uv.NoSolution]] = []
+def _on_some_python(draft: Draft) -> Lock:
+    failures: list[tuple[Draft, uv.NoSolution]] = []
     for choice in _choices(draft):
         try:
             return _repaired(choice)
@@ -130,7 +104,7 @@ def _on_some_python(draft: _Draft) -> Lock:
     raise Unavailable(f"no solution on Python {choice.python}: {failure}", impossible=True)
 
 
-def _choices(draft: _Draft) -> Iterator[_Draft]:
+def _choices(draft: Draft) -> Iterator[Draft]:
     """Each Python for which the pins have files, once: those of the best companion first."""
     own = [release for name, release in draft.pinned.items() if name != knowledge().pair.companion]
     pythons = [
@@ -144,7 +118,7 @@ def _choices(draft: _Draft) -> Iterator[_Draft]:
             yield replace(draft, python=python, companion=companion)
 
 
-def _pythons(draft: _Draft) -> list[str]:
+def _pythons(draft: Draft) -> list[str]:
     if python := draft.spec.pins.get("python"):
         for name, release in draft.pinned.items():
             if name in draft.spec.pins and not release.admits(python):
@@ -160,7 +134,7 @@ def _pythons(draft: _Draft) -> list[str]:
     return era.python_order(offered, draft.date, knowledge().pythons)
 
 
-def _companions(draft: _Draft) -> list[Companion] | list[None]:
+def _companions(draft: Draft) -> list[Companion] | list[None]:
     """[None] where there is no choice for us to make."""
     pair = knowledge().pair
     leader, pinned = draft.versions.get(pair.leader), draft.versions.get(pair.companion)
@@ -175,7 +149,7 @@ def _companions(draft: _Draft) -> list[Companion] | list[None]:
     raise Unavailable(reason, impossible=True)
 
 
-def _repaired(draft: _Draft) -> Lock:
+def _repaired(draft: Draft) -> Lock:
     """Solve until the repairs that were applied are those that the solution calls for."""
     known, pair = knowledge(), knowledge().pair
     builds = [(pair.companion, draft.from_conda.version)] if draft.from_conda else []
@@ -183,7 +157,7 @@ def _repaired(draft: _Draft) -> Lock:
     repairs = known.repairs_for(_expected(draft))
     with interpreter(base) as python:
         for _ in range(_ROUNDS):
-            solution = uv.solve(_request(draft, repairs), python, draft.log)
+            solution = uv.solve(request_for(draft, repairs), python, draft.log)
             versions = {package.name: package.version for package in solution.packages}
             applied, repairs = repairs, known.repairs_for(versions | draft.versions)
             if applied == repairs:
@@ -212,7 +186,7 @@ def _build_tools(request: uv.Request, python: Path, log: Path) -> tuple[str, ...
         return ()  # An index without them serves source archives that build with something else.
 
 
-def _expected(draft: _Draft) -> Pins:
+def _expected(draft: Draft) -> Pins:
     """The likely versions of the dependencies, since some can't be solved before their repair."""
     versions = draft.versions
     for name in set(draft.spec.names) - {"python", *versions}:
@@ -221,49 +195,9 @@ def _expected(draft: _Draft) -> Pins:
     return versions
 
 
-def _request(draft: _Draft, repairs: tuple[Repair, ...]) -> uv.Request:
-    pair, spec = knowledge().pair, draft.spec
-    versions = draft.versions | (
-        {pair.companion: draft.companion.version} if draft.companion else {}
-    )
-    requirements = [
-        uv.requirement(name, version, spec.wheels) for name, version in versions.items()
-    ]
-    requirements += [text for text in spec.requires if Requirement(text).name != "python"]
-    requirements += draft.from_conda.requires if draft.from_conda else ()
-
-    def unpinned(texts: tuple[str, ...]) -> list[str]:
-        """A pin is the user's word, which no repair overrules."""
-        return [text for text in texts if Requirement(text).name not in spec.pins]
-
-    requirements += [text for repair in repairs for text in unpinned(repair.add)]
-    named = {Requirement(text).name for text in requirements}
-    dropped = [name for repair in repairs for name in repair.drop if name not in named]
-    undecided = pair.leader not in versions and not draft.companion
-    if draft.from_conda or undecided:
-        dropped.append(pair.companion)
-    other_dates: dict[str, datetime.datetime | None] = {
-        name: draft.as_of + datetime.timedelta(days)
-        for repair in repairs
-        for name, days in repair.days_late.items()
-        if draft.as_of
-    }
-    other_dates |= dict.fromkeys(name for repair in repairs for name in repair.undated)
-    # A pin's wheel for one Python may have been uploaded long after the release.
-    other_dates |= dict.fromkeys(versions)
-    return uv.Request(
-        requirements,
-        draft.as_of,
-        other_dates,
-        [text for repair in repairs for text in unpinned(repair.constrain)],
-        dropped,
-        [name for repair in repairs for name in repair.only_binary],
-    )
-
-
-def _raise_if_pins_conflict(draft: _Draft) -> None:
+def _raise_if_pins_conflict(draft: Draft) -> None:
     """Each pin can be had, and together they can't, on any date and with no repair in the way."""
-    whole = _request(draft, knowledge().repairs_for(draft.versions))
+    whole = request_for(draft, knowledge().repairs_for(draft.versions))
     spec = draft.spec
     pins = [uv.requirement(n, v, spec.wheels) for n, v in spec.pins.items() if n != "python"]
     pins += [

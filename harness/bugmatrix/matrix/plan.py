@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from packaging.requirements import Requirement
 from packaging.version import Version
 
 from bugmatrix import backends
 from bugmatrix.case.model import Case
-from bugmatrix.cells import Cell, Overrides, cells_of, named_packages
+from bugmatrix.cells import Cell, Overrides, cells_of
 from bugmatrix.environment import conda
 from bugmatrix.environment.knowledge import default_set, knowledge
 from bugmatrix.environment.locks import known_lock
@@ -35,11 +36,7 @@ def make_plan(
     overridden = bool(overrides.pins or overrides.interpreter)
     plan = Plan(plain=not (named or everything or overrides.pins or chosen_backends))
     if not named:
-        # `--with flax==X` asks about the cases that use flax. `--with numpy==X` may concern any.
-        concerned = [
-            r for r in records if overrides.pins.keys() & set(named_packages(r[0])) - {"python"}
-        ]
-        records = concerned or records
+        records = _concerned(records, overrides.pins.keys() - {"python"})
     for case, record in records:
         wanted = [name for name in chosen_backends or backends.present() if name in case.backends]
         if not wanted and named and not chosen_backends:
@@ -52,6 +49,17 @@ def make_plan(
             plan.cells += kept
             plan.left_out += len(cells) - len(kept)
     return plan
+
+
+def _concerned(
+    records: Sequence[tuple[Case, Record]], packages: set[str]
+) -> Sequence[tuple[Case, Record]]:
+    """`--with flax==X` asks about the cases of flax. `--with scipy==X` may concern any."""
+    return [
+        (case, record)
+        for case, record in records
+        if packages & {Requirement(text).name for text in case.dependencies}
+    ] or records
 
 
 def _quick(cells: list[Cell], record: Record) -> list[Cell]:

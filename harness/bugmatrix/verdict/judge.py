@@ -73,5 +73,5 @@ def matches(symptom: Symptom, outcome: Outcome) -> bool:
 
 def _is_of_type(outcome: Outcome, names: Iterable[str]) -> bool:
     # By the last part alone: a type's public name is seldom where it is defined.
-    own = {name.rpartition(".")[2] for name in (outcome.type, *outcome.bases)}
+    own = {name.rpartition(".")[2] for name in (outcome.type, *outcome.bases, "BaseException")}
     return any(name.rpartition(".")[2] in own for name in names)

@@ -1,0 +1,80 @@
+"""An environment while it is being resolved, and what to ask of uv for it."""
+
+import datetime
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from bugmatrix.case.model import Pins
+from bugmatrix.environment import era, uv
+from bugmatrix.environment.era import Companion
+from bugmatrix.environment.knowledge import CondaBuild, Repair, knowledge
+from bugmatrix.environment.releases import Release
+from bugmatrix.environment.spec import Spec
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What has been decided so far."""
+
+    spec: Spec
+    log: Path
+    pinned: dict[str, Release]
+    date: datetime.datetime | None
+    python: str = ""
+    companion: Companion | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def versions(self) -> Pins:
+        return {name: str(release.version) for name, release in self.pinned.items()}
+
+    @property
+    def as_of(self) -> datetime.datetime | None:
+        return era.cutoff_on(self.python, self.date, knowledge().pythons)
+
+    @property
+    def from_conda(self) -> CondaBuild | None:
+        source = self.companion and self.companion.source
+        return source if isinstance(source, CondaBuild) else None
+
+
+def request_for(draft: Draft, repairs: tuple[Repair, ...]) -> uv.Request:
+    pair, spec = knowledge().pair, draft.spec
+    versions = draft.versions | (
+        {pair.companion: draft.companion.version} if draft.companion else {}
+    )
+    requirements = [
+        uv.requirement(name, version, spec.wheels) for name, version in versions.items()
+    ]
+    requirements += [text for text in spec.requires if Requirement(text).name != "python"]
+    requirements += draft.from_conda.requires if draft.from_conda else ()
+
+    def unpinned(texts: tuple[str, ...]) -> list[str]:
+        """A pin is the user's word, which no repair overrules."""
+        return [text for text in texts if Requirement(text).name not in spec.pins]
+
+    requirements += [text for repair in repairs for text in unpinned(repair.add)]
+    named = {Requirement(text).name for text in requirements}
+    dropped = [name for repair in repairs for name in repair.drop if name not in named]
+    undecided = pair.leader not in versions and not draft.companion
+    if draft.from_conda or undecided:
+        dropped.append(pair.companion)
+    other_dates: dict[str, datetime.datetime | None] = {
+        name: draft.as_of + datetime.timedelta(days)
+        for repair in repairs
+        for name, days in repair.days_late.items()
+        if draft.as_of
+    }
+    other_dates |= dict.fromkeys(name for repair in repairs for name in repair.undated)
+    # A pin's wheel for one Python may have been uploaded long after the release.
+    other_dates |= dict.fromkeys(versions)
+    return uv.Request(
+        requirements,
+        draft.as_of,
+        other_dates,
+        [text for repair in repairs for text in unpinned(repair.constrain)],
+        dropped,
+        [name for repair in repairs for name in repair.only_binary],
+    )
