@@ -1,0 +1,47 @@
+"""Time a plain `nox -s matrix` in a fresh clone with empty caches, and then a cached run.
+
+Usage: python benchmarks/plain_run.py      (needs nox on PATH, and the package index)
+"""
+
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        clone, cache = Path(folder, "clone"), Path(folder, "cache")
+        subprocess.run(["git", "clone", "-q", Path(__file__).parents[1], clone], check=True)
+        variables = os.environ | {"BUGMATRIX_CACHE": str(cache), "PIP_NO_CACHE_DIR": "1"}
+
+        start, first = time.monotonic(), 0.0
+        command = ["nox", "-s", "matrix"]
+        with subprocess.Popen(command, cwd=clone, env=variables, stdout=subprocess.PIPE) as run:
+            for line in run.stdout or ():
+                print(line.decode(), end="", flush=True)
+                if not first and re.match(rb" *\d+:\d\d +1/\d+ ", line):
+                    first = time.monotonic() - start
+        whole = time.monotonic() - start
+        kilobytes = int(subprocess.check_output(["du", "-sk", folder]).split()[0])
+
+        cached = []
+        for _ in range(5):
+            start = time.monotonic()
+            # With no network, which proves that it needs none.
+            offline = ["unshare", "-rn", ".nox/matrix/bin/bugmatrix", "run"]
+            subprocess.run(offline, cwd=clone, env=variables, capture_output=True, check=True)
+            cached.append(time.monotonic() - start)
+
+    print(f"\nexit status     {run.returncode}")
+    print(f"first verdict   {first:.0f} s")
+    print(f"whole run       {whole:.0f} s")
+    print(f"disk            {kilobytes * 1024 / 1e9:.1f} GB")
+    print(f"cached run      {statistics.median(cached):.2f} s (median of 5)")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""Thin sessions. `nox -s matrix -- ARGS` is `bugmatrix run ARGS`."""
+
+from pathlib import Path
+
+import nox
+from nox.command import CommandFailed
+
+nox.needs_version = ">=2025.2.9"
+nox.options.reuse_venv = "yes"
+nox.options.default_venv_backend = "virtualenv"
+
+ROOT = Path(__file__).resolve().parent
+
+
+def install(session: nox.Session, target: str = ".") -> None:
+    """Only when something has changed, so that a second run is quick and needs no network."""
+    wanted = f"{ROOT} {target}\n{(ROOT / 'pyproject.toml').read_text()}"
+    stamp = Path(session.virtualenv.location or session.create_tmp(), "bugmatrix.installed")
+    if not stamp.is_file() or stamp.read_text() != wanted:
+        session.install("--editable", target)
+        stamp.write_text(wanted)
+
+
+def forward(session: nox.Session, command: str) -> None:
+    install(session)
+    try:
+        # Paths are the user's, and nox has moved to this folder. Left to itself, it would also
+        # kill the command half a second after Ctrl-C, and turn every failing status into 1.
+        with session.chdir(session.invoked_from):
+            session.run("bugmatrix", command, *session.posargs, interrupt_timeout=10)
+    except CommandFailed as error:
+        raise SystemExit(error.return_code or 1) from None
+
+
+@nox.session
+def matrix(session: nox.Session) -> None:
+    """Run the cases on their versions, and compare them with their records."""
+    forward(session, "run")
+
+
+@nox.session(default=False)
+def tests(session: nox.Session) -> None:
+    """Test the harness. `-- -m "not real"` leaves out what needs the network."""
+    install(session, ".[test]")
+    session.run("pytest", "-n", "2", *session.posargs)
+
+
+@nox.session(default=False)
+def lint(session: nox.Session) -> None:
+    """Check style, types and the direction of imports."""
+    install(session, ".[lint]")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+    session.run("lint-imports")

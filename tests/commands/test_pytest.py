@@ -1,0 +1,46 @@
+"""Plain pytest, with the plugin."""
+
+import re
+from xml.etree import ElementTree
+
+from workspace import case_text
+
+
+def test_a_folder_with_selection_workers_and_junit(workspace):
+    workspace.case(matrix='widget = ["1.1", "1.2", "2.0"]')
+    workspace.case("twin", matrix='widget = ["1.1", "1.2"]')
+    options = ["-k", "not widget-2.0", "-n", "2", "-v", "--junitxml", "out.xml"]
+    said = workspace.run("cases/", *options, module="pytest")
+    cells = ElementTree.parse(workspace.root / "out.xml").iter("testcase")
+    assert sorted((c.get("name"), c.find(".//property").get("value")) for c in cells) == [
+        *[("cpu[widget-1.1]", "reproduces")] * 2,
+        *[("cpu[widget-1.2]", "changed")] * 2,
+    ]
+    assert len(set(re.findall(r"\[(gw\d)\].*\[widget-(.*)\]", said))) == 2
+
+
+def test_a_named_file_is_not_imported_and_fails_where_it_differs(workspace):
+    workspace.case()
+    workspace.run("run", "--record")
+    assert "1 passed" in workspace.run("cases/spin.py", "--bugmatrix-fresh", module="pytest")
+    workspace.record().write_text(workspace.record().read_text().replace("bad axis", "good axis"))
+    assert "DIFFERS from the record" in workspace.run("cases/spin.py", module="pytest", status=1)
+
+
+def test_a_cell_that_cannot_be_tried_is_no_success(workspace, registry):
+    workspace.case()
+    registry.close()
+    said = workspace.run("cases", "-n", "2", module="pytest", status=3)
+    assert "1 skipped" in said
+    assert "unavailable: the package index" in said
+
+
+def test_a_bad_header_is_a_collection_error(workspace):
+    workspace.case(matrix="widget = 1.1")
+    assert "cases/spin.py:9: the version" in workspace.run("cases", module="pytest", status=2)
+
+
+def test_a_test_that_quotes_a_header_is_left_alone(workspace):
+    text = f"TEXT = '''\n{case_text()}'''\ndef test_it():\n    assert TEXT\n"
+    (workspace.root / "test_mine.py").write_text(text)
+    assert "test_it PASSED" in workspace.run("-v", module="pytest")

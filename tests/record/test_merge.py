@@ -1,0 +1,94 @@
+import json
+
+import pytest
+from msgspec.structs import replace
+
+from bugmatrix.errors import BadInput
+from bugmatrix.record.file import read_record, record_path, update_record
+from bugmatrix.record.merge import merge, record_of, stand_ins
+from bugmatrix.record.model import Entry, StandIn
+from bugmatrix.verdict.outcome import Outcome, Verdict
+
+PASS, BUG = Outcome("pass"), Outcome("exception", "ValueError", "bad axis")
+
+
+def entry(case, version, *outcomes, **fields):
+    pins = {"widget": version}
+    usual = {"platform": "linux-x86_64", "backend": "cpu", "hash": case.hash, "packages": pins}
+    return Entry(pins=pins, verdict=Verdict.CHANGED, outcomes=outcomes, **usual | fields)
+
+
+def verdicts(entries):
+    return [each.verdict for each in entries]
+
+
+def test_cells_are_sorted_by_version_and_judged_together(make_case):
+    case = make_case()
+    new = [entry(case, "0.10", PASS), entry(case, "0.8", PASS)]
+    merged = merge(case, [entry(case, "0.9", BUG)], new)
+    assert verdicts(merged) == ["unaffected", "reproduces", "fixed"]
+
+
+@pytest.mark.parametrize("other", [{"backend": "gpu"}, {"platform": "mac"}, {"hash": "stale"}])
+def test_a_reproduction_elsewhere_is_kept_and_is_no_evidence(make_case, other):
+    case = make_case()
+    merged = merge(case, [entry(case, "1", BUG, **other)], [entry(case, "2", PASS)])
+    assert len(merged) == 2
+    assert "fixed" not in verdicts(merged)
+
+
+def test_an_outcome_with_no_lock_never_takes_a_locked_cells_place(make_case):
+    case = make_case()
+    merged = merge(case, [entry(case, "1", BUG)], [entry(case, "1", PASS, source="interpreter")])
+    assert {each.source: each.verdict for each in merged}["lock"] == "reproduces"
+
+
+def test_a_flaky_cell_stays_flaky_after_one_good_run(make_case):
+    case = make_case()
+    merged = merge(case, [entry(case, "1", BUG, PASS)], [entry(case, "1", PASS)])
+    assert verdicts(merged) == ["flaky"]
+
+
+def test_another_wrong_value_leaves_no_diff(make_case):
+    case = make_case(keys="wrong_value = true")
+    wrong = Outcome("exception", "AssertionError", "0.1", origin="check")
+    old = merge(case, [], [entry(case, "1", wrong)])
+    assert merge(case, old, [entry(case, "1", replace(wrong, message="0.2"))]) == old
+
+
+def test_a_pass_says_nothing_of_a_warning_that_was_not_watched_for(make_case):
+    recorded = entry(make_case(), "1", PASS)
+    assert recorded.is_fresh(make_case(keys="crashes = true"))
+    assert not recorded.is_fresh(make_case(keys='warns = "UserWarning"'))
+
+
+def test_the_nearest_reproduction_stands_in_for_the_report(make_case):
+    case = make_case(keys='raises = "ValueError"\nreported = { widget = "1.4" }')
+    entries = [entry(case, "1.0", BUG), entry(case, "1.4", PASS), entry(case, "1.5", BUG)]
+    assert stand_ins(case, entries) == {"widget": StandIn("1.4", "1.5")}
+    assert stand_ins(case, [entry(case, "1.4.2", BUG)]) == {}
+
+
+def test_a_record_survives_the_disk(make_case):
+    case = make_case()
+    record = record_of(case, merge(case, [], [entry(case, "1", BUG, workaround=PASS)]))
+    assert update_record(case, lambda _: record)
+    assert not update_record(case, lambda _: record)
+    assert read_record(case) == record
+    assert json.loads(record_path(case).read_text())["format"] == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"format": 2, "rows": []}', "Upgrade bugmatrix"),
+        ('{"format": 1, "cells": [', "damaged"),
+        ('{"format": 1,\n<<<<<<< ours\n', ":2: the record has a merge conflict"),
+    ],
+)
+def test_a_record_that_cannot_be_read_is_left_alone(make_case, content, cause):
+    case = make_case()
+    record_path(case).write_text(content)
+    with pytest.raises(BadInput, match=cause):
+        update_record(case, lambda _: record_of(case, []))
+    assert record_path(case).read_text() == content

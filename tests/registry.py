@@ -1,0 +1,134 @@
+"""A package index and a conda channel on loopback, with tiny packages that are built here."""
+
+import hashlib
+import http.server
+import io
+import json
+import platform
+import sys
+import tarfile
+import threading
+import zipfile
+from collections import defaultdict
+
+import rattler
+
+PYTHON = platform.python_version()
+
+# name, version, upload date, what `spin()` does, requirements
+RELEASES = [
+    ("widget", "0.9", "2023-12-01", None, []),
+    ("widget", "1.0", "2024-01-01", "return 1", ["gear"]),
+    ("widget", "1.1", "2024-02-01", "raise ValueError(f'bad axis {object()}')", ["gear<2"]),
+    ("widget", "1.2", "2024-03-01", "raise KeyError('[bold]axis')", ["gear"]),
+    ("widget", "2.0", "2024-04-01", "return 1", ["gear"]),
+    ("gear", "1.0", "2023-06-01", None, []),
+    ("gear", "1.5", "2024-02-02", None, []),
+    ("gear", "2.0", "2024-03-15", None, []),
+    ("lonely", "1.0", "2024-01-01", None, ["vanished"]),
+    # What the repairs and the pairing with jaxlib know by name.
+    ("orbax", "0.1.7", "2023-03-01", None, []),
+    ("orbax", "0.1.8", "2023-03-05", None, []),
+    ("jax", "0.4.14", "2023-07-27", None, []),
+    ("jax", "0.4.16", "2023-09-19", None, []),
+    ("jax", "0.4.20", "2023-11-02", None, []),
+    ("jaxlib", "0.4.13", "2025-12-05", None, []),
+    ("jaxlib", "0.4.20", "2023-11-02", None, []),
+    ("jaxlib", "0.4.21", "2023-11-03", None, []),
+    ("netlib", "1.0", "2023-09-25", None, ["jax", "jaxlib", "orbax"]),
+]
+
+
+def wheel(name, version, spin=None, requires=()):
+    info = f"{name}-{version}.dist-info"
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+    files = {
+        f"{name}.py": f"VERSION = {version!r}\n" + (f"def spin():\n    {spin}\n" if spin else ""),
+        f"{info}/METADATA": metadata + "".join(f"Requires-Dist: {each}\n" for each in requires),
+        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    }
+    files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for path, text in files.items():
+            archive.writestr(zipfile.ZipInfo(path), text)
+    return f"{name}-{version}-py3-none-any.whl", content.getvalue()
+
+
+def conda_python(version):
+    """A conda package whose `python` is the one that runs the tests."""
+    index = {"name": "python", "version": version, "build": "0", "build_number": 0, "depends": []}
+    index["subdir"] = str(rattler.Subdir.current())
+    script = f'#!/bin/sh\nexec "{sys._base_executable}" "$@"\n'
+    paths = [{"_path": "bin/python", "path_type": "hardlink"}]
+    files = {
+        "bin/python": script,
+        "info/index.json": json.dumps(index),
+        "info/paths.json": json.dumps({"paths_version": 1, "paths": paths}),
+    }
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w:bz2") as archive:
+        for path, text in files.items():
+            member = tarfile.TarInfo(path)
+            member.size, member.mode = len(text.encode()), 0o755
+            archive.addfile(member, io.BytesIO(text.encode()))
+    return index, content.getvalue()
+
+
+class Registry:
+    def __init__(self):
+        self.pages = {}
+        self.requests = []
+        self._files = defaultdict(list)
+        for release in RELEASES:
+            self.publish(*release)
+        self.publish_python(PYTHON)
+        registry = self
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                registry.requests.append(self.path)
+                page = registry.pages.get(self.path)
+                self.send_response(404 if page is None else 200)
+                if self.path.startswith("/simple/"):
+                    self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
+                self.send_header("Content-Length", str(len(page or b"")))
+                self.end_headers()
+                if self.command == "GET":
+                    self.wfile.write(page or b"")
+
+            do_HEAD = do_GET
+
+            def log_message(self, *_):
+                pass
+
+        self._server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
+
+    def publish(self, name, version, date, spin=None, requires=()):
+        filename, content = wheel(name, version, spin, requires)
+        self.pages[f"/files/{filename}"] = content
+        self._files[name].append(
+            {
+                "filename": filename,
+                "url": f"/files/{filename}",
+                "hashes": {"sha256": hashlib.sha256(content).hexdigest()},
+                "upload-time": f"{date}T12:00:00Z",
+            }
+        )
+        page = {"meta": {"api-version": "1.0"}, "name": name, "files": self._files[name]}
+        self.pages[f"/simple/{name}/"] = json.dumps(page).encode()
+
+    def publish_python(self, version):
+        index, content = conda_python(version)
+        filename, subdir = f"python-{version}-0.tar.bz2", index["subdir"]
+        index |= {"sha256": hashlib.sha256(content).hexdigest(), "size": len(content)}
+        self.pages[f"/conda/{subdir}/{filename}"] = content
+        for folder, packages in ((subdir, {filename: index}), ("noarch", {})):
+            page = {"info": {"subdir": folder}, "packages": packages, "packages.conda": {}}
+            self.pages[f"/conda/{folder}/repodata.json"] = json.dumps(page).encode()
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()

@@ -1,0 +1,74 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bugmatrix.verdict.masking import contains, innermost, mask
+
+LAYERED = """Exception passing through layer Outer (in init):
+  layer created in file [...]/tmpab/case.py, line {line}
+  layer input shapes: (2, 7)
+
+  File [...]/lib/core.py, line {line}, in forward
+    return f(*xs)
+
+  File <generated>, line 5, in take
+  File [...]/lib/core.py, line 7, in take
+
+    return line_{line}()
+
+KeyError: no such axis
+
+--------------------
+For simplicity, JAX has removed its internal frames from the traceback. Set it off."""
+CONVERTED = """in user code:
+
+    lib/layers.py:{line} call  *
+        return x + y
+    File "lib/ops.py", line {line}, in add
+        raise ValueError(text)
+
+    ValueError: shapes (2,) and (3,) differ
+"""
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("<f at 0x7f3a2b1c0d90>", "<f at 0x55d0c0ffee00>"),
+        ("no /tmp/tmpa1b2/x.ckpt here", "no /tmp/tmpzz/x.ckpt here"),
+        ("in /home/ann/data", "in /Users/bo/data"),
+        ("object 140234567890123 leaked", "object 139876543210987 leaked"),
+        ("[Op:__inference_step_123]", "[Op:__inference_step_98]"),
+        ("made at case.py:12:4 (f)", "made at case.py:31:8 (f)"),
+        ("(/opt/a/lib/site-packages/jax/x.py)", "(/usr/lib/dist-packages/jax/x.py)"),
+        (LAYERED.format(line=1), LAYERED.format(line=2)),
+        (CONVERTED.format(line=1), CONVERTED.format(line=2)),
+    ],
+)
+def test_what_differs_between_runs_is_hidden(one, other):
+    assert mask(one) == mask(other)
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["(437, 256) vs float32[540,256]", "Embedding_9088_256", "mask 0xff", "'strided_slice_4'"],
+)
+def test_shapes_types_and_names_stay(message):
+    assert mask(message) == message
+
+
+def test_the_innermost_error_of_a_wrapper():
+    assert innermost(mask(LAYERED.format(line=1))) == "KeyError: no such axis"
+    assert innermost(mask(CONVERTED.format(line=1))) == "ValueError: shapes (2,) and (3,) differ"
+    assert innermost("it failed\nValueError: merely quoted") is None
+
+
+def test_a_symptom_is_plain_text_with_gaps():
+    assert contains("got f32[2]\n  and (3,)", "f32[2] and ...,)")
+    assert not contains("b then a", "a...b")
+    assert contains(mask("<f at 0x7f3a2b1c0d90>"), "<f at 0x7f0000000000>")
+
+
+@given(st.text(st.characters(codec="ascii", categories=["L", "N", "P", "Zs"]), max_size=80))
+def test_a_message_contains_itself(message):
+    assert contains(mask(message), message)

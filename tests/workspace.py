@@ -1,0 +1,83 @@
+"""A user's project, with its own cache, in which the real command runs."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+BAD_AXIS = 'raises = "ValueError"\nmessage = "bad axis"'
+SPIN = "import widget\n\n\ndef reproduce():\n    widget.spin()\n"
+
+
+def case_text(keys=BAD_AXIS, matrix='widget = ["1.1"]', code=SPIN, dependencies='["widget"]'):
+    header = f"dependencies = {dependencies}\n\n[tool.bugmatrix]\n{keys}\n"
+    header += f"\n[tool.bugmatrix.matrix]\n{matrix}\n" if matrix else ""
+    commented = "".join(f"# {line}".rstrip() + "\n" for line in header.splitlines())
+    return f'# /// script\n{commented}# ///\n"""A title."""\n\n{textwrap.dedent(code)}'
+
+
+class Workspace:
+    def __init__(self, folder, registry):
+        self.root, self.cache = folder / "my project", folder / "cache"
+        (self.root / "cases").mkdir(parents=True)
+        self.variables = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")} | {
+            "BUGMATRIX_CACHE": str(self.cache),
+            "BUGMATRIX_CONDA_CHANNEL": f"{registry.url}/conda",
+            "UV_DEFAULT_INDEX": f"{registry.url}/simple/",
+            "UV_HTTP_RETRIES": "0",
+            "COLUMNS": "80",
+        }
+
+    def case(self, slug="spin", **parts):
+        path = self.root / "cases" / f"{slug}.py"
+        path.write_text(case_text(**parts))
+        return path
+
+    def record(self, slug="spin"):
+        return self.root / "cases" / f"{slug}.results.json"
+
+    def start(self, *arguments, module="bugmatrix", **variables):
+        return subprocess.Popen(
+            [sys.executable, "-m", module, *arguments],
+            cwd=self.root,
+            env=self.variables | variables,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+
+    def run(self, *arguments, status=0, **options):
+        """All that it printed, once its exit status has been checked."""
+        return "".join(self._finish(self.start(*arguments, **options), status))
+
+    def json(self, *arguments, status=0, **options):
+        return json.loads(self._finish(self.start(*arguments, "--json", **options), status)[0])
+
+    def verdicts(self, *arguments, **options):
+        cells = self.json("run", *arguments, **options)["cells"]
+        return {cell["packages"]["widget"]: cell["verdict"] for cell in cells}
+
+    def _finish(self, process, status):
+        out, err = process.communicate(timeout=200)
+        assert process.returncode == status, out + err
+        assert "Traceback" not in err
+        return out, err
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
