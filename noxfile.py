@@ -25,9 +25,10 @@ def forward(session: nox.Session, command: str) -> None:
     install(session)
     try:
         # Paths are the user's, and nox has moved to this folder. Left to itself, it would also
-        # kill the command half a second after Ctrl-C, and turn every failing status into 1.
+        # kill the command half a second after Ctrl-C, mix its progress into the JSON, and turn
+        # every failing status into 1.
         with session.chdir(session.invoked_from):
-            session.run("bugmatrix", command, *session.posargs, interrupt_timeout=10)
+            session.run("bugmatrix", command, *session.posargs, interrupt_timeout=10, stderr=None)
     except CommandFailed as error:
         raise SystemExit(error.return_code or 1) from None
 

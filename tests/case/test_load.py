@@ -11,6 +11,8 @@ from workspace import SPIN, case_text
     ("parts", "culprit", "advice"),
     [
         ({"keys": 'raises = "ValueError'}, "raises", "close every quote"),
+        ({"keys": "raises = \u201cValueError\u201d"}, "raises", "left double quotation mark"),
+        ({"keys": 'raises =\xa0"ValueError"'}, "raises", "no-break space"),
         ({"keys": 'raise = "ValueError"'}, "raise =", "Did you mean `raises`?"),
         ({"keys": 'raises = "A"\ncrashes = true'}, "crashes", "two symptoms"),
         ({"keys": 'raises = "ImportError"'}, "raises", "needs a `message`"),

@@ -5,6 +5,7 @@ import io
 import re
 import tokenize
 import tomllib
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -84,6 +85,8 @@ def _parse(path: Path, offset: int, lines: list[str]) -> dict[str, Any]:
         row = min(int(found[1]), len(lines)) if found else len(lines)
         if bare := re.search(r"[=\[,]\s*(\d+\.\d+\.[\w.]+)", lines[row - 1]):
             mend = f'Put the version in quotes: "{bare[1]}".'
+        elif pasted := re.search(r"[\xa0\u2018\u2019\u201c\u201d]", lines[row - 1]):
+            mend = f"Type the line again: it has a {unicodedata.name(pasted[0]).lower()}."
         elif "overwrite" in cause or "twice" in cause:
             mend = "Give each key once. For a second matrix, write [[tool.bugmatrix.matrix]]."
         else:
