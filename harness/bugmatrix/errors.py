@@ -1,6 +1,7 @@
 """The two ways in which work stops short, and the exit statuses."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from enum import IntEnum
 from pathlib import Path
@@ -44,6 +45,12 @@ def shown(path: Path | str) -> str:
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
     close = difflib.get_close_matches(word, list(known), n=1)
     return f"Did you mean `{close[0]}`?" if close else otherwise
+
+
+def gist(chain: str) -> str:
+    """The first and last links of a chain of causes, as uv and rattler print them."""
+    first, *causes = re.split(r" (?:Caused by|cause): ", " ".join(chain.split()))
+    return ": ".join([first, *causes[-1:]])
 
 
 def explain(error: OSError) -> str:

@@ -14,7 +14,7 @@ from packaging.version import VERSION_PATTERN, Version
 from bugmatrix import cache
 from bugmatrix.environment.index import without_secrets
 from bugmatrix.environment.lock import CondaPackage
-from bugmatrix.errors import Unavailable
+from bugmatrix.errors import Unavailable, gist
 
 # Elsewhere rattler is imported where it is used, since a cached run never needs it.
 if TYPE_CHECKING:
@@ -133,5 +133,5 @@ def _run(start: Callable[[], Coroutine[Any, Any, T]]) -> T:
         with warnings.catch_warnings(action="ignore"):
             return asyncio.run(start())
     except Exception as error:  # rattler's errors share no base class
-        reason = " ".join(without_secrets(f"conda channel {channel()}: {error}").split())
+        reason = gist(without_secrets(f"conda channel {channel()}: {error}"))
         raise Unavailable(reason, impossible=isinstance(error, SolverError)) from None

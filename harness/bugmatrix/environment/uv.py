@@ -16,7 +16,7 @@ from uv import find_uv_bin
 from bugmatrix import cache
 from bugmatrix.environment.index import certificates, index_url, without_secrets
 from bugmatrix.environment.lock import Package
-from bugmatrix.errors import Unavailable
+from bugmatrix.errors import Unavailable, gist
 
 # How to reach the index is the user's to say. What to take from it is not.
 _CONNECTION = re.compile(
@@ -148,8 +148,8 @@ def _failure(said: str, status: int) -> Unavailable:
     ):
         return NoSolution(error[max(error.find("Because"), 0) :], impossible=True)
     if "No space left on device" in said:
-        return Unavailable(f"the disk is full: {error[:300]}")
-    return Unavailable(error[:600] or f"uv ended with status {status}")
+        return Unavailable(f"the disk is full: {gist(error)[:300]}")
+    return Unavailable(gist(error)[:600] or f"uv ended with status {status}")
 
 
 def _variables() -> dict[str, str]:
