@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 from packaging.requirements import Requirement
 
-from bugmatrix import project
+from bugmatrix import backends, project
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.environment.spec import Spec
 
@@ -28,6 +28,10 @@ class Cell(Struct, frozen=True):
     @property
     def root(self) -> Path:
         return project.owning(self.case.path)
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return self.case.env | backends.get(self.backend).variables(self.case)
 
     def __str__(self) -> str:
         return f"{self.case.slug} on {self.spec}"

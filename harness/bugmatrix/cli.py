@@ -18,7 +18,6 @@ app = App(
     name="bugmatrix",
     help="Run real bug reports on the versions that matter.",
     default_parameter=Parameter(negative=(), show_default=False),
-    result_action="return_value",
 )
 app.command(run)
 app.command(list_cases, name="list")

@@ -7,13 +7,30 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
+
+from bugmatrix.errors import BadInput
+
+T = TypeVar("T")
 
 
 def digest(value: object) -> str:
     """A short name for anything that JSON can hold."""
     return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:16]
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def decode_versioned(path: Path, content: bytes, kind: type[T], known: int) -> T:
+    """The format is read first, so that a file of another one isn't taken for a damaged one."""
+    if (found := msgspec.json.decode(content, type=_Versioned).format) != known:
+        cause = f"a {kind.__name__.lower()} of format {found}, not {known}"
+        raise BadInput(cause, "Upgrade bugmatrix.", path)
+    return msgspec.json.decode(content, type=kind)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -24,10 +24,17 @@ def find_cases(names: Sequence[str], *, headerless: bool = False) -> list[Case]:
     return cases
 
 
-def is_candidate(relative: Path) -> bool:
+def find_case(name: str, *, headerless: bool = False) -> Case:
+    found = find_cases([name], headerless=headerless)
+    if len(found) > 1:
+        raise BadInput(f"holds {len(found)} cases", "Name one; `bugmatrix list` shows them.", name)
+    return found[0]
+
+
+def _is_candidate(relative: Path) -> bool:
     """Whether a file, by its path below a folder of cases, is meant to be one."""
     hidden = any(part.startswith(("_", ".")) for part in relative.parts)
-    return relative.suffix == ".py" and relative.name != "conftest.py" and not hidden
+    return relative.name != "conftest.py" and not hidden
 
 
 def _paths(name: str) -> list[Path]:
@@ -54,4 +61,4 @@ def _paths(name: str) -> list[Path]:
 
 
 def _in_folder(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*.py") if is_candidate(path.relative_to(folder)))
+    return sorted(path for path in folder.rglob("*.py") if _is_candidate(path.relative_to(folder)))

@@ -12,8 +12,8 @@ from typing import Annotated
 from cyclopts import App, Parameter
 from packaging.version import Version
 
-from bugmatrix import backends, cache
-from bugmatrix.case.find import find_cases
+from bugmatrix import cache
+from bugmatrix.case.find import find_case, find_cases
 from bugmatrix.cells import Cell, Overrides, cells_of
 from bugmatrix.commands.options import Cases, Json, With, read_overrides
 from bugmatrix.environment import disk
@@ -109,13 +109,11 @@ def shell(
 
 
 def _one_cell(name: str, overrides: Overrides, screen: Screen) -> Cell:
-    found = find_cases([name], headerless=bool(overrides.pins))
-    if len(found) > 1:
-        raise BadInput(f"holds {len(found)} cases", "Name one.", name)
+    case = find_case(name, headerless=bool(overrides.pins))
     # A cell of the matrix that has those pins comes before one that is made to have them.
-    own = cells_of(found[0], "cpu")
+    own = cells_of(case, "cpu")
     fitting = [cell for cell in own if overrides.pins.items() <= cell.spec.pins.items()]
-    cells = fitting if fitting and not overrides.wheels else cells_of(found[0], "cpu", overrides)
+    cells = fitting if fitting and not overrides.wheels else cells_of(case, "cpu", overrides)
     cell = max(cells, key=lambda each: [Version(version) for version in each.spec.pins.values()])
     check_releases([cell], overrides)
     if len(cells) > 1:
@@ -134,7 +132,7 @@ def _greet(screen: Screen, cell: Cell, python: str) -> None:
 
 def _enter(cell: Cell, python: Path, command: list[str]) -> int:
     variables = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME")}
-    variables |= cell.case.env | backends.get(cell.backend).variables(cell.case)
+    variables |= cell.variables
     variables["VIRTUAL_ENV"] = str(python.parents[1])
     variables["PATH"] = f"{python.parent}:{os.environ.get('PATH', os.defpath)}"
     if not command:

@@ -6,12 +6,12 @@ import importlib.util
 import sys
 
 from bugmatrix.case import code
-from bugmatrix.case.find import find_cases
+from bugmatrix.case.find import find_case, find_cases
 from bugmatrix.case.load import parse
 from bugmatrix.case.model import Case
 from bugmatrix.cells import cells_of
 from bugmatrix.commands.options import Cases, Json
-from bugmatrix.errors import BadInput, shown
+from bugmatrix.errors import shown
 from bugmatrix.record.file import read_record
 from bugmatrix.record.merge import rejudge, stand_ins
 from bugmatrix.record.model import Entry
@@ -39,10 +39,7 @@ def list_cases(*cases: Cases, json: Json = False) -> None:
 
 def show(case: Cases, /, *, json: Json = False) -> None:
     """Show a case: its cause, its recorded verdicts and its workaround."""
-    found = find_cases([case])
-    if len(found) > 1:
-        raise BadInput(f"holds {len(found)} cases", "Name one; `bugmatrix list` shows them.", case)
-    (one,) = found
+    one = find_case(case)
     entries = _entries(one)
     if not json:
         _show(Screen(sys.stdout), one, entries)

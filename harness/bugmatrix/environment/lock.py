@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from bugmatrix.case.model import Pins
 from bugmatrix.errors import BadInput
-from bugmatrix.storage import digest, write_atomically
+from bugmatrix.storage import decode_versioned, digest, write_atomically
 
 FORMAT = 1
 
@@ -30,7 +30,7 @@ class CondaPackage(Struct, frozen=True):
         return f"{self.name}-{self.version}-{self.build}"
 
 
-class Package(Struct, frozen=True, omit_defaults=True):
+class Package(Struct, frozen=True):
     name: Word
     version: Word
     sha256: tuple[Sha256, ...]  # of each file that suits the platform
@@ -65,17 +65,10 @@ class Lock(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return digest([self.conda, self.pypi, self.adapter, self.conflict])
 
 
-class _Versioned(Struct):
-    format: int
-
-
 def read_lock(path: Path) -> Lock:
     mend = "Restore it from version control, or delete it to resolve the environment again."
     try:
-        content = path.read_bytes()
-        if (found := msgspec.json.decode(content, type=_Versioned).format) != FORMAT:
-            raise BadInput(f"a lock of format {found}, not {FORMAT}", "Upgrade bugmatrix.", path)
-        return msgspec.json.decode(content, type=Lock)
+        return decode_versioned(path, path.read_bytes(), Lock, FORMAT)
     except (msgspec.DecodeError, UnicodeError, OSError) as error:
         raise BadInput(f"the lock can't be read: {error}", mend, path) from None
 

@@ -113,7 +113,7 @@ def build_wheel(source: Path, python: str, folder: Path, log: Path) -> None:
 
 
 def forget(names: Sequence[str], log: Path) -> None:
-    """Remove the downloads of some packages, or with none named, of all."""
+    """Remove the downloads of some packages, in all their versions."""
     _uv(["cache", "clean", *names], log)
 
 

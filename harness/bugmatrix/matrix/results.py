@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell, named_packages
 from bugmatrix.environment.knowledge import knowledge
@@ -126,7 +124,7 @@ def _entry(cell: Cell, measurement: Measurement) -> Entry:
         pins=dict(sorted(cell.spec.pins.items())),
         verdict=judge(case.symptom, measurement.outcomes, measurement.workaround),
         outcomes=distinct(case.symptom, measurement.outcomes),
-        workaround=measurement.workaround and replace(measurement.workaround, bases=()),
+        workaround=measurement.workaround,
         python=versions.pop("python", None),
         packages={name: version for name, version in versions.items() if name in notable},
         notes=measurement.notes,

@@ -6,11 +6,11 @@ from typing import Any
 
 import pytest
 
-from bugmatrix import backends, cache
+from bugmatrix import cache
 from bugmatrix.case.load import load_case
-from bugmatrix.cells import Cell, Overrides, cells_of
+from bugmatrix.cells import Cell, Overrides
 from bugmatrix.errors import BadInput
-from bugmatrix.matrix.plan import check_releases
+from bugmatrix.matrix.plan import check_releases, make_plan
 from bugmatrix.matrix.results import job_for, results_of
 from bugmatrix.record.file import read_record
 from bugmatrix.record.model import Record
@@ -27,8 +27,13 @@ class CaseFile(pytest.File):
         try:
             case = load_case(self.path.resolve())
             record = read_record(case)
-            wanted = [name for name in backends.present() if name in case.backends]
-            cells = [cell for name in wanted or case.backends for cell in cells_of(case, name)]
+            cells = make_plan(
+                [(case, record)],
+                named=True,
+                everything=True,
+                chosen_backends=(),
+                overrides=Overrides(),
+            ).cells
             check_releases(cells, Overrides())
         except* BadInput as errors:
             raise self.CollectError(plain("\n".join(map(str, errors.exceptions)))) from None

@@ -8,11 +8,7 @@ import msgspec
 from bugmatrix.case.model import Case
 from bugmatrix.errors import BadInput
 from bugmatrix.record.model import FORMAT, Record
-from bugmatrix.storage import locked, write_atomically
-
-
-class _Versioned(msgspec.Struct):
-    format: int
+from bugmatrix.storage import decode_versioned, locked, write_atomically
 
 
 def record_path(case: Case) -> Path:
@@ -25,9 +21,7 @@ def read_record(case: Case) -> Record:
     mend = "Restore it from version control, or delete it and run the case with --record."
     try:
         content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-        if (found := msgspec.json.decode(content, type=_Versioned).format) != FORMAT:
-            raise BadInput(f"a record of format {found}, not {FORMAT}", "Upgrade bugmatrix.", path)
-        return msgspec.json.decode(content, type=Record)
+        return decode_versioned(path, content, Record, FORMAT)
     except FileNotFoundError:
         return Record(format=FORMAT, cells=())
     except OSError as error:

@@ -17,16 +17,17 @@ def merge(case: Case, old: Iterable[Entry], new: Iterable[Entry]) -> list[Entry]
     entries = {entry.key: entry for entry in old}
     for entry in new:
         before = entries.get(entry.key)
-        entries[entry.key] = _update(before, entry) if before and before.is_fresh(case) else entry
+        if before and before.is_fresh(case):
+            entry = _update(case, before, entry)
+        entries[entry.key] = entry
     return rejudge(case, [entries[key] for key in sorted(entries)])
 
 
-def _update(old: Entry, new: Entry) -> Entry:
+def _update(case: Case, old: Entry, new: Entry) -> Entry:
     """What only reads differently, like the digits of a wrong value, must leave no diff."""
     if len(old.outcomes) > 1 and old.signatures & new.signatures:
         # One good run is no evidence that a flaky cell has stopped being so.
-        outcomes = {each.signature: each for each in (*new.outcomes, *old.outcomes)}
-        new = replace(new, outcomes=tuple(outcomes[key] for key in sorted(outcomes)))
+        new = replace(new, outcomes=distinct(case.symptom, old.outcomes + new.outcomes))
     elif old.signatures == new.signatures and old.lock == new.lock:
         new = replace(new, outcomes=tuple(map(_steadier, old.outcomes, new.outcomes)))
     if old.workaround and new.workaround:

@@ -105,7 +105,7 @@ def _draw_pairs(
                 for text in (f"{across} {', '.join(where)}:", *said)
             ]
         )
-    lines = aligned(rows)
+    lines = _aligned(rows)
     if max(map(len, lines)) + 2 > screen.width:
         return False
     if constant := [f"{name} {values[name][0]}" for name in table if name not in varying]:
@@ -124,10 +124,10 @@ def _draw_list(screen: Screen, case: Case, squares: list[Square], marks: dict[st
         rows = [
             [" ".join(*s.pins.items()) if s.pins else "newest", _word(s, marks)] for s in squares
         ]
-        _draw(screen, aligned(rows), [square.details for square in squares])
+        _draw(screen, _aligned(rows), [square.details for square in squares])
         return
     rows = [[*(s.pins.get(name, ".") for name in names), _word(s, marks)] for s in squares]
-    _draw(screen, aligned([[*names, ""], *rows]), [(), *(square.details for square in squares)])
+    _draw(screen, _aligned([[*names, ""], *rows]), [(), *(square.details for square in squares)])
 
 
 def _draw(screen: Screen, lines: list[str], details: Sequence[Sequence[str]]) -> None:
@@ -137,6 +137,6 @@ def _draw(screen: Screen, lines: list[str], details: Sequence[Sequence[str]]) ->
             screen.paragraph(text, 6, most=_DETAIL_LINES)
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -83,7 +83,7 @@ class Runner:
             outcomes = self._observe(cell, python, cell.case.entry, forked=True)
             if cell.case.has_workaround:
                 workaround = self._observe(cell, python, "workaround", forked=True)[0]
-                workaround = msgspec.structs.replace(workaround, warnings=(), frames=())
+                workaround = msgspec.structs.replace(workaround, warnings=(), frames=(), bases=())
         if python and len(outcomes) == 1 and (job.to_confirm or job.is_contradicted_by(outcomes)):
             outcomes += self._observe(cell, python, cell.case.entry, forked=False)
         return Measurement(
@@ -111,7 +111,7 @@ class Runner:
 
     def _run(self, cell: Cell, python: Path, entry: str, forked: bool) -> Outcome:
         case, heading = cell.case, f"{cell}: {entry}"
-        variables = case.env | backends.get(cell.backend).variables(case)
+        variables = cell.variables
         if forked and (probe := self._warm_probe(cell, python, variables)):
             return probe.run(case, entry, heading)
         with contextlib.closing(self._start(cell, python, variables, ())) as probe:
