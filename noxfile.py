@@ -62,6 +62,19 @@ def bisect(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def report(session: nox.Session) -> None:
+    """Turn the records into a static site: `-- --out DIR`."""
+    forward(session, "report")
+
+
+@nox.session(default=False)
+def browser(session: nox.Session) -> None:
+    """Test the site in the Chromium that is on the PATH."""
+    install(session, ".[browser]")
+    session.run("pytest", "tests/browser/test_site.py", *session.posargs)
+
+
+@nox.session(default=False)
 def tests(session: nox.Session) -> None:
     """Test the harness. `-- -m "not real"` leaves out what needs the network."""
     install(session, ".[test]")

@@ -34,6 +34,14 @@ jobs:
           .ci/changed-cases HEAD^1 > "$RUNNER_TEMP/changed"
           mapfile -d '' cases < "$RUNNER_TEMP/changed"
           if (( ${#cases[@]} )); then bugmatrix run "${cases[@]}"; else echo "No case changed."; fi
+      - name: Show their records
+        if: ${{ !cancelled() }}
+        shell: bash
+        run: |
+          mapfile -d '' cases < "$RUNNER_TEMP/changed"
+          if (( ${#cases[@]} )); then
+            bugmatrix report --format markdown "${cases[@]}" >> "$GITHUB_STEP_SUMMARY"
+          fi
 
   newest:
     name: the newest ${{ matrix.package }}, shard ${{ matrix.shard }}

@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from bugmatrix import backends, project
+from bugmatrix.case.imports import main_package
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.environment import archive
 from bugmatrix.environment.git import Snapshot
@@ -65,6 +66,18 @@ class Overrides(Struct, frozen=True):
 def named_packages(case: Case) -> list[str]:
     axes = [name for table in case.matrix for name in table]
     return list(dict.fromkeys(axes + [Requirement(text).name for text in case.dependencies]))
+
+
+def package_of(case: Case) -> str | None:
+    """Whose bug it is: its first axis, or else its main library."""
+    axes = [name for table in case.matrix for name in table if name != "python"]
+    return next(iter(axes), None) or main_package(set(named_packages(case)) - {"python"})
+
+
+def matrix_pins(case: Case) -> list[Pins]:
+    """The pins of each cell as a record has them, which is with those of `dependencies`."""
+    own = Spec.of(case.dependencies, {}).pins
+    return [own | pins for pins in combinations(case)]
 
 
 def combinations(case: Case) -> list[Pins]:

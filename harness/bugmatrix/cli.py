@@ -1,5 +1,6 @@
 """The command line: its commands, and how each kind of failure leaves it."""
 
+import gc
 import io
 import os
 import signal
@@ -28,6 +29,8 @@ for _name, _place, _help in [
     ),
     ("list", "records:list_cases", "List the cases, with a count of their recorded verdicts."),
     ("show", "records:show", "Show a case: its cause, its recorded verdicts and its workaround."),
+    ("diff", "diff:diff", "Say which bugs one release fixes, brings and changes, against another."),
+    ("report", "report:report", "Turn the records into a static site, Markdown or JSON."),
     ("new", "new:new", "Draft a case from a bug report."),
     ("check", "check:check", "Check cases as a reviewer would, with nothing installed."),
     ("reduce", "reduce:reduce", "Shrink a script for as long as it gives the same error."),
@@ -42,6 +45,7 @@ def main() -> NoReturn:
             stream.reconfigure(errors="backslashreplace")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
+    gc.set_threshold(100_000)  # Records are many small objects, which make no cycles.
     sys.exit(_status())
 
 

@@ -1,5 +1,7 @@
 """A bisection and the record of its case: what contradicts it, and `--record`."""
 
+import dataclasses
+
 from msgspec.structs import replace
 
 from bugmatrix.bisection.findings import Findings, Step
@@ -39,4 +41,13 @@ def record_sides(findings: Findings, record: Record) -> None:
         cause = f"the case can't be saved: {explain(error)}"
         raise BadInput(cause, f"Make room or allow writing, {again}", case.path) from None
     saved = load_case(case.path)
-    save(saved, results(saved, list(sides.values()), record))
+    save(saved, [_with_blame(each, findings) for each in results(saved, [*sides.values()], record)])
+
+
+def _with_blame(result: Result, findings: Findings) -> Result:
+    blame = {
+        each.old.measurement.lock: tuple(sorted(each.blame.packages))
+        for each in findings.transitions
+        if each.new.cell.id == result.cell.id and each.blame and each.old.measurement.lock
+    }
+    return dataclasses.replace(result, entry=result.entry and replace(result.entry, blame=blame))

@@ -46,7 +46,9 @@ class Header:
 
 def opening_lines(text: str) -> list[int]:
     """The lines that open a header. One inside a string, as in a test of bugmatrix, doesn't."""
-    found = []
+    found: list[int] = []
+    if text.rfind(_OPEN) <= 0:  # as in nearly every case, which need not be read to its end
+        return [1] if text.partition("\n")[0].rstrip() == _OPEN else found
     # What follows a syntax error can't be told; the error itself is reported elsewhere.
     with contextlib.suppress(tokenize.TokenError, SyntaxError):
         for token in tokenize.generate_tokens(io.StringIO(text).readline):

@@ -115,12 +115,17 @@ def parse(path: Path, source: str | bytes) -> ast.Module:
         ) from None
 
 
+def source_text(case: Case) -> str:
+    return importlib.util.decode_source(case.source)
+
+
 def workaround_code(case: Case) -> str | None:
     """The function, after those of the case's own definitions that it uses."""
-    text = importlib.util.decode_source(case.source)
-    tree = parse(case.path, text)
-    if (workaround := code.functions(tree).get("workaround")) is None:
+    if not case.has_workaround:
         return None
+    text = source_text(case)
+    tree = parse(case.path, text)
+    workaround = code.functions(tree)["workaround"]
     lines, parts = text.split("\n"), []
     for statement in [*needed_by(workaround, tree), workaround]:
         first = min(each.lineno for each in [statement, *getattr(statement, "decorator_list", ())])

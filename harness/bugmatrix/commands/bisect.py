@@ -26,11 +26,11 @@ from bugmatrix.matrix.plan import check_releases
 from bugmatrix.matrix.saving import check_writable
 from bugmatrix.record.file import read_record, record_path
 from bugmatrix.record.model import Record
-from bugmatrix.report import documents
+from bugmatrix.report.findings import of_findings
+from bugmatrix.report.results import difference
 from bugmatrix.report.screen import Screen, print_document
 from bugmatrix.report.summary import summary
 from bugmatrix.report.timeline import Timeline
-from bugmatrix.report.wording import difference
 from bugmatrix.run.pool import Pool
 from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
 
@@ -102,7 +102,7 @@ def bisect(
     findings = bisection.findings()
     rebuild = functools.partial(_rebuild, script, along, pins or (), keys)
     if json:
-        print_document(documents.of_findings(findings, rebuild))
+        print_document(of_findings(findings, rebuild))
     else:
         screen.line()
         Screen(sys.stdout).line(summary(findings, rebuild))

@@ -9,9 +9,10 @@ from bugmatrix.matrix.results import Observed, Result, by_case, in_doubt
 from bugmatrix.matrix.saving import save
 from bugmatrix.record.file import record_path
 from bugmatrix.record.model import Record
-from bugmatrix.report import documents
-from bugmatrix.report.grid import draw_case, square_of_result
+from bugmatrix.report.documents import Document
+from bugmatrix.report.grid import draw_case
 from bugmatrix.report.progress import Progress
+from bugmatrix.report.results import of_result, square_of_result
 from bugmatrix.report.screen import Screen
 from bugmatrix.report.trial import draw_news
 from bugmatrix.verdict.outcome import Untried
@@ -40,10 +41,10 @@ class Conclusion:
     def sum_up(self, recording: bool) -> None:
         Progress(self.screen).summary(self.results, self.missed, recording)
 
-    def document(self, cached: Collection[str] = ()) -> documents.Document:
+    def document(self, cached: Collection[str] = ()) -> Document:
         plan = self.plan
         return {
-            "cells": [documents.of_result(each, each.cell.id in cached) for each in self.results],
+            "cells": [of_result(each, each.cell.id in cached) for each in self.results],
             "left_out": plan.left_out,
             "skipped": [{"case": case.slug, "reason": reason} for case, reason in plan.skipped],
             "absent": [{"backend": name, "reason": reason} for name, reason in plan.absent.items()],

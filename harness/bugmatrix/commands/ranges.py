@@ -14,12 +14,11 @@ from bugmatrix.bisection.axes import Range, along_commits, along_days, along_rel
 from bugmatrix.bisection.search import Axis
 from bugmatrix.bisection.source import Source
 from bugmatrix.case.model import Case
-from bugmatrix.cells import Overrides
+from bugmatrix.cells import Overrides, package_of
 from bugmatrix.commands import options
 from bugmatrix.environment.git import Commit, Repository
 from bugmatrix.errors import BadInput, Unavailable
 from bugmatrix.matrix.plan import fault
-from bugmatrix.matrix.sweep import package_of
 from bugmatrix.record.model import Record
 
 

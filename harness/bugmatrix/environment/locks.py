@@ -18,12 +18,12 @@ from bugmatrix.errors import BadInput
 from bugmatrix.storage import digest, locked
 
 
-def committed_path(spec: Spec, root: Path) -> Path:
-    return root / "environments" / "locks" / PLATFORM / f"{spec.name}.json"
+def committed_path(spec: Spec, root: Path, platform: str = PLATFORM) -> Path:
+    return root / "environments" / "locks" / platform / f"{spec.name}.json"
 
 
-def committed_lock(spec: Spec, root: Path) -> Lock | None:
-    paths = (committed_path(spec, folder) for folder in (root, project.BUNDLED))
+def committed_lock(spec: Spec, root: Path, platform: str = PLATFORM) -> Lock | None:
+    paths = (committed_path(spec, folder, platform) for folder in (root, project.BUNDLED))
     return next((read_lock(path) for path in paths if path.is_file()), None)
 
 

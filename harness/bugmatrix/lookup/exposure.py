@@ -9,11 +9,11 @@ from packaging.version import Version
 
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.cells import named_packages
-from bugmatrix.lookup.span import AFFECTED, believed
+from bugmatrix.lookup.span import believed
 from bugmatrix.paste.versions import with_builds
 from bugmatrix.record.model import Entry
 from bugmatrix.verdict.history import is_older
-from bugmatrix.verdict.outcome import Verdict
+from bugmatrix.verdict.outcome import AFFECTED, Verdict
 
 # measured    a recorded cell has these very versions
 # inferred    the nearest cells, older and newer, all have the bug

@@ -9,9 +9,7 @@ from packaging.version import Version
 
 from bugmatrix.case.model import Case
 from bugmatrix.record.model import Entry
-from bugmatrix.verdict.outcome import Verdict
-
-AFFECTED = (Verdict.REPRODUCES, Verdict.FLAKY, Verdict.FAILS)
+from bugmatrix.verdict.outcome import AFFECTED, Verdict
 
 
 @dataclass(frozen=True)

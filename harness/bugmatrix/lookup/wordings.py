@@ -16,7 +16,7 @@ from bugmatrix.record.model import Entry
 from bugmatrix.verdict.masking import innermost
 from bugmatrix.verdict.outcome import Outcome, Verdict
 
-_BLURS = [
+BLURS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         (r"0x(?:[0-9a-f]+|<address>)", "@"),
@@ -44,7 +44,7 @@ def plainly(text: str) -> str:
 def blurred(text: str) -> str:
     """Without the shapes, sizes, dtypes and paths that differ from one user to the next."""
     text = plainly(text)
-    for pattern, replacement in _BLURS:
+    for pattern, replacement in BLURS:
         text = pattern.sub(replacement, text)
     return text
 
@@ -137,10 +137,10 @@ def _wording(case: Case, outcome: Outcome, is_symptom: bool, calls: frozenset[st
         types |= {name.rpartition(".")[2] for name in case.symptom.names} - {"Exception"}
     declared = (is_symptom and case.symptom and case.symptom.message) or ""
     core = Phrase.of(declared.removeprefix(f"{kind}:"))
-    if end := holds(plainly(message), core.exact):
+    if holds(plainly(message), core.exact):
         start = plainly(message).find(core.exact[0])
         first = plainly(message)[:start] + core.exact[0]
-        opening = Phrase.of("...".join([first, *core.exact[1:]])) if end else core
+        opening = Phrase.of("...".join([first, *core.exact[1:]]))
     else:
         core = opening = Phrase.of(_first_clause(message))
     frames = tuple(_frame(text) for text in outcome.frames)

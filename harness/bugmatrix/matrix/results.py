@@ -8,7 +8,7 @@ from bugmatrix.cells import Cell, named_packages
 from bugmatrix.environment.knowledge import knowledge
 from bugmatrix.environment.spec import PLATFORM
 from bugmatrix.matrix.trial import News, newest_entry, news_between
-from bugmatrix.record.merge import judged, merge, reproducers
+from bugmatrix.record.merge import Reproducers, judged, merge
 from bugmatrix.record.model import Entry, Record, Source, key_of, watched
 from bugmatrix.run.runner import RAISED_RUNS, Job
 from bugmatrix.verdict.history import Point, neighbours
@@ -83,12 +83,11 @@ def results_of(
     # Outcomes with no lock are judged by themselves, whatever was recorded under their versions.
     old = [entry for entry in record.cells if entry.source == "lock"]
     merged = {entry.key: entry for entry in merge(case, old, new.values())}
-    reproducing = reproducers(case, merged.values())
     results = []
     for cell in cells:
         entry = merged[new[cell.id].key] if cell.id in new else None
         if entry and cell.spec.wheels:
-            entry = judged(case, entry, _point(cell, entry), reproducing)
+            entry = judged(case, entry, Reproducers(case, merged.values()), _point(cell, entry))
         recorded = _recorded(cell, record)
         stale = bool(recorded and not recorded.is_fresh(case))
         elsewhere = None if recorded else _elsewhere(cell, record)

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from bugmatrix import project
 from bugmatrix.case.model import Case
-from bugmatrix.cells import combinations
+from bugmatrix.cells import matrix_pins
 from bugmatrix.environment.locks import commit_lock, known_lock
-from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import BadInput, explain
 from bugmatrix.matrix.results import Result
 from bugmatrix.record.file import record_path, update_record
@@ -28,7 +27,7 @@ def save(case: Case, results: Sequence[Result]) -> bool:
     if not entries:
         return False
     columns = {entry.key[:3] for entry in entries}
-    in_matrix = [Spec.of(case.dependencies, pins).pins for pins in combinations(case)]
+    in_matrix = matrix_pins(case)
 
     def change(record: Record) -> Record:
         # A stale cell that has left the matrix would never be run again, and so stay for ever.

@@ -7,21 +7,13 @@ from msgspec.structs import replace
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from bugmatrix.case.imports import main_package
 from bugmatrix.case.model import Case
-from bugmatrix.cells import Overrides
+from bugmatrix.cells import Overrides, package_of
 from bugmatrix.environment.releases import releases
 from bugmatrix.environment.resolve import obstacle
 from bugmatrix.errors import BadInput
 from bugmatrix.matrix.plan import Plan, make_plan
 from bugmatrix.record.model import Record
-
-
-def package_of(case: Case) -> str | None:
-    """Whose bug it is: its first axis, or else its main library."""
-    axes = [name for table in case.matrix for name in table if name != "python"]
-    names = {Requirement(text).name for text in case.dependencies} - {"python"}
-    return next(iter(axes), None) or main_package(names)
 
 
 def plan_every_release(

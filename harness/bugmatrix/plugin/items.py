@@ -15,8 +15,8 @@ from bugmatrix.matrix.plan import check_releases, make_plan, ruled_out
 from bugmatrix.matrix.results import job_for, results_of
 from bugmatrix.record.file import read_record
 from bugmatrix.record.model import Record
+from bugmatrix.report.results import difference
 from bugmatrix.report.text import plain
-from bugmatrix.report.wording import difference
 from bugmatrix.run.outcome_cache import recall
 from bugmatrix.run.runner import Runner
 from bugmatrix.verdict.outcome import Untried

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
-from packaging.version import Version
 
 from bugmatrix.case.model import Case
 from bugmatrix.record.model import FORMAT, Entry, Record, StandIn
-from bugmatrix.verdict.history import Point, is_older
+from bugmatrix.verdict.history import Point, is_older, parsed
 from bugmatrix.verdict.judge import distinct, judge
 from bugmatrix.verdict.outcome import Outcome, Verdict
 
@@ -30,6 +29,8 @@ def _update(case: Case, old: Entry, new: Entry) -> Entry:
         new = replace(new, outcomes=distinct(case.symptom, old.outcomes + new.outcomes))
     elif old.signatures == new.signatures and old.lock == new.lock:
         new = replace(new, outcomes=tuple(map(_steadier, old.outcomes, new.outcomes)))
+    if old.blame and old.lock == new.lock and old.signatures & new.signatures:
+        new = replace(new, blame=dict(sorted((old.blame | new.blame).items())))
     if old.workaround and new.workaround:
         new = replace(new, workaround=_steadier(old.workaround, new.workaround))
     return new
@@ -41,34 +42,42 @@ def _steadier(old: Outcome, new: Outcome) -> Outcome:
 
 def rejudge(case: Case, entries: Sequence[Entry]) -> list[Entry]:
     """Verdicts by today's symptom. A stale cell keeps its own, and is evidence for no other."""
-    reproducing = reproducers(case, entries)
-    return [
-        judged(case, entry, entry.point, reproducing) if entry.is_fresh(case) else entry
-        for entry in entries
-    ]
+    reproducing = Reproducers(case, entries)
+    return [judged(case, e, reproducing) if e.is_fresh(case) else e for e in entries]
 
 
-def reproducers(case: Case, entries: Iterable[Entry]) -> list[Entry]:
-    return [
-        entry
-        for entry in entries
-        if entry.is_fresh(case)
-        and entry.source != "path"
-        and judge(case.symptom, entry.outcomes, entry.workaround) is Verdict.REPRODUCES
-    ]
+class Reproducers:
+    """The cells that are evidence for a fix."""
+
+    def __init__(self, case: Case, entries: Iterable[Entry]) -> None:
+        self.entries = [
+            entry
+            for entry in entries
+            if entry.is_fresh(case)
+            and entry.source != "path"
+            and judge(case.symptom, entry.outcomes, entry.workaround) is Verdict.REPRODUCES
+        ]
+        # By column, and then by what they pin. Of those with one pin, the oldest is first.
+        self._points: dict[tuple[str, str], dict[tuple[str, ...], list[Point]]] = {}
+        for entry in sorted(self.entries, key=lambda each: [*map(parsed, each.pins.values())]):
+            column = self._points.setdefault((entry.platform, entry.backend), {})
+            column.setdefault(tuple(entry.pins), []).append(entry.point)
+
+    def has_older(self, entry: Entry, point: Point) -> bool:
+        for names, points in self._points.get((entry.platform, entry.backend), {}).items():
+            is_line = len(names) == 1 and names == tuple(point.pins) != ("python",)
+            if any(is_older(other, point) for other in (points[:1] if is_line else points)):
+                return True
+        return False
 
 
-def judged(case: Case, entry: Entry, point: Point, reproducing: Iterable[Entry]) -> Entry:
-    older_reproduces = entry.outcomes[0].passed and any(
-        (other.platform, other.backend) == (entry.platform, entry.backend)
-        and is_older(other.point, point)
-        for other in reproducing
-    )
-    return replace(
-        entry,
-        outcomes=distinct(case.symptom, entry.outcomes),
-        verdict=judge(case.symptom, entry.outcomes, entry.workaround, older_reproduces),
-    )
+def judged(case: Case, entry: Entry, reproducing: Reproducers, point: Point | None = None) -> Entry:
+    """`point` is its place among the versions, where the entry itself can't tell."""
+    outcomes = distinct(case.symptom, entry.outcomes)
+    is_later = outcomes[0].passed and reproducing.has_older(entry, point or entry.point)
+    verdict = judge(case.symptom, outcomes, entry.workaround, is_later)
+    is_same = verdict is entry.verdict and outcomes == entry.outcomes
+    return entry if is_same else replace(entry, outcomes=outcomes, verdict=verdict)
 
 
 def record_of(case: Case, entries: Sequence[Entry]) -> Record:
@@ -87,9 +96,10 @@ def stand_ins(case: Case, entries: Sequence[Entry]) -> dict[str, StandIn]:
         }
 
     def distance(entry: Entry) -> tuple[int, list[tuple[int, ...]]]:
-        return len(gaps(entry)), sorted(gaps(entry).values(), reverse=True)
+        found = gaps(entry)
+        return len(found), sorted(found.values(), reverse=True)
 
-    nearest = min(reproducers(case, entries), key=distance, default=None)
+    nearest = min(Reproducers(case, entries).entries, key=distance, default=None)
     if nearest is None:
         return {}
     versions = nearest.point.versions
@@ -98,5 +108,5 @@ def stand_ins(case: Case, entries: Sequence[Entry]) -> dict[str, StandIn]:
 
 def _gap(name: str, reported: str, used: str) -> tuple[int, ...]:
     # A report of "1.14" is met by any 1.14.x, and of Python 3.10.9 by any 3.10.
-    parts = Version(reported).release[: 2 if name == "python" else None]
-    return tuple(abs(a - b) for a, b in zip(parts, (*Version(used).release, 0, 0), strict=False))
+    parts = parsed(reported).release[: 2 if name == "python" else None]
+    return tuple(abs(a - b) for a, b in zip(parts, (*parsed(used).release, 0, 0), strict=False))

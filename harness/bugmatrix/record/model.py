@@ -33,6 +33,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     lock: str | None = None
     hash: str
     watched: str | None = None  # the `warns` symptom, since no other warning is kept
+    blame: dict[str, tuple[str, ...]] = {}  # for differing from an older cell, by that one's lock
 
     def __post_init__(self) -> None:
         if not self.outcomes or self.verdict is Verdict.UNAVAILABLE:
@@ -51,6 +52,17 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def signatures(self) -> frozenset[tuple[str, ...]]:
         return frozenset(outcome.signature for outcome in self.outcomes)
+
+    @property
+    def outcome(self) -> Outcome:
+        """The one that stands for them all. A failure in one run of many is there."""
+        return next((each for each in self.outcomes if not each.passed), self.outcomes[0])
+
+    def version_of(self, package: str) -> str | None:
+        """As it was pinned, or else as it was installed."""
+        if package == "python" and package not in self.pins and self.python:
+            return ".".join(self.python.split(".")[:2])
+        return self.pins.get(package) or self.packages.get(package)
 
     def is_fresh(self, case: Case) -> bool:
         return self.hash == case.hash and watched(case) in (None, self.watched)

@@ -9,10 +9,11 @@ from bugmatrix.case.model import Case
 from bugmatrix.errors import shown
 from bugmatrix.lookup.errors import Match
 from bugmatrix.lookup.exposure import Exposure
-from bugmatrix.lookup.span import AFFECTED, Span, believed, spans_of
+from bugmatrix.lookup.span import Span, believed, spans_of
 from bugmatrix.record.model import Entry
 from bugmatrix.report.screen import Screen
 from bugmatrix.report.text import listing
+from bugmatrix.verdict.outcome import AFFECTED
 
 
 def of_match(match: Match, entries: Sequence[Entry]) -> dict[str, Any]:

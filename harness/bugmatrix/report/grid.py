@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from bugmatrix.case.model import COMPILE_ONLY, Case, Pins
-from bugmatrix.matrix.results import Result
 from bugmatrix.record.model import Entry
 from bugmatrix.report.screen import Screen
-from bugmatrix.report.wording import describe, difference
-from bugmatrix.verdict.outcome import Untried, Verdict
+from bugmatrix.report.wording import describe
+from bugmatrix.verdict.outcome import Verdict
 
 _DETAIL_LINES, _LONGEST_LIST = 3, 16
 _FOOTNOTES = "*+^~"
@@ -27,6 +26,7 @@ class Square:
     word: str
     details: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    is_news: bool = False  # It departs from a record.
 
 
 def square_of_entry(case: Case, entry: Entry, column: str) -> Square:
@@ -39,17 +39,6 @@ def square_of_entry(case: Case, entry: Entry, column: str) -> Square:
     return Square(entry.pins, column, word, errors, entry.notes)
 
 
-def square_of_result(result: Result) -> Square:
-    cell = result.cell
-    if isinstance(result.observed, Untried):
-        return Square(cell.spec.pins, cell.backend, result.verdict, (result.observed.reason,))
-    assert result.entry
-    square = square_of_entry(cell.case, result.entry, cell.backend)
-    departure = difference(result)
-    details = departure if len(departure) > 1 else [*square.details, *departure]
-    return Square(cell.spec.pins, square.column, square.word, tuple(details), square.notes)
-
-
 def draw_case(screen: Screen, case: Case, squares: Sequence[Square]) -> None:
     screen.line()
     screen.line(case.slug, "bold")
@@ -57,7 +46,7 @@ def draw_case(screen: Screen, case: Case, squares: Sequence[Square]) -> None:
         screen.paragraph(f"- {case.symptom}", 2, most=2)
     failures = _failures(squares) if case.is_grid else {}
     if case.is_grid:  # It has to fit on a screen, so its errors come after it.
-        squares = [s if _is_news(s) else dataclasses.replace(s, details=()) for s in squares]
+        squares = [s if s.is_news else dataclasses.replace(s, details=()) for s in squares]
     notes = list(dict.fromkeys(note for square in squares for note in square.notes))
     marks = {note: _FOOTNOTES[index % len(_FOOTNOTES)] for index, note in enumerate(notes)}
     columns = list(dict.fromkeys(square.column for square in squares))
@@ -81,14 +70,10 @@ def draw_case(screen: Screen, case: Case, squares: Sequence[Square]) -> None:
 def _failures(squares: Sequence[Square]) -> dict[str, list[str]]:
     failures: dict[str, list[str]] = {}
     for square in squares:
-        if square.word != Verdict.INCOMPATIBLE and square.details and not _is_news(square):
+        if square.word != Verdict.INCOMPATIBLE and square.details and not square.is_news:
             place = ", ".join(map(" ".join, square.pins.items()))
             failures.setdefault(square.details[0], []).append(place)
     return failures
-
-
-def _is_news(square: Square) -> bool:
-    return any(line.startswith(("DIFFERS", "for information")) for line in square.details)
 
 
 def _whole(case: Case) -> dict[str, tuple[str, ...]]:
@@ -168,7 +153,7 @@ def _runs(squares: list[Square]) -> list[list[Square]]:
 
     def look(square: Square) -> object:
         errors = [line[:40] for line in square.details]
-        return square.word, square.notes, errors, _is_news(square) and square
+        return square.word, square.notes, errors, square.is_news and square
 
     return [list(run) for _, run in itertools.groupby(squares, look)]
 

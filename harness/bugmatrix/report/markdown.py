@@ -1,7 +1,12 @@
 """Text from a case or an error, in Markdown that shows it and does nothing else."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+# Nothing that starts a link, a mention, emphasis or an emoji.
+_HARMLESS = re.compile(
+    r"(?!.*(?:www\.|\bGH-\d))(?:[^\W_]|(?<=[^\W_])_(?=[^\W_])|[-'\",.;()?!/+=%])+:?", re.I
+)
 
 
 def code(text: str, most: int = 200) -> str:
@@ -10,6 +15,23 @@ def code(text: str, most: int = 200) -> str:
     text = text if len(text) <= most else f"{text[:most]} [...]"
     ticks = _ticks(text, 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text or ' '}`"
+
+
+def prose(text: str) -> str:
+    """Within a line that has begun. A word that Markdown or GitHub might act on becomes code."""
+    pieces = re.split(r"`([^`\n]+)`", text)
+    words = [
+        word if at % 2 == 0 and _HARMLESS.fullmatch(word) else code(word, len(word))
+        for at, piece in enumerate(pieces)
+        for word in ([piece] if at % 2 else piece.split())
+    ]
+    return re.sub(r"` ([,.;]+)(?= |$)", r"`\1", " ".join(words))
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """The first row is its head. Even within code, a bar would end a cell."""
+    head, *body = [[cell.replace("|", "\\|") for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
 
 
 def fenced(language: str, lines: Iterable[str]) -> str:

@@ -29,8 +29,17 @@ STYLES = {
 }
 
 
+def json_text(document: dict[str, Any]) -> str:
+    """In ASCII, so that no character of a message can act on a terminal."""
+    compact = json.dumps(msgspec.to_builtins(document))
+    try:
+        return msgspec.json.format(compact, indent=1) + "\n"
+    except msgspec.DecodeError:  # The name of a file has bytes that are no text.
+        return compact + "\n"
+
+
 def print_document(document: dict[str, Any]) -> None:
-    sys.stdout.write(json.dumps(msgspec.to_builtins(document), indent=1) + "\n")
+    sys.stdout.write(json_text(document))
 
 
 class Screen:

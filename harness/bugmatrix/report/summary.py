@@ -1,6 +1,5 @@
 """The findings of a bisection as Markdown, to paste into a bug report."""
 
-import difflib
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
@@ -13,11 +12,9 @@ from bugmatrix.environment.git import Commit
 from bugmatrix.environment.spec import PLATFORM
 from bugmatrix.report.markdown import code, fenced
 from bugmatrix.report.text import count, listing
-from bugmatrix.report.wording import describe
-from bugmatrix.verdict.masking import innermost
-from bugmatrix.verdict.outcome import Measurement, Outcome, Untried, Verdict
+from bugmatrix.report.wording import MOST_LINES, describe, error_lines, message_diff
+from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
 
-_DIFF_LINES = 40
 _COMMITS_LISTED = 10
 
 
@@ -93,24 +90,6 @@ def _transition(findings: Findings, each: Transition, rebuild: Callable[[Cell], 
     ]
 
 
-def message_diff(old: Outcome, new: Outcome) -> list[str]:
-    before, after = (_lines(outcome, briefly=True) for outcome in (old, new))
-    if before == after:  # It lies in what a reader is not usually shown.
-        before, after = (_lines(outcome, briefly=False) for outcome in (old, new))
-    lines = list(difflib.unified_diff(before, after, lineterm="", n=2))[3:]
-    lines = ["  ..." if line[0] == "@" else f"{line[0]} {line[1:]}".rstrip() for line in lines]
-    signs = [[at for at, line in enumerate(lines) if line[:1] == sign] for sign in "+-"]
-    cut = {at for side in signs for at in side[_DIFF_LINES // 2 :]}
-    return [line for at, line in enumerate(lines) if at not in cut] + ["  ..."] * bool(cut)
-
-
-def _lines(outcome: Outcome, briefly: bool) -> list[str]:
-    if outcome.kind not in ("exception", "warning") or not outcome.message:
-        return [describe(outcome) if briefly else f"{describe(outcome)}, of {outcome.type}"]
-    whole = f"{outcome.short_type if briefly else outcome.type}: {outcome.message}"
-    return ((briefly and innermost(outcome.message)) or whole).splitlines()
-
-
 def _blame(transition: Transition, blame: Blame) -> Iterator[str]:
     old, new = transition.old.measurement.versions, transition.new.measurement.versions
 
@@ -163,7 +142,7 @@ def _border(findings: Findings, border: Border, rebuild: Callable[[Cell], str]) 
     nearest = f"- The {'first' if is_lower else 'last'} that is not: {border.compatible.label}."
     return [
         f"### Incompatible {'up to' if is_lower else 'from'} {name}{step.label}",
-        fenced("text", _lines(step.outcome, briefly=True)[: _DIFF_LINES // 2]),
+        fenced("text", error_lines(step.outcome)[:MOST_LINES]),
         "\n".join([nearest, *_skipped(border.skipped)]),
         fenced("sh", [rebuild(step.cell)]),
     ]

@@ -16,10 +16,9 @@ from bugmatrix.report.progress import Progress
 from bugmatrix.report.screen import STYLES, Screen
 from bugmatrix.report.text import count, plain
 from bugmatrix.report.wording import describe
-from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
+from bugmatrix.verdict.outcome import PASSING, Measurement, Untried, Verdict
 
-_PASSES = (Verdict.PASSES, Verdict.FIXED, Verdict.UNAFFECTED)
-_MARKS = {Verdict.INCOMPATIBLE: "#:", Verdict.UNAVAILABLE: "__"} | dict.fromkeys(_PASSES, "+-")
+_MARKS = {Verdict.INCOMPATIBLE: "#:", Verdict.UNAVAILABLE: "__"} | dict.fromkeys(PASSING, "+-")
 _KEY = "+ passes  A B fail  # incompatible  _ unavailable  - a b : inferred  ? running"
 
 
@@ -63,7 +62,7 @@ class Timeline(Progress):
         self._show(self._strip(steps, search.running))
 
     def _probe(self, step: Step, name: str) -> None:
-        word = Verdict.PASSES if step.verdict in _PASSES else step.verdict
+        word = Verdict.PASSES if step.verdict in PASSING else step.verdict
         if isinstance(step.seen, Untried):
             detail = f": {step.seen.reason}"
         else:
@@ -100,5 +99,5 @@ class Timeline(Progress):
                 self._letters.append(step.sight)
             number = next(i for i, known in enumerate(self._letters) if alike(step.sight, known))
             marks = string.ascii_uppercase[number % 26] + string.ascii_lowercase[number % 26]
-        style = STYLES[Verdict.PASSES if step.verdict in _PASSES else step.verdict]
+        style = STYLES[Verdict.PASSES if step.verdict in PASSING else step.verdict]
         return marks[step.evidence == "inferred"], style

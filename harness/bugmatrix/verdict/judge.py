@@ -8,6 +8,8 @@ from bugmatrix.case.model import Symptom
 from bugmatrix.verdict.masking import contains
 from bugmatrix.verdict.outcome import Outcome, Verdict
 
+_PASS = Outcome("pass")
+
 
 def judge(
     symptom: Symptom | None,
@@ -35,8 +37,10 @@ def judge(
     return Verdict.CHANGED
 
 
-def distinct(symptom: Symptom | None, outcomes: Iterable[Outcome]) -> tuple[Outcome, ...]:
+def distinct(symptom: Symptom | None, outcomes: Sequence[Outcome]) -> tuple[Outcome, ...]:
     """The outcomes that differ for this symptom, in an order that doesn't depend on luck."""
+    if len(outcomes) == 1:
+        return (_in_light_of(symptom, outcomes[0]),)
     seen: dict[tuple[str, ...], Outcome] = {}
     for outcome in outcomes:
         outcome = _in_light_of(symptom, outcome)
@@ -47,9 +51,12 @@ def distinct(symptom: Symptom | None, outcomes: Iterable[Outcome]) -> tuple[Outc
 def _in_light_of(symptom: Symptom | None, outcome: Outcome) -> Outcome:
     """Libraries warn all the time, so a warning is an outcome only where it is the symptom."""
     if outcome.kind not in ("pass", "warning"):
-        return msgspec.structs.replace(outcome, warnings=())
+        return msgspec.structs.replace(outcome, warnings=()) if outcome.warnings else outcome
     warnings = outcome.warnings if outcome.passed else (outcome,)
-    return next((each for each in warnings if symptom and matches(symptom, each)), Outcome("pass"))
+    for warning in warnings:
+        if symptom and matches(symptom, warning):
+            return warning
+    return _PASS
 
 
 def matches(symptom: Symptom, outcome: Outcome) -> bool:

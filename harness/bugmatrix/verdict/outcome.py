@@ -28,6 +28,10 @@ class Verdict(StrEnum):
     FAILS = "fails"
 
 
+AFFECTED = (Verdict.REPRODUCES, Verdict.FLAKY, Verdict.FAILS)
+PASSING = (Verdict.FIXED, Verdict.UNAFFECTED, Verdict.PASSES)
+
+
 class Outcome(Struct, frozen=True, omit_defaults=True):
     kind: Kind
     type: str = ""  # with its module, unless that is builtins; or the name of a signal

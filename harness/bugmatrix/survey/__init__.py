@@ -1,0 +1,1 @@
+"""The records of many cases, laid out along the releases of each package."""

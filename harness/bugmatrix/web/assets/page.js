@@ -1,0 +1,29 @@
+// What the pages share. Text gets into a page as a text node, and never as HTML.
+"use strict";
+
+const DATA = JSON.parse(document.getElementById("data")?.textContent ?? "null");
+
+function element(tag, attributes, ...children) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+// The state of a page is in the fragment, which no server sees: it may hold a pasted traceback.
+function readAddress() {
+  return new URLSearchParams(location.hash.slice(1));
+}
+
+function writeAddress(values) {
+  const fragment = new URLSearchParams(Object.entries(values).filter(([, value]) => value));
+  try {
+    history.replaceState(null, "", `${fragment}` ? `#${fragment}` : location.href.split("#")[0]);
+  } catch {
+    // Safari refuses more than a few of these a second. The next one catches up.
+  }
+}
+
+function counted(number, noun) {
+  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+}

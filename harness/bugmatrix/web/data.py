@@ -1,0 +1,151 @@
+"""What the scripts of the pages are given."""
+
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+from packaging.requirements import Requirement
+
+from bugmatrix.case.model import COMPILE_ONLY, Case
+from bugmatrix.lookup.wordings import BLURS, wordings_of
+from bugmatrix.record.model import Entry
+from bugmatrix.report import lives
+from bugmatrix.report.text import plain
+from bugmatrix.report.wording import describe
+from bugmatrix.survey.comparison import candidates
+from bugmatrix.survey.life import Life
+from bugmatrix.survey.lines import State
+from bugmatrix.survey.reruns import Reruns
+from bugmatrix.survey.transitions import Transition
+from bugmatrix.survey.whole import Survey
+from bugmatrix.verdict.outcome import Outcome
+
+Data = dict[str, Any]
+_SEARCHED, _SHOWN = 400, 600  # characters of a message
+
+
+def anchor(entry: Entry) -> str:
+    """The name of a cell in an address. It stays the same from one report to the next."""
+    source = [] if entry.source == "lock" else [entry.source]
+    pins = [f"{name}-{version}" for name, version in entry.pins.items()]
+    return re.sub(r"[^\w.,-]", "_", ",".join([entry.backend, *pins, entry.platform, *source]))
+
+
+def of_overview(
+    survey: Survey, rows: Sequence[Life], found: Mapping[str, list[Transition]]
+) -> Data:
+    return {
+        "blurs": [(pattern.pattern, replacement) for pattern, replacement in BLURS],
+        "releases": {package: releases.names for package, releases in survey.releases.items()},
+        "rows": [_of_row(life, found[life.case.file]) for life in rows],
+    }
+
+
+def _of_row(life: Life, transitions: list[Transition]) -> Data:
+    case = life.case
+    wordings = wordings_of(case, life.entries)
+    failures = {e.outcome.signature: e.outcome for e in life.entries if not e.outcome.passed}
+    messages = sorted({describe(outcome)[:_SEARCHED] for outcome in failures.values()})
+    words = [case.slug, case.docstring, str(case.symptom or ""), case.report or "", *messages]
+    affected: dict[tuple[str, str], set[int]] = {}
+    for line in [*life.strips, *life.lines]:
+        places = [place for place, state in enumerate(line.states) if state.has_the_bug]
+        affected.setdefault((line.package, line.column.backend), set()).update(places)
+    others = [each.line.package for each in transitions]
+    failing = {backend for (_, backend), places in affected.items() if places}
+    return {
+        "text": " ".join(words),
+        "errors": sorted({(w.core.blurred, *sorted(w.types)) for w in wordings if w.core.blurred}),
+        "packages": _packages(case, life.package, others),
+        "symptom": case.symptom.kind if case.symptom else "none",
+        "backends": sorted(failing or {column.backend for column in life.columns}),
+        "open": life.status.kind == "open",
+        "affected": [(*key, sorted(places)) for key, places in affected.items() if places],
+    }
+
+
+def _packages(case: Case, main: str | None, others: Sequence[str]) -> list[str]:
+    """Not those that are pinned only so that the rest can be installed."""
+    needed = {Requirement(text).name for text in case.dependencies} - {"python"}
+    return sorted({*filter(None, [main]), *needed, *others})
+
+
+def of_cells(life: Life, reruns: Reruns) -> Data:
+    case, texts = life.case, dict[Outcome, int]()
+    cells = {
+        anchor(entry): {
+            "title": lives.named(entry.pins),
+            "verdict": entry.verdict,
+            "stale": not entry.is_fresh(case),
+            "where": _where(entry),
+            "outcomes": [texts.setdefault(each, len(texts)) for each in entry.outcomes],
+            "workaround": entry.workaround and _of_workaround(entry.workaround),
+            "notes": list(map(plain, entry.notes)),
+            "versions": entry.lock if reruns.locked(case, entry) else entry.point.versions,
+            "command": plain(reruns.run(case, entry)),
+        }
+        for entry in life.entries
+    }
+    return {"cells": cells, "outcomes": [plain(_traceback(outcome)) for outcome in texts]}
+
+
+def _where(entry: Entry) -> str:
+    parts = [f"On {entry.backend}, {entry.platform}."]
+    if entry.backend in COMPILE_ONLY:
+        parts.append(f"It was {lives.ONLY_COMPILED}.")
+    if device := entry.device:
+        driver = f" ({device.driver})" if device.driver else ""
+        parts.append(f"Device: {device.count} x {device.kind or device.platform}{driver}.")
+    if entry.source != "lock":
+        parts.append(f"It ran from a local {entry.source}, so no lock has its versions.")
+    return plain(" ".join(parts))
+
+
+def _of_workaround(outcome: Outcome) -> str:
+    return "It works." if outcome.passed else plain(f"It fails: {describe(outcome)[:_SHOWN]}")
+
+
+def _traceback(outcome: Outcome) -> str:
+    if outcome.kind not in ("exception", "warning"):
+        return describe(outcome).capitalize() if outcome.passed else describe(outcome)
+    frames = ["Traceback (the innermost frames, the most recent last):"] * bool(outcome.frames)
+    frames += [f"  {frame}" for frame in outcome.frames]
+    return "\n".join([*frames, f"{outcome.type}: {outcome.message}".removesuffix(": ")])
+
+
+def of_comparisons(survey: Survey, pages: Mapping[str, str]) -> Data:
+    """Each line is the number of a state for each release, since few states differ."""
+    states: dict[Hashable, int] = {}
+    errors: dict[tuple[str, ...], int] = {}
+    texts: list[str] = []
+
+    def number(state: State) -> int:
+        error = None
+        if state.is_known and not state.passes and (signature := state.signature):
+            error = errors.setdefault(signature, len(errors))
+            if error == len(texts):
+                texts.append(plain(describe(state.entries[0].outcome)[:_SHOWN]))
+        key = (str(state), state.verdict, state.is_known, state.passes, error)
+        return states.setdefault(key, len(states))
+
+    packages: dict[str, Data] = {}
+    for index, life in enumerate(survey.lives):
+        for package in sorted({line.package for line in [*life.lines, *life.strips]}):
+            for lines in candidates(life, package):
+                own = packages.setdefault(package, {"columns": []})
+                listed = [
+                    (plain(lives.setting(line)), line.held is not None, [*map(number, line.states)])
+                    for line in lines
+                ]
+                own["columns"].append((index, listed))
+    order = sorted(packages, key=lambda package: (-len(packages[package]["columns"]), package))
+    return {
+        "packages": {p: packages[p] | {"releases": survey.releases[p].names} for p in order},
+        "cases": [
+            (plain(life.case.slug), plain(life.case.title), pages[life.case.file])
+            for life in survey.lives
+        ],
+        "states": list(states),
+        "errors": texts,
+        "headings": lives.HEADINGS,
+    }
