@@ -8,14 +8,14 @@
 # backends = ["cpu"]
 #
 # [tool.bugmatrix.matrix]
-# jax = ["0.4.20", "0.4.21", "0.12.1"]
+# jax = ["0.4.13", "0.4.14", "0.4.20", "0.4.21", "0.12.1"]
 # ///
 """linalg.eig never returns for a matrix of NaNs, where eigh, qr and svd return NaNs.
 
 The matrix went to LAPACK as it was, and what happens there depends on the build: the report
-has a ValueError about an illegal parameter of DHSEQR, and a reply has the hang. jaxlib 0.4.21
-returns NaNs for input that isn't finite. Before that, decompose a harmless matrix in its place
-and mask the result.
+has a ValueError about an illegal parameter of DHSEQR, and a reply has the hang. So it comes and
+goes with the libraries beside jax, and the reported 0.4.13 passes here. jaxlib 0.4.21 returns NaNs
+for input that isn't finite. Before that, decompose a harmless matrix and mask the result.
 """
 
 import jax.numpy as jnp
