@@ -8,16 +8,16 @@
 # message = "Trace' object has no attribute 'master'"
 #
 # [[tool.bugmatrix.matrix]]
-# jax = ["0.1.59", "0.2.14"]
 # flax = ["0.1.0rc1", "0.1.0rc2", "0.1.0", "0.2.0"]
+# jax = ["0.1.59", "0.2.14"]
 #
 # [[tool.bugmatrix.matrix]]
-# jax = ["0.2.14"]
 # flax = ["0.3.4"]
+# jax = ["0.2.14"]
 #
 # [[tool.bugmatrix.matrix]]
-# jax = ["0.2.27"]
 # flax = ["0.3.6", "0.4.0"]
+# jax = ["0.2.27"]
 # ///
 """Initialising a flax.nn model from shapes breaks when jax renames a trace's `master`.
 

@@ -5,22 +5,27 @@
 # grid = true
 #
 # [[tool.bugmatrix.matrix]]
-# trax = ["1.3.9", "1.4.1"]
-# jax = ["0.2.16", "0.2.21"]
+# trax = ["1.3.7", "1.3.9", "1.4.1"]
+# jax = ["0.2.9", "0.2.16", "0.2.21"]
 # tensorflow = ["2.5.0"]
 #
 # [[tool.bugmatrix.matrix]]
-# trax = ["1.3.7"]
-# jax = ["0.2.9"]
-# tensorflow = ["2.5.0"]
-#
-# [[tool.bugmatrix.matrix]]
-# trax = ["1.4.1"]
+# trax = ["1.3.7", "1.3.9", "1.4.1"]
 # jax = ["0.4.3"]
 # tensorflow = ["2.11.0"]
 #
 # [[tool.bugmatrix.matrix]]
-# trax = ["1.4.1"]
+# trax = ["1.3.7", "1.3.9", "1.4.1"]
+# jax = ["0.4.30"]
+# tensorflow = ["2.16.1"]
+#
+# [[tool.bugmatrix.matrix]]
+# trax = ["1.3.7", "1.3.9", "1.4.1"]
+# jax = ["0.6.2"]
+# tensorflow = ["2.19.0"]
+#
+# [[tool.bugmatrix.matrix]]
+# trax = ["1.3.7", "1.3.9", "1.4.1"]
 # jax = ["0.12.1"]
 # tensorflow = ["2.22.0"]
 # ///

@@ -11,7 +11,7 @@
 # python = ["3.6"]
 #
 # [[tool.bugmatrix.matrix]]
-# tensorflow = ["2.15.1", "2.22.0"]
+# tensorflow = ["2.1.0", "2.22.0"]
 # ///
 """Casting a Python float to float64 silently rounds it to float32 first.
 

@@ -12,6 +12,10 @@
 # protobuf = ["3.20.3", "4.21.0"]
 #
 # [[tool.bugmatrix.matrix]]
+# tensorflow = ["2.7.1"]
+# protobuf = ["4.21.0"]
+#
+# [[tool.bugmatrix.matrix]]
 # tensorflow = ["2.7.3", "2.22.0"]
 # ///
 """tensorflow can't be imported beside protobuf 4.

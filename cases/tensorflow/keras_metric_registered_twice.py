@@ -8,6 +8,10 @@
 # message = "Another metric with the same name already exists"
 #
 # [[tool.bugmatrix.matrix]]
+# tensorflow = ["2.6.0"]
+# keras = ["2.7.0"]
+#
+# [[tool.bugmatrix.matrix]]
 # tensorflow = ["2.6.1"]
 # keras = ["2.6.0", "2.7.0"]
 #

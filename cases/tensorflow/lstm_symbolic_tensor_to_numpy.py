@@ -14,6 +14,11 @@
 #
 # [[tool.bugmatrix.matrix]]
 # tensorflow = ["2.7.3", "2.22.0"]
+#
+# [[tool.bugmatrix.matrix]]
+# tensorflow = ["2.2.0", "2.7.0"]
+# numpy = ["1.20.0"]
+# python = ["3.7"]
 # ///
 """An LSTM layer can't be built beside numpy 1.20.
 

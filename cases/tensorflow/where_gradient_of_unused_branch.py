@@ -7,7 +7,7 @@
 # wrong_value = true
 #
 # [tool.bugmatrix.matrix]
-# tensorflow = ["2.15.1", "2.22.0"]
+# tensorflow = ["2.1.0", "2.22.0"]
 # ///
 """tf.where lets a NaN from the branch that it didn't choose into the gradient.
 

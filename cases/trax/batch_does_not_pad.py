@@ -13,7 +13,7 @@
 # tensorflow = ["2.5.0"]
 #
 # [[tool.bugmatrix.matrix]]
-# trax = ["1.3.9"]
+# trax = ["1.3.9", "1.4.0"]
 # jax = ["0.2.16"]
 # tensorflow = ["2.5.0"]
 #
@@ -35,7 +35,7 @@
 """data.Batch fails on examples of different lengths, though it is documented to pad them.
 
 It only gave the examples to numpy.stack. The fix, which pads them with zeros to the longest, is
-in trax 1.4. Before that, pad them first, or batch with BucketByLength.
+in trax 1.4.1. Before that, pad them first, or batch with BucketByLength.
 """
 
 import numpy as np

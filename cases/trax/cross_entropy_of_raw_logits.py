@@ -7,7 +7,7 @@
 # wrong_value = true
 #
 # [[tool.bugmatrix.matrix]]
-# trax = ["1.3.4", "1.3.7"]
+# trax = ["1.3.6", "1.3.7"]
 # jax = ["0.2.9"]
 # tensorflow = ["2.5.0"]
 #

@@ -21,7 +21,7 @@
 #
 # [[tool.bugmatrix.matrix]]
 # trax = ["1.4.1"]
-# jax = ["0.4.3"]
+# jax = ["0.3.1", "0.3.15", "0.4.3"]
 # tensorflow = ["2.11.0"]
 #
 # [[tool.bugmatrix.matrix]]
