@@ -82,6 +82,13 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def bench(session: nox.Session) -> None:
+    """Time bugmatrix beside nox with uv: `-- [nox] [commands] [growth] [--runs N]`."""
+    install(session, ".[bench]")
+    session.run("python", "benchmarks/bench.py", *session.posargs)
+
+
+@nox.session(default=False)
 def lint(session: nox.Session) -> None:
     """Check style, types, the direction of imports, and the cases."""
     install(session, ".[lint]")

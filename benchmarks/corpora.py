@@ -1,11 +1,9 @@
-"""Large made-up projects, in a temporary folder, for benchmarks of what only reads records.
+"""Projects for the benchmarks, in a temporary folder, made of copies of the bundled cases."""
 
-Their cases are copies of the bundled ones and their cells are dealt out by a seeded generator, so
-they say nothing about any release.
-"""
-
+import json
 import random
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -13,16 +11,38 @@ from msgspec.structs import replace
 
 from bugmatrix.case.find import find_cases
 from bugmatrix.case.load import load_case, source_text
+from bugmatrix.case.model import Case
 from bugmatrix.project import BUNDLED
 from bugmatrix.record.file import read_record, record_path
 from bugmatrix.record.merge import merge, record_of
 from bugmatrix.verdict.outcome import Outcome
 
+_PASS = (Outcome("pass"),)
 
-def write_project(root: Path, cases: int, releases: int) -> None:
-    """Each case has every release, and a bug that comes and goes at random ones."""
+
+def small_cases() -> list[Case]:
+    """Those of jax alone that need no setting of their own, the shortest code first."""
+    cases = [
+        case
+        for case in find_cases([str(BUNDLED / "cases" / "jax")])
+        if (case.dependencies, case.preloads[:1], case.entry) == (("jax",), ("jax",), "reproduce")
+        if case.symptom and case.symptom.kind in ("raises", "wrong_value")
+        if case.has_workaround and not case.env and case.devices == 1
+    ]
+    return sorted(cases, key=lambda case: len(source_text(case).rpartition('"""')[2]))
+
+
+def write_copy(case: Case, path: Path, releases: Sequence[str], last_line: str = "") -> None:
+    """With a matrix of these releases of jax."""
+    code = re.sub(r"(?ms)^# \[+tool.bugmatrix.matrix.*?(?=^# ///)", "", source_text(case))
+    matrix = f"# [tool.bugmatrix.matrix]\n# jax = {json.dumps(releases)}\n# ///\n"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(code.replace("# ///\n", matrix) + f"\n{last_line}\n")
+
+
+def write_made_up_project(root: Path, cases: int, releases: int) -> None:
+    """Its records come from a seeded generator, and say nothing about any release."""
     chance, folder = random.Random(0), root / "cases" / "jax"
-    folder.mkdir(parents=True)
     models = []
     for case in find_cases([str(BUNDLED / "cases" / "jax")]):
         cells = [e for e in read_record(case).cells if e.backend == "cpu" and e.source == "lock"]
@@ -33,9 +53,7 @@ def write_project(root: Path, cases: int, releases: int) -> None:
     for number in range(cases):
         model, cells, failing = models[number % len(models)]
         path = folder / f"{model.slug}_{number}.py"
-        code = re.sub(r"(?ms)^# \[+tool.bugmatrix.matrix.*?(?=^# ///)", "", source_text(model))
-        matrix = f'# [tool.bugmatrix.matrix]\n# jax = ["{cells[-1].pins["jax"]}"]\n# ///\n'
-        path.write_text(code.replace("# ///\n", matrix) + f"\nNUMBER = {number}\n")
+        write_copy(model, path, [cells[-1].pins["jax"]], f"NUMBER = {number}")
         case = load_case(path)
         first, last = sorted(chance.sample(range(releases + 10), 2))
         entries = [
@@ -48,6 +66,3 @@ def write_project(root: Path, cases: int, releases: int) -> None:
         ]
         record = record_of(case, merge(case, [], entries))
         record_path(case).write_bytes(msgspec.json.format(msgspec.json.encode(record), indent=1))
-
-
-_PASS = (Outcome("pass"),)

@@ -4,15 +4,16 @@ Usage: python benchmarks/large_site.py      (needs bugmatrix[browser], and Chrom
 """
 
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from corpora import write_project
 from playwright.sync_api import sync_playwright
+
+from corpora import write_made_up_project
+from timing import spread
 
 # From the event to the end of the frame that shows its result.
 _RESPOND = """async ([name, value]) => {
@@ -36,7 +37,7 @@ _ACTIONS = {
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        write_project(Path(folder), cases=1000, releases=50)
+        write_made_up_project(Path(folder), cases=1000, releases=50)
         builds = []
         for _ in range(3):
             shutil.rmtree(Path(folder, "site"), ignore_errors=True)
@@ -64,8 +65,7 @@ def _respond(index: Path) -> None:
 
 
 def _print(name: str, values: list[float], unit: str) -> None:
-    spread = f"{min(values):.1f} to {max(values):.1f}"
-    print(f"{name:<20}{statistics.median(values):6.1f} {unit} ({spread})")
+    print(f"{name:<20}{spread(values, unit)}")
 
 
 if __name__ == "__main__":

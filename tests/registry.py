@@ -1,5 +1,7 @@
 """A package index and a conda channel on loopback, with tiny packages that are built here."""
 
+import base64
+import contextlib
 import hashlib
 import http.server
 import io
@@ -41,6 +43,12 @@ RELEASES = [
 ]
 
 
+def listed(file):
+    path, content = file[0], file[1].encode()
+    sha256 = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
+    return f"{path},sha256={sha256},{len(content)}\n"
+
+
 def wheel(name, version, spin=None, requires=()):
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
     name = name.replace("-", "_")
@@ -52,7 +60,7 @@ def wheel(name, version, spin=None, requires=()):
         f"{info}/METADATA": metadata + "".join(f"Requires-Dist: {each}\n" for each in requires),
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     }
-    files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
+    files[f"{info}/RECORD"] = "".join(map(listed, files.items())) + f"{info}/RECORD,,\n"
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for path, text in files.items():
@@ -65,7 +73,8 @@ def conda_python(version):
     index = {"name": "python", "version": version, "build": "0", "build_number": 0, "depends": []}
     index["subdir"] = str(rattler.Subdir.current())
     script = f'#!/bin/sh\nexec "{sys._base_executable}" "$@"\n'
-    paths = [{"_path": "bin/python", "path_type": "hardlink"}]
+    paths = [{"_path": "bin/python", "path_type": "hardlink", "size_in_bytes": len(script)}]
+    paths[0]["sha256"] = hashlib.sha256(script.encode()).hexdigest()
     files = {
         "bin/python": script,
         "info/index.json": json.dumps(index),
@@ -84,6 +93,7 @@ class Registry:
     def __init__(self):
         self.pages = {}
         self.requests = []
+        self.meddle = lambda request: False  # True where it has answered in the registry's place
         self._files = defaultdict(list)
         for release in RELEASES:
             self.publish(*release)
@@ -93,16 +103,22 @@ class Registry:
         class Handler(http.server.BaseHTTPRequestHandler):
             def do_GET(self):
                 registry.requests.append(self.path)
-                page = registry.pages.get(self.path)
+                with contextlib.suppress(ConnectionError):
+                    if not registry.meddle(self):
+                        self.answer(registry.pages.get(self.path))
+
+            def answer(self, page, sent=None):
                 self.send_response(404 if page is None else 200)
                 if self.path.startswith("/simple/"):
                     self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
                 elif self.path.endswith(".html"):
                     self.send_header("Content-Type", "text/html")
+                elif self.path.startswith("/files/") and page:  # as PyPI does
+                    self.send_header("Cache-Control", "max-age=365000000, immutable, public")
                 self.send_header("Content-Length", str(len(page or b"")))
                 self.end_headers()
                 if self.command == "GET":
-                    self.wfile.write(page or b"")
+                    self.wfile.write((page or b"")[:sent])
 
             do_HEAD = do_GET
 
@@ -125,6 +141,17 @@ class Registry:
                 "yanked": yanked,
             }
         )
+        self._list(name)
+
+    def withdraw(self, name, version, *, only_yank):
+        (file,) = [each for each in self._files[name] if f"-{version}-" in each["filename"]]
+        file["yanked"] = True
+        if not only_yank:
+            self._files[name].remove(file)
+            del self.pages[file["url"]]
+        self._list(name)
+
+    def _list(self, name):
         page = {"meta": {"api-version": "1.0"}, "name": name, "files": self._files[name]}
         self.pages[f"/simple/{name}/"] = json.dumps(page).encode()
 

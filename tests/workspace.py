@@ -1,5 +1,6 @@
 """A user's project, with its own cache, in which the real command runs."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -23,11 +24,14 @@ class Workspace:
     def __init__(self, folder, registry):
         self.root, self.cache = folder / "my project", folder / "cache"
         (self.root / "cases").mkdir(parents=True)
+        self.scratch = folder / "scratch"
+        self.scratch.mkdir()
         self.variables = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")} | {
             "BUGMATRIX_CACHE": str(self.cache),
             "BUGMATRIX_CONDA_CHANNEL": f"{registry.url}/conda",
             "UV_DEFAULT_INDEX": f"{registry.url}/simple/",
             "UV_HTTP_RETRIES": "0",
+            "TMPDIR": str(self.scratch),
             "COLUMNS": "80",
             "CUDA_VISIBLE_DEVICES": "",  # so that a machine with a GPU gives the same results
         }
@@ -40,9 +44,9 @@ class Workspace:
     def record(self, slug="spin"):
         return self.root / "cases" / f"{slug}.results.json"
 
-    def start(self, *arguments, module="bugmatrix", **variables):
+    def start(self, *arguments, module="bugmatrix", under=(), **variables):
         return subprocess.Popen(
-            [sys.executable, "-m", module, *arguments],
+            [*under, sys.executable, "-m", module, *arguments],
             cwd=self.root,
             env=self.variables | variables,
             stdin=subprocess.DEVNULL,
@@ -63,6 +67,15 @@ class Workspace:
         cells = self.json("run", *arguments, **options)["cells"]
         return {cell["packages"]["widget"]: cell["verdict"] for cell in cells}
 
+    def processes(self):
+        """All that its commands have started, since each has a folder in its scratch."""
+        found = []
+        for variables in Path("/proc").glob("[0-9]*/environ"):
+            with contextlib.suppress(OSError):
+                if b"TMPDIR=" + bytes(self.scratch) in variables.read_bytes():
+                    found.append(int(variables.parent.name))
+        return found
+
     def _finish(self, process, status):
         out, err = process.communicate(timeout=200)
         assert process.returncode == status, out + err
@@ -74,7 +87,7 @@ def wait_for(condition):
     deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        time.sleep(0.005)
 
 
 def is_running(pid):

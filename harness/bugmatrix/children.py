@@ -1,18 +1,55 @@
-"""The long-running processes that threads start, so that the main thread can end them all."""
+"""The processes and temporary files of a command, none of which outlasts it."""
 
+import atexit
+import contextlib
 import subprocess
+import tempfile
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from bugmatrix.errors import Unavailable
 
+# It leads the process group of all the others, and its input ends when we do, even by `kill -9`.
+# If it isn't told that all is over, probes get a second in which to kill their cases.
+_GUARD = """
+trap '' HUP INT TERM
+read -r _ || { kill -s TERM 0; sleep 1; }
+rm -rf -- "$1" || { chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }
+kill -s KILL 0
+"""
+
 _started: weakref.WeakSet[subprocess.Popen[Any]] = weakref.WeakSet()
 _starting = threading.Lock()
 _refusing = threading.Event()
+_guards: list[tuple[subprocess.Popen[bytes], Path]] = []
+
+
+def _guard() -> tuple[subprocess.Popen[bytes], Path]:
+    if not _guards or _guards[-1][0].poll() is not None:
+        folder = Path(tempfile.mkdtemp(prefix="bugmatrix-")).resolve()
+        guard = subprocess.Popen(
+            ["/bin/sh", "-c", _GUARD, "bugmatrix", folder],
+            cwd="/",
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            process_group=0,
+        )
+        atexit.register(guard.communicate, b"\n")
+        _guards.append((guard, folder))
+    return _guards[-1]
+
+
+@contextlib.contextmanager
+def scratch() -> Iterator[Path]:
+    """An empty folder."""
+    with _starting:
+        parent = _guard()[1]
+    with tempfile.TemporaryDirectory(prefix="", dir=parent, ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
 
 
 def check_running() -> None:
@@ -23,7 +60,7 @@ def check_running() -> None:
 def start(command: Sequence[str | Path], **options: Any) -> subprocess.Popen[Any]:
     with _starting:
         check_running()
-        process = subprocess.Popen(command, **options)
+        process = subprocess.Popen(command, process_group=_guard()[0].pid, **options)
         _started.add(process)
     return process
 
@@ -40,7 +77,7 @@ def finish(command: Sequence[str | Path], **options: Any) -> subprocess.Complete
     return subprocess.CompletedProcess(command, process.returncode, *printed)
 
 
-@contextmanager
+@contextlib.contextmanager
 def ended() -> Iterator[None]:
     """End those that run, and start no other until the block is over."""
     with _starting:

@@ -4,7 +4,6 @@ import fcntl
 import hashlib
 import os
 import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -34,19 +33,31 @@ def decode_versioned(path: Path, content: bytes, kind: type[T], known: int) -> T
     return msgspec.json.decode(content, type=kind)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
+    """What need not be `durable` may be left empty by a loss of power."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    draft = path.with_name(f".bugmatrix-{os.getpid()}-{os.urandom(8).hex()}.tmp")
     try:
         with draft.open("wb") as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those of writers that were killed."""
+    for draft in folder.glob(".bugmatrix-*-*.tmp"):
+        with suppress(OSError, ValueError):
+            try:
+                os.kill(int(draft.name.split("-")[1]), 0)
+            except ProcessLookupError:
+                draft.unlink()
 
 
 @contextmanager

@@ -40,6 +40,7 @@ def python(tmp_path_factory):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
     site = next(folder.glob("lib/*/site-packages"))
     (site / "lib.py").write_text(LIBRARY)
+    (site / "other.py").write_text("")
     (site / "unimportable.py").write_text("import absent")
     (site / "slow.py").write_text("import time; time.sleep(1.5)")
     (site / "bugmatrix_adapter.py").write_text("def old(): raise NotImplementedError('pmap')")
@@ -73,6 +74,8 @@ def measure(python, make_case, tmp_path, monkeypatch):
         ("input()", "exception", "EOFError"),
         ("while True: pass", "timeout", ""),
         ("while True: print('x' * 99999)", "timeout", ""),
+        ("import signal; signal.signal(15, signal.SIG_IGN)\nwhile True: pass", "timeout", ""),
+        ("import os\nfor _ in range(2000): os.write(1, bytes(10**6))", "pass", ""),
         ("import os; os.closerange(0, 99)", "pass", ""),
         ("import os; os.write(1, b'\\xff' * 10**7)", "pass", ""),
         ("import os\nif os.fork(): os.wait(); 1 / 0", "exception", "ZeroDivisionError"),
@@ -120,6 +123,16 @@ def test_cases_are_forked_after_their_imports_and_share_no_state(measure):
     assert [measure(code).outcomes[0].passed for _ in range(2)] == [True, True]
 
 
+def test_cases_share_a_probe_only_where_their_imports_lead_to_the_same_state(measure):
+    def importer(imports):
+        code = f"import {imports}, sys\nraise OSError(lib.IMPORTED_BY, 'other' in sys.modules)"
+        return measure(code).outcomes[0].message.removeprefix("[Errno ").split("] ")
+
+    first, longer, shorter = importer("lib"), importer("lib, other"), importer("lib")
+    assert [each[1] for each in (first, longer, shorter)] == ["False", "True", "False"]
+    assert first[0] == longer[0] != shorter[0]
+
+
 def test_a_library_that_starts_a_thread_is_not_forked(measure):
     assert measure("import threaded\nthreaded.pool.submit(int).result(5)").outcomes[0].passed
 
@@ -165,6 +178,9 @@ def test_imports_do_not_count_against_the_time_limit(measure):
     ("code", "reason"),
     [
         ("import time\nx = b'x' * 400_000_000\ntime.sleep(30)", "memory limit"),
+        ("x = bytearray(10**15)", "ran out of memory"),
+        ("import os\nos.write(2, b'what():  std::bad_alloc'); os.abort()", "ran out of memory"),
+        ("import os, signal\nos.kill(os.getpid(), signal.SIGXCPU)", "killed from outside"),
         ("import os\nos.kill(os.getpid(), 9)", "killed from outside"),
         ("with open('/dev/full', 'w') as f: f.write('x')", "disk is full"),
         ("import bugmatrix_adapter\nbugmatrix_adapter.old()", "more than the adapter offers"),

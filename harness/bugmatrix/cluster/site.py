@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,12 @@ from bugmatrix.environment.locks import cache_lock, known_lock
 from bugmatrix.errors import Unavailable
 from bugmatrix.run.outcome_cache import remember
 from bugmatrix.run.runner import Job
-from bugmatrix.run.site import Event
-from bugmatrix.verdict.outcome import Untried
+from bugmatrix.verdict.outcome import Measurement, Untried
 
 _PAUSE = 0.2
 _TRIES = 3  # on as many workers, since a full disk or a busy device is one worker's trouble
+
+_Answers = list[tuple[Job, Measurement | Untried]]
 
 
 @dataclass
@@ -58,29 +59,21 @@ class Cluster:
             if backend.resource and not self._declared(backend.resource)
         }
 
-    def spread(self, jobs: Sequence[Job], receive: Callable[[Event], None]) -> None:
+    def spread(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Measurement | Untried]]:
         groups: dict[object, list[Job]] = {}
         for job in jobs:
             key = (job.cell.spec.name, job.cell.root, *self._needs(job).items())
             groups.setdefault(key, []).append(job)
         tasks = [_Task(group) for group in groups.values()]
-        waiting = {job.cell.id for job in jobs}
-
-        def once(event: Event) -> None:
-            if event.news or event.cell in waiting:
-                waiting.discard(event.cell)
-                receive(event)
-
-        reason = "its worker gave no result"
         try:
             while tasks:
                 self._workers = workers = workers_of(self._client)
-                tasks = [left for task in tasks for left in self._advance(task, workers, once)]
+                answers: _Answers = []
+                tasks = [left for task in tasks for left in self._advance(task, workers, answers)]
+                yield from answers
                 time.sleep(_PAUSE if tasks else 0)
         except Unavailable as error:
-            reason = str(error)
-        for cell in sorted(waiting):
-            receive(Event.of(cell, Untried(reason)))
+            yield from [(job, Untried(str(error))) for task in tasks for job in task.jobs]
 
     def _declared(self, resource: str) -> str | None:
         """The resource, as the workers spell it. A cluster may take a while to get its first."""
@@ -98,25 +91,23 @@ class Cluster:
             return {}
         return {self._declared(backend.resource) or backend.resource: backend.share(job.cell.case)}
 
-    def _advance(
-        self, task: _Task, workers: Workers, receive: Callable[[Event], None]
-    ) -> list[_Task]:
-        """What is left to wait for."""
+    def _advance(self, task: _Task, workers: Workers, answers: _Answers) -> list[_Task]:
+        """What is left to wait for. The other jobs of the task are added to `answers`."""
         try:
             if task.future is None:
                 self._submit(task)
             elif task.future.done():
                 with contextlib.suppress(TimeoutError):  # Its worker has died with the result.
-                    return self._collect(task, task.future.result(10), workers, receive)
+                    return self._collect(task, task.future.result(10), workers, answers)
         except Exception as error:  # Dask raises whatever the scheduler or the worker did.
             said = " ".join(str(error).split())[:300]
-            return _give_up(task, f"the cluster failed it: {type(error).__name__}: {said}", receive)
+            return _give_up(task, f"the cluster failed it: {type(error).__name__}: {said}", answers)
         if task.takers(workers):
             task.could_run_at = time.monotonic()
         elif time.monotonic() - task.could_run_at > self._patience:
             needs = "".join(f" with {name}={amount}" for name, amount in task.needs.items())
             reason = f"the cluster had no worker{needs} to take it for {self._patience:g} s"
-            return _give_up(task, reason, receive)
+            return _give_up(task, reason, answers)
         return [task]
 
     def _submit(self, task: _Task) -> None:
@@ -134,7 +125,7 @@ class Cluster:
         )
 
     def _collect(
-        self, task: _Task, answer: bytes, workers: Workers, receive: Callable[[Event], None]
+        self, task: _Task, answer: bytes, workers: Workers, answers: _Answers
     ) -> list[_Task]:
         reply, first = msgspec.json.decode(answer, type=Reply), task.jobs[0].cell
         cache.append_log(self._log, f"{first.spec}, on {reply.worker}", reply.refusal or reply.log)
@@ -143,24 +134,22 @@ class Cluster:
         again = _Task([], (*task.tried, reply.worker), needs=task.needs)
         again.allowed = again.takers(workers)
         may_retry = again.allowed and (reply.refusal or len(again.tried) < _TRIES)
-        events = {event.cell: event for event in reply.events}
         refused = Untried(f"the worker {reply.worker} refused it: {reply.refusal}")
         for job in task.jobs:
             cell = job.cell
-            event = events.get(cell.id) or Event.of(cell.id, refused)
-            if may_retry and event.untried and not event.untried.impossible:
+            seen = reply.measured.get(cell.id) or reply.untried.get(cell.id, refused)
+            if may_retry and isinstance(seen, Untried) and not seen.impossible:
                 again.jobs.append(job)
                 continue
             # The cache knows a device's outcomes by the hardware of this machine.
-            if event.measurement and reply.lock and not cell.needs_device:
-                remember(cell, reply.lock, event.measurement)
-            receive(event)
+            if isinstance(seen, Measurement) and reply.lock and not cell.needs_device:
+                remember(cell, reply.lock, seen)
+            answers.append((job, seen))
         return [again] if again.jobs else []
 
 
-def _give_up(task: _Task, reason: str, receive: Callable[[Event], None]) -> list[_Task]:
+def _give_up(task: _Task, reason: str, answers: _Answers) -> list[_Task]:
     if task.future is not None:
         task.future.release()
-    for job in task.jobs:
-        receive(Event.of(job.cell.id, Untried(reason)))
+    answers += [(job, Untried(reason)) for job in task.jobs]
     return []

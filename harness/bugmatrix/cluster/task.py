@@ -1,21 +1,19 @@
 """What a worker does: the cells of one environment, from a parcel that holds all that they need."""
 
 import contextlib
-import tempfile
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bugmatrix import backends, cache
+from bugmatrix import backends, cache, children
 from bugmatrix.environment.lock import Lock
 from bugmatrix.environment.locks import commit_lock, known_lock
 from bugmatrix.environment.spec import PLATFORM, Spec
 from bugmatrix.errors import BadInput
 from bugmatrix.run.outcome_cache import probe_version
 from bugmatrix.run.runner import Job, Runner
-from bugmatrix.run.site import Event
 from bugmatrix.verdict.outcome import Measurement, Untried
 
 _LOG_SENT = 200_000
@@ -29,7 +27,8 @@ class Parcel(Struct):
 
 class Reply(Struct):
     worker: str
-    events: list[Event] = []
+    measured: dict[str, Measurement] = {}  # by the id of the cell
+    untried: dict[str, Untried] = {}
     refusal: str = ""
     lock: Lock | None = None
     log: str = ""
@@ -55,9 +54,8 @@ def work(wanted_make: str, parcel: bytes) -> bytes:
 
 
 def _work(address: str, parcel: Parcel) -> Reply:
-    with tempfile.TemporaryDirectory(prefix="bugmatrix-", ignore_cleanup_errors=True) as folder:
-        root, log = Path(folder), Path(folder, "log")
-        spec = _unpack(parcel, root)
+    with children.scratch() as root:
+        log, spec = root / "log", _unpack(parcel, root)
         reply = Reply(address)
         with contextlib.closing(Runner(log)) as runner:
             for job in parcel.jobs:
@@ -65,7 +63,10 @@ def _work(address: str, parcel: Parcel) -> Reply:
                     break
                 case = replace(job.cell.case, file=str(root / job.cell.case.path.name))
                 moved = replace(job, cell=replace(job.cell, case=case, spec=spec))
-                reply.events.append(Event.of(job.cell.id, _measure(runner, moved)))
+                if isinstance(seen := _measure(runner, moved), Measurement):
+                    reply.measured[job.cell.id] = seen
+                else:
+                    reply.untried[job.cell.id] = seen
         reply.lock = known_lock(spec, root)
         if log.exists():
             reply.log = log.read_text(errors="replace")[-_LOG_SENT:]

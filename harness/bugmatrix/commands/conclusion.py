@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bugmatrix.errors import Exit, shown
 from bugmatrix.matrix.plan import Plan
 from bugmatrix.matrix.results import Observed, Result, by_case, in_doubt
-from bugmatrix.matrix.saving import save
+from bugmatrix.matrix.saving import save, tidy
 from bugmatrix.record.file import record_path
 from bugmatrix.record.model import Record
 from bugmatrix.report.documents import Document
@@ -51,6 +51,7 @@ class Conclusion:
         }
 
     def record(self) -> None:
+        tidy(self.plan.cells)
         for case, results in self.by_case:
             doubtful = in_doubt(case, results, self.records[case.file])
             if save(case, [result for result in results if result not in doubtful]):

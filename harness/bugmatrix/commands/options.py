@@ -5,14 +5,13 @@ import datetime
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from bugmatrix import cache
+from bugmatrix import cache, children
 from bugmatrix.cells import Overrides
 from bugmatrix.environment import conda
 from bugmatrix.environment.inventory import inventory
@@ -86,7 +85,7 @@ def _pinned(pins: Sequence[str], stack: contextlib.ExitStack, log: Path, pre: bo
             raise BadInput(f"--with {text} names no release and no path", mend)
         if name == "python":
             raise BadInput(f"--with {text}", "Write --with python==3.11, or --python PATH.")
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bugmatrix-")))
+        scratch = stack.enter_context(children.scratch())
         versions[name], wheel = local_wheel(name, Path(value).expanduser().resolve(), scratch, log)
         wheels[name] = str(wheel)
     return Overrides(versions, wheels, on_trial=(*wheels, *latest))

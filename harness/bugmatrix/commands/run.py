@@ -89,7 +89,11 @@ def run(
     for case in found if record else ():
         check_writable(case)
     screen, log = Screen(sys.stderr if json else sys.stdout), cache.new_log()
-    with read_overrides(pins, python, log, pre) as overrides, spreading.site(workers, log) as site:
+    progress = Progress(screen)
+    with (
+        read_overrides(pins, python, log, pre) as overrides,
+        spreading.site(workers, log, progress.news) as site,
+    ):
         overrides = replace(overrides, as_of=day, no_matrix=no_matrix)
         found = [amend(case, keys, None if python else overrides.pins) for case in found]
         if keys.table:  # The records are of the cases as their headers have them.
@@ -108,7 +112,7 @@ def run(
             owners = deal(could_be.cells, shard.count)
             plan = part_of(whole, owners, shard)
         check_releases(plan.cells, overrides)
-        session = Session(plan, records, Progress(screen), site, log)
+        session = Session(plan, records, progress, site, log)
         with contextlib.suppress(KeyboardInterrupt):
             session.measure(fresh)
 

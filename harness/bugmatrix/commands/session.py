@@ -9,17 +9,17 @@ from msgspec.structs import replace
 
 from bugmatrix import cache
 from bugmatrix.cells import Cell
-from bugmatrix.environment import build, disk
+from bugmatrix.environment import disk
 from bugmatrix.environment.locks import known_lock
 from bugmatrix.errors import Unavailable
 from bugmatrix.matrix.plan import Plan, ruled_out
-from bugmatrix.matrix.results import by_case, in_doubt, job_for, results_of, runs_to_believe
+from bugmatrix.matrix.results import by_case, in_doubt, job_for, runs_to_believe
 from bugmatrix.record.model import Record
 from bugmatrix.report.progress import Progress
 from bugmatrix.report.text import count
 from bugmatrix.run.outcome_cache import recall
-from bugmatrix.run.runner import Job
-from bugmatrix.run.site import Event, Site
+from bugmatrix.run.runner import Job, is_built
+from bugmatrix.run.site import Site
 from bugmatrix.verdict.outcome import Measurement, Untried
 
 
@@ -48,14 +48,14 @@ class Session:
                 self.observed[cell.id] = measurement
                 self.cached.add(cell.id)
         cells = _in_order([cell for cell in self._plan.cells if cell.id not in self.observed])
-        unbuilt = [cell for cell in cells if self._site.is_local and not _is_built(cell)]
-        to_build = list({cell.spec.name: str(cell.spec) for cell in unbuilt}.values())
+        one_of_each = {cell.spec.name: cell for cell in cells if self._site.is_local}.values()
+        to_build = [str(cell.spec) for cell in one_of_each if not is_built(cell)]
         self._progress.plan(self._plan, len(self.cached), len(cells), to_build, self._log)
         self._spread([job_for(cell, self._records[cell.case.file]) for cell in cells])
         self._confirm()
         if to_build:  # What was in use then can go now.
             with contextlib.suppress(Unavailable, OSError):
-                disk.prune(cache.disk_budget(), self._log)
+                disk.make_room(None, cache.disk_budget(), self._log)
         self.is_complete = True
 
     def believed(self) -> dict[str, Measurement | Untried]:
@@ -92,24 +92,9 @@ class Session:
     def _spread(self, jobs: Sequence[Job], heading: str = "") -> None:
         if jobs:
             self._progress.begin(len(jobs), heading)
-            self._site.spread(jobs, self._receive)
-
-    def _receive(self, event: Event) -> None:
-        seen = event.measurement or event.untried
-        if seen is None:
-            self._progress.news(event.news)
-            return
-        cell = self._cells[event.cell]
-        self.observed[cell.id] = seen
-        (result,) = results_of(cell.case, [cell], self.observed, self._records[cell.case.file])
-        self._progress.finished(cell, result.verdict)
-
-
-def _is_built(cell: Cell) -> bool:
-    lock = known_lock(cell.spec, cell.root)
-    if cell.spec.interpreter or (lock and lock.conflict):
-        return True
-    return bool(lock and build.is_built(build.environment_folder(lock)))
+            for job, seen in self._site.spread(jobs):
+                self.observed[job.cell.id] = seen
+                self._progress.finished(job.cell, seen)
 
 
 def _in_order(cells: Sequence[Cell]) -> list[Cell]:
@@ -120,8 +105,8 @@ def _in_order(cells: Sequence[Cell]) -> list[Cell]:
     ranks = {}
     for name, cell in {cell.spec.name: cell for cell in cells}.items():
         lock = known_lock(cell.spec, cell.root)
-        ranks[name] = (not _is_built(cell), len(lock.pypi) if lock else sys.maxsize, name)
+        ranks[name] = (not is_built(cell), len(lock.pypi) if lock else sys.maxsize, name)
     return sorted(
         cells,
-        key=lambda c: (not c.needs_device, ranks[c.spec.name], c.case.preloads, str(c.case.env)),
+        key=lambda c: (not c.needs_device, ranks[c.spec.name], str(c.variables), c.case.preloads),
     )

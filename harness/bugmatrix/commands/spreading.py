@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from cyclopts import Parameter
@@ -11,7 +11,7 @@ from cyclopts import Parameter
 from bugmatrix.cluster.connection import connected
 from bugmatrix.cluster.site import Cluster
 from bugmatrix.errors import BadInput
-from bugmatrix.plugin.launch import ThisMachine
+from bugmatrix.run.pool import Pool
 from bugmatrix.run.site import Site
 
 
@@ -26,11 +26,13 @@ class Spreading:
     """I/N: run the I-th of N parts. `bugmatrix merge` joins their --json."""
 
     @contextlib.contextmanager
-    def site(self, workers: int, log: Path) -> Iterator[Site]:
+    def site(self, workers: int, log: Path, tell: Callable[[str], None]) -> Iterator[Site]:
         if not 0 <= self.wait < math.inf:
             raise BadInput(f"--wait {self.wait:g} is not a number of seconds", "Write --wait 600.")
         if self.cluster is None:
-            yield ThisMachine(workers, log)
+            # The run has taken from the cache what it wants of it.
+            with contextlib.closing(Pool(workers, log, tell, fresh=True)) as pool:
+                yield pool
             return
         with connected(self.cluster, log) as client:
             yield Cluster(client, self.wait, log)

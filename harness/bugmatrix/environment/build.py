@@ -1,24 +1,24 @@
 """From a lock to an environment on disk: a venv over a shared conda prefix."""
 
+import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 from packaging.version import Version
 
 from bugmatrix import cache
-from bugmatrix.environment import archive, conda, uv
+from bugmatrix.environment import archive, conda, uv, vetting
 from bugmatrix.environment.inventory import inventory
 from bugmatrix.environment.knowledge import FOLDER
 from bugmatrix.environment.lock import CondaPackage, Lock
+from bugmatrix.environment.seal import MARKER, Seal
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import Unavailable
 from bugmatrix.storage import digest, locked, write_atomically
 
-# Written last and removed first: a folder without it is half built or half deleted.
-MARKER = "bugmatrix.json"
 ADAPTER_MODULE = "bugmatrix_adapter"
 
 
@@ -60,54 +60,73 @@ def downloads_mutex() -> Path:
 
 @contextmanager
 def interpreter(packages: tuple[CondaPackage, ...]) -> Iterator[Path]:
+    with _interpreter(packages):
+        yield interpreter_folder(packages) / "bin" / "python"
+
+
+def _interpreter(packages: tuple[CondaPackage, ...]) -> AbstractContextManager[Seal]:
     folder = interpreter_folder(packages)
 
-    def build() -> object:
+    def install() -> Iterator[vetting.Listed]:
+        remove(folder)
         conda.install(packages, folder)
+        return vetting.of_conda(folder)
+
+    def build(_is_changed: bool) -> object:
+        vetting.install_vetted(install, conda.forget)
         return packages
 
-    with _in_use(folder, build):
-        yield folder / "bin" / "python"
+    python = next(package.version for package in packages if package.name == "python")
+    return _in_use(folder, python, build)
 
 
 @contextmanager
-def environment(spec: Spec, lock: Lock, log: Path, tell: Callable[[str], None]) -> Iterator[Path]:
-    """The Python of an environment, built if need be, and safe from eviction meanwhile."""
+def environment(
+    spec: Spec, lock: Lock, log: Path, tell: Callable[[str], None]
+) -> Iterator[tuple[Seal, Seal]]:
+    """Built if need be, and safe from eviction meanwhile. The seals are its own and its base's."""
     folder = environment_folder(lock)
     python = folder / "bin" / "python"
-    with interpreter(lock.conda) as base:
 
-        def build() -> object:
-            tell(f"building {spec}")
-            uv.create_venv(base, folder, log)
-            if lock.pypi:
-                links = archive.links(lock.archive)
-                uv.install(lock.pypi, spec.wheels, lock.build_tools, links, python, log)
-            if lock.adapter:
-                site = next(folder.glob("lib/python*/site-packages"))
-                (site / f"{ADAPTER_MODULE}.py").write_bytes(_adapter_source(lock))
-                (site / f"{ADAPTER_MODULE}.pth").write_text(f"import {ADAPTER_MODULE}\n")
-            _check(python, lock)
-            return Built(str(spec), lock)
+    def install() -> Iterator[vetting.Listed]:
+        remove(folder)
+        uv.create_venv(interpreter_folder(lock.conda) / "bin" / "python", folder, log)
+        if lock.pypi:
+            links = archive.links(lock.archive)
+            uv.install(lock.pypi, spec.wheels, lock.build_tools, links, python, log)
+        return vetting.of_wheels(folder)
 
-        with _in_use(folder, build):
-            yield python
+    def build(is_changed: bool) -> object:
+        tell(f"building {spec}" + " again, since its files have changed" * is_changed)
+        vetting.install_vetted(install, lambda names: uv.forget(names, log))
+        if lock.adapter:
+            site = next(folder.glob("lib/python*/site-packages"))
+            (site / f"{ADAPTER_MODULE}.py").write_bytes(_adapter_source(lock))
+            (site / f"{ADAPTER_MODULE}.pth").write_text(f"import {ADAPTER_MODULE}\n")
+        _check(python, lock)
+        return Built(str(spec), lock)
+
+    with _interpreter(lock.conda) as base, _in_use(folder, str(lock.python), build) as own:
+        yield own, base
 
 
 @contextmanager
-def _in_use(folder: Path, build: Callable[[], object]) -> Iterator[None]:
+def _in_use(folder: Path, python: str, build: Callable[[bool], object]) -> Iterator[Seal]:
     with locked(use_mutex(folder), shared=True):
         with locked(cache.mutex(f"build-{folder.parent.name}-{folder.name}")):
-            if not is_built(folder):
-                remove(folder)
+            was_built = is_built(folder)
+            if not (seal := Seal.unbroken(folder) if was_built else None):
                 try:
                     with locked(downloads_mutex(), shared=True):
-                        write_atomically(folder / MARKER, msgspec.json.encode(build()))
+                        about = build(was_built)
+                        seal = Seal.make(folder, python)
+                        write_atomically(folder / MARKER, msgspec.json.encode(about))
                 except Exception:
                     remove(folder)
                     raise
-            (folder / MARKER).touch()  # Its time orders the eviction.
-        yield
+            with suppress(OSError):  # A cache that is read-only serves as it is.
+                os.utime(folder / MARKER)  # Its time orders the eviction.
+        yield seal
 
 
 def remove(folder: Path) -> None:
@@ -116,7 +135,7 @@ def remove(folder: Path) -> None:
 
 
 def _check(python: Path, lock: Lock) -> None:
-    found = inventory(python)
+    found = inventory(python, has_user_site=False)
     for name, version in ({"python": str(lock.python)} | lock.packages).items():
         if name not in found or Version(found[name]).public != Version(version).public:
             has = f"{name} {found[name]}" if name in found else f"no {name}"

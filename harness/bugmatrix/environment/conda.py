@@ -1,9 +1,9 @@
 """Interpreters, and the builds that PyPI has deleted, from conda-forge through py-rattler."""
 
-import asyncio
 import functools
 import os
 import re
+import shutil
 import warnings
 from collections.abc import Callable, Coroutine, Sequence
 from pathlib import Path
@@ -113,6 +113,12 @@ def install(packages: Sequence[CondaPackage], prefix: Path) -> None:
     _run(start)
 
 
+def forget(stems: Sequence[str]) -> None:
+    """Remove the downloads of some packages."""
+    for stem in stems:
+        shutil.rmtree(downloads() / stem, ignore_errors=True)
+
+
 def _client() -> "rattler.Client":
     import rattler
 
@@ -127,6 +133,8 @@ def _gateway() -> "rattler.Gateway":
 
 
 def _run(start: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    import asyncio
+
     from rattler.exceptions import SolverError
 
     try:

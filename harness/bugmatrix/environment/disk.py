@@ -10,9 +10,10 @@ from pathlib import Path
 import msgspec
 
 from bugmatrix import cache
-from bugmatrix.environment import build, conda, uv
-from bugmatrix.environment.build import MARKER, Built
+from bugmatrix.environment import build, bytecode, conda, uv
+from bugmatrix.environment.build import Built
 from bugmatrix.environment.lock import CondaPackage
+from bugmatrix.environment.seal import MARKER
 from bugmatrix.storage import locked
 
 _LARGE = 10**10
@@ -53,11 +54,11 @@ def _files(folder: Path) -> Iterator[os.stat_result]:
                     folders.append(entry.path)
 
 
-def make_room(new: Path, budget: int, log: Path) -> list[Stored]:
+def make_room(new: Path | None, budget: int, log: Path) -> list[Stored]:
     """After a build. Measuring a large cache takes longer than building, so it keeps a tally."""
     with contextlib.suppress(OSError, ValueError), locked(cache.mutex("tally")):
         # A quarter more, for bytecode and for an interpreter that may be new too.
-        tally = int(_tally().read_text()) + _own_size(new) * 5 // 4
+        tally = int(_tally().read_text()) + (_own_size(new) * 5 // 4 if new else 0)
         _tally().write_text(str(tally))
         if tally <= budget:
             return []
@@ -76,8 +77,8 @@ def _measure() -> int:
 
 
 def _own_size(folder: Path) -> int:
-    """A file of its own has at most one other link: its download."""
-    return sum(file.st_blocks * 512 for file in _files(folder) if file.st_nlink <= 2)
+    """A file of its own has at most two other links, among the downloads."""
+    return sum(file.st_blocks * 512 for file in _files(folder) if file.st_nlink <= 3)
 
 
 def prune(budget: int, log: Path, spare: int = 0) -> list[Stored]:
@@ -86,22 +87,21 @@ def prune(budget: int, log: Path, spare: int = 0) -> list[Stored]:
     If it has to remove any, it frees `spare` bytes more, so that the next build need not.
     """
     removed: list[Stored] = []
-    if _measure() <= budget:
-        return removed
-    with locked(build.downloads_mutex()):
-        _remove_leftovers()
+    with locked(cache.mutex("prune")):
         while (excess := _measure() - budget) > 0:
             victims = _evict(excess + spare)
-            if not victims:
-                # What is in use keeps its own hard links to the files.
-                shutil.rmtree(cache.root() / "downloads", ignore_errors=True)
-                break
             removed += victims
-            kept = {package for each in stored() for package in each.built.lock.pypi}
-            gone = {package for each in victims for package in each.built.lock.pypi} - kept
-            if gone:
-                uv.forget(sorted({package.name for package in gone}), log)
-            _remove_leftovers()
+            # Builds wait only for this part, and not for the measuring.
+            with locked(build.downloads_mutex()):
+                _remove_leftovers()
+                kept = {package for each in stored() for package in each.built.lock.pypi}
+                gone = {package for each in victims for package in each.built.lock.pypi} - kept
+                if gone:
+                    uv.forget(sorted({package.name for package in gone}), log)
+                if not victims and _measure() > budget:
+                    # What is in use keeps its own hard links to the files.
+                    shutil.rmtree(cache.root() / "downloads", ignore_errors=True)
+                    break
     return removed
 
 
@@ -119,7 +119,7 @@ def _evict(excess: int) -> list[Stored]:
 
 
 def _remove_leftovers() -> None:
-    """Half-built environments, and interpreters and conda packages that nothing needs."""
+    """Half-built environments, and interpreters, conda packages and bytecode that none needs."""
     environments = stored()
     needed = {each.folder for each in environments}
     needed |= {build.interpreter_folder(each.built.lock.conda) for each in environments}
@@ -131,9 +131,8 @@ def _remove_leftovers() -> None:
         with contextlib.suppress(OSError, msgspec.DecodeError):
             packages = msgspec.json.decode(marker.read_bytes(), type=list[CondaPackage])
             linked |= {package.stem for package in packages}
-    for folder in conda.downloads().glob("*/"):
-        if folder.name not in linked:
-            shutil.rmtree(folder, ignore_errors=True)
+    conda.forget([each.name for each in conda.downloads().glob("*/") if each.name not in linked])
+    bytecode.remove_unused()
 
 
 def _remove_unless_in_use(folder: Path) -> bool:

@@ -1,7 +1,6 @@
 """What an interpreter really has installed."""
 
 import contextlib
-import importlib.metadata
 import json
 import os
 import subprocess
@@ -16,11 +15,13 @@ from bugmatrix.errors import Unavailable
 _QUESTION = "import json, platform, sys; print(json.dumps([platform.python_version(), sys.path]))"
 
 
-def inventory(python: Path) -> Pins:
+def inventory(python: Path, *, has_user_site: bool = True) -> Pins:
     """The versions of Python and of every package. Nothing is imported to find them."""
+    import importlib.metadata  # late, since it is slow to import and most commands don't need it
+
     try:
         answer = subprocess.run(
-            [python, "-B", "-c", _QUESTION],
+            [python, "-B" if has_user_site else "-Bs", "-c", _QUESTION],
             env={
                 name: os.environ[name]
                 for name in ("PATH", "HOME", "LD_LIBRARY_PATH")

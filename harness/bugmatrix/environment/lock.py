@@ -1,5 +1,7 @@
 """A lock: the name, version and hash of everything in an environment, and no URL."""
 
+import codecs
+import functools
 from pathlib import Path
 from typing import Annotated
 
@@ -36,7 +38,7 @@ class Package(Struct, frozen=True):
     sha256: tuple[Sha256, ...]  # of each file that suits the platform
 
 
-class Lock(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Lock(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
     format: int
     as_of: str | None = None
     # Pins that exclude each other have a lock too, so that finding it out needs no network.
@@ -60,7 +62,7 @@ class Lock(Struct, frozen=True, kw_only=True, omit_defaults=True):
         versions |= {package.name: package.version for package in self.pypi}
         return dict(sorted(versions.items()))
 
-    @property
+    @functools.cached_property
     def digest(self) -> str:
         """Equal for locks that install the same things."""
         return digest([self.conda, self.pypi, self.adapter, self.conflict])
@@ -69,9 +71,14 @@ class Lock(Struct, frozen=True, kw_only=True, omit_defaults=True):
 def read_lock(path: Path) -> Lock:
     mend = "Restore it from version control, or delete it to resolve the environment again."
     try:
-        return decode_versioned(path, path.read_bytes(), Lock, FORMAT)
+        return _decoded(path, path.read_bytes())
     except (msgspec.DecodeError, UnicodeError, OSError) as error:
         raise BadInput(f"the lock can't be read: {error}", mend, path) from None
+
+
+@functools.lru_cache(maxsize=256)  # Each cell of an environment asks for it.
+def _decoded(path: Path, content: bytes) -> Lock:
+    return decode_versioned(path, content.removeprefix(codecs.BOM_UTF8), Lock, FORMAT)
 
 
 def write_lock(path: Path, lock: Lock) -> None:

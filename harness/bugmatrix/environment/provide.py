@@ -11,6 +11,7 @@ from bugmatrix.environment import build, disk
 from bugmatrix.environment.inventory import inventory
 from bugmatrix.environment.lock import Lock
 from bugmatrix.environment.locks import obtain_lock
+from bugmatrix.environment.seal import Seal
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import Unavailable, explain
 
@@ -20,6 +21,7 @@ class Environment:
     python: Path | None  # None where the pins exclude each other
     versions: Pins  # of Python too
     lock: Lock | None  # None for an interpreter that is used as it is
+    seals: tuple[Seal, ...] = ()
 
 
 @contextlib.contextmanager
@@ -45,10 +47,12 @@ def _prepare(
     lock = obtain_lock(spec, root, log)
     if lock.conflict:
         return Environment(None, spec.pins, lock)
-    is_new = not build.is_built(build.environment_folder(lock))
-    python = stack.enter_context(build.environment(spec, lock, log, tell))
+    folder = build.environment_folder(lock)
+    is_new = not build.is_built(folder)
+    seals = stack.enter_context(build.environment(spec, lock, log, tell))
     if is_new:
         with contextlib.suppress(Unavailable):  # Failing to make room spoils nothing that is built.
-            for evicted in disk.make_room(python.parents[1], cache.disk_budget(), log):
+            for evicted in disk.make_room(folder, cache.disk_budget(), log):
                 tell(f"making room: removed {evicted.built.name}")
-    return Environment(python, {"python": str(lock.python)} | lock.packages, lock)
+    versions = {"python": str(lock.python)} | lock.packages
+    return Environment(folder / "bin" / "python", versions, lock, seals)

@@ -134,7 +134,13 @@ def _asking(source: str, url: str) -> "Iterator[requests.Session]":
 
     if url in _unreachable:
         raise Unavailable(_unreachable[url])
-    retries = requests.adapters.Retry(2, backoff_factor=0.3, status_forcelist=(429, 500, 502, 503))
+    # An index may ask for an hour's patience.
+    retries = requests.adapters.Retry(
+        2,
+        backoff_factor=0.3,
+        status_forcelist=(429, 500, 502, 503),
+        respect_retry_after_header=False,
+    )
     try:
         with requests.Session() as session:
             session.verify = certificates() or True

@@ -1,6 +1,7 @@
 """What a cell asks of its environment."""
 
 import datetime
+import functools
 import platform
 import re
 import sys
@@ -18,7 +19,7 @@ from bugmatrix.storage import digest
 PLATFORM = f"{'macos' if sys.platform == 'darwin' else sys.platform}-{platform.machine()}"
 
 
-class Spec(Struct, frozen=True, omit_defaults=True):
+class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
     """Pins and dependencies, and nothing else of a case, so that cases share environments."""
 
     pins: Pins
@@ -41,7 +42,7 @@ class Spec(Struct, frozen=True, omit_defaults=True):
                 requires.add(str(requirement))
         return cls(pins, tuple(sorted(requires)))
 
-    @property
+    @functools.cached_property
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self.pins, *(Requirement(r).name for r in self.requires)]))
 
@@ -60,7 +61,7 @@ class Spec(Struct, frozen=True, omit_defaults=True):
         """Whether its pins and dependencies alone decide it, as a record takes for granted."""
         return not (self.is_local or self.as_of or self.held)
 
-    @property
+    @functools.cached_property
     def name(self) -> str:
         """A name that serves as a file name, and in pytest's `-k`."""
         if self.kit:

@@ -3,7 +3,6 @@
 import datetime
 import os
 import re
-import tempfile
 import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -22,7 +21,7 @@ _CONNECTION = re.compile(
     r"UV_(HTTP_|CONCURRENT_|INDEX_.*_(USERNAME|PASSWORD)$|OFFLINE|NATIVE_TLS|SYSTEM_CERTS"
     r"|INSECURE_HOST|KEYRING_PROVIDER)"
 )
-_SETTINGS = ("UV_", "PIP_", "PYTHON", "VIRTUAL_ENV", "CONDA_")
+_SETTINGS = ("UV_", "PIP_", "PYTHON", "VIRTUAL_ENV", "CONDA_", "JAX_", "XLA_", "TF_")
 
 
 class NoSolution(Unavailable):
@@ -108,6 +107,11 @@ def install(
         _uv(arguments, log, {"lock.in": [*_finding(links), *lines], "tools.in": build_tools})
     except NoSolution as error:
         raise Unavailable(f"the index no longer serves the lock: {error}") from None
+    except Unavailable as error:
+        # Otherwise uv would keep the wrong file, even once the index serves the right one.
+        if wrong := re.search(r"Hash mismatch for `([\w.-]+)", str(error)):
+            forget([wrong[1]], log)
+        raise
 
 
 def requirement(name: str, version: str, wheels: dict[str, str]) -> str:
@@ -124,10 +128,10 @@ def forget(names: Sequence[str], log: Path) -> None:
 
 
 def _uv(arguments: list[str], log: Path, files: dict[str, Sequence[str]] | None = None) -> str:
-    with tempfile.TemporaryDirectory(prefix="bugmatrix-uv-") as folder:
+    with children.scratch() as folder:
         for name, lines in (files or {}).items():
-            Path(folder, name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-        done = children.finish([find_uv_bin(), *arguments], cwd=folder, env=_variables())
+            (folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        done = children.finish([find_uv_bin(), *arguments], cwd=folder, env=_variables(folder))
     said = without_secrets(done.stderr.decode(errors="replace"))
     cache.append_log(log, f"uv {' '.join(arguments)}", said)
     if done.returncode == 0:
@@ -149,7 +153,7 @@ def _failure(said: str, status: int) -> Unavailable:
     return Unavailable(gist(error)[:600] or f"uv ended with status {status}")
 
 
-def _variables() -> dict[str, str]:
+def _variables(scratch: Path) -> dict[str, str]:
     variables = {
         name: value
         for name, value in os.environ.items()
@@ -159,6 +163,9 @@ def _variables() -> dict[str, str]:
         "UV_NO_CONFIG": "1",
         "UV_CACHE_DIR": str(downloads()),
         "UV_PYTHON_DOWNLOADS": "never",
+        "UV_PREVIEW_FEATURES": "content-addressed-cache",  # Equal files of all wheels are one.
+        "TMPDIR": str(scratch),
+        "LC_ALL": "C.UTF-8",  # for the setup.py of an old source archive
         "UV_NO_PROGRESS": "1",
         "UV_NO_WRAP": "1",
         "NO_COLOR": "1",

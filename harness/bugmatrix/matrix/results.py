@@ -189,8 +189,7 @@ def _recorded(cell: Cell, record: Record) -> Entry | None:
         return newest_entry(cell, record)
     if cell.snapshot or not cell.spec.is_usual:
         return None
-    key = key_of(PLATFORM, cell.backend, "lock", cell.spec.pins)
-    return next((entry for entry in record.cells if entry.key == key), None)
+    return record.by_key.get(key_of(PLATFORM, cell.backend, "lock", cell.spec.pins))
 
 
 def _elsewhere(cell: Cell, record: Record) -> Entry | None:

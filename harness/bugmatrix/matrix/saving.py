@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from bugmatrix import project
 from bugmatrix.case.model import Case
-from bugmatrix.cells import matrix_pins
-from bugmatrix.environment.locks import commit_lock, known_lock
+from bugmatrix.cells import Cell, matrix_pins
+from bugmatrix.environment.locks import commit_lock, committed_path, known_lock
 from bugmatrix.errors import BadInput, explain
 from bugmatrix.matrix.results import Result
 from bugmatrix.record.file import record_path, update_record
 from bugmatrix.record.merge import merge, record_of
 from bugmatrix.record.model import Record
+from bugmatrix.storage import remove_drafts
 
 
 def check_writable(case: Case) -> None:
@@ -19,6 +20,13 @@ def check_writable(case: Case) -> None:
             f"{case.slug} is a bundled case, and bugmatrix never writes into its installation",
             "Work in a checkout of bugmatrix, or copy the case into a `cases` folder of your own.",
         )
+
+
+def tidy(cells: Sequence[Cell]) -> None:
+    """Remove what an earlier run left beside the records and the locks when it was killed."""
+    locks = {committed_path(cell.spec, cell.root).parent for cell in cells}
+    for folder in locks | {cell.case.path.parent for cell in cells}:
+        remove_drafts(folder)
 
 
 def save(case: Case, results: Sequence[Result]) -> bool:

@@ -27,10 +27,10 @@ def read_record(case: Case) -> Record:
     except OSError as error:
         raise BadInput(f"the record can't be read: {error.strerror}", mend, path) from None
     except (msgspec.DecodeError, UnicodeError) as error:
-        before, marker, _ = content.partition(b"\n<<<<<<<")
+        before, marker, _ = (b"\n" + content).partition(b"\n<<<<<<<")
         if marker:
             mend = "Take either side whole, and run the case with --record."
-            line = before.count(b"\n") + 2
+            line = before.count(b"\n") + 1
             raise BadInput("the record has a merge conflict", mend, path, line) from None
         raise BadInput(f"the record is damaged: {error}", mend, path) from None
 

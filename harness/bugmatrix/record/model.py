@@ -1,5 +1,6 @@
 """The format of a record."""
 
+import functools
 from typing import Literal
 
 from msgspec import Struct
@@ -73,10 +74,14 @@ class StandIn(Struct, frozen=True):
     used: str
 
 
-class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
     format: int
     stand_ins: dict[str, StandIn] = {}
     cells: tuple[Entry, ...]
+
+    @functools.cached_property
+    def by_key(self) -> dict[Key, Entry]:
+        return {entry.key: entry for entry in self.cells}
 
 
 def key_of(platform: str, backend: str, source: Source, pins: Pins) -> Key:

@@ -11,7 +11,8 @@ from bugmatrix.matrix.plan import Plan
 from bugmatrix.matrix.results import Result
 from bugmatrix.report.screen import Screen
 from bugmatrix.report.text import count
-from bugmatrix.verdict.outcome import Verdict
+from bugmatrix.verdict.judge import judge
+from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
 
 
 class Progress:
@@ -61,8 +62,11 @@ class Progress:
             self._said.add(text)
             self._say("", text)
 
-    def finished(self, cell: Cell, verdict: Verdict) -> None:
+    def finished(self, cell: Cell, seen: Measurement | Untried) -> None:
         self._done += 1
+        verdict = Verdict.UNAVAILABLE
+        if isinstance(seen, Measurement):
+            verdict = judge(cell.case.symptom, seen.outcomes, seen.workaround)
         # Whether a pass is a fix may depend on a cell that is still to come.
         word = Verdict.PASSES if verdict is Verdict.UNAFFECTED else verdict
         self._say(f"{self._done}/{self._total}", f"{word:<12} {cell}")

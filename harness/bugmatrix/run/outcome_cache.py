@@ -29,7 +29,7 @@ def recall(cell: Cell) -> Measurement | None:
 
 def remember(cell: Cell, lock: Lock, measurement: Measurement) -> None:
     with contextlib.suppress(OSError):  # It was measured all the same.
-        write_atomically(_path(cell, lock), msgspec.json.encode(measurement))
+        write_atomically(_path(cell, lock), msgspec.json.encode(measurement), durable=False)
 
 
 def _path(cell: Cell, lock: Lock) -> Path:

@@ -1,18 +1,20 @@
-"""Runners on threads, for work whose next cells depend on the outcomes of the last."""
+"""Runners on threads, and one more thread that builds the environment they will want next."""
 
 import contextlib
 import queue
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from bugmatrix import children
+from bugmatrix import backends, cache, children
 from bugmatrix.cells import Cell
 from bugmatrix.environment.locks import obtain_lock
-from bugmatrix.errors import Unavailable, explain
+from bugmatrix.errors import BadInput, Unavailable, explain
+from bugmatrix.run.agenda import Agenda
 from bugmatrix.run.outcome_cache import recall
 from bugmatrix.run.runner import Job, Runner, build_ahead
 from bugmatrix.verdict.outcome import Measurement, Untried
@@ -24,31 +26,42 @@ Answer = tuple[int, Measurement | Untried, bool]
 
 
 class Pool:
-    """With `fresh`, it takes no outcome from the cache."""
+    """This machine, as a Site. With `fresh`, it takes no outcome from the cache."""
+
+    is_local = True
 
     def __init__(self, workers: int, log: Path, tell: Callable[[str], None], fresh: bool) -> None:
         self.workers, self.log, self._tell, self._fresh = workers, log, tell, fresh
-        self._jobs: list[tuple[int, Job]] = []
-        self._ahead: list[Cell] = []
-        self._answers: queue.SimpleQueue[Answer | Exception] = queue.SimpleQueue()
-        self._changed, self._closed = threading.Condition(), False
-        # Nothing can interrupt a download of rattler's, and it must not keep the process alive.
-        tasks = [*[self._work] * workers, self._build]
-        self._threads = [threading.Thread(target=task, daemon=True) for task in tasks]
-        for thread in self._threads:
-            thread.start()
+        self._agenda = Agenda((), workers, {})
+        self._guesses: list[Cell] = []
+        self._prepared: set[str] = set()
+        self._answers: queue.SimpleQueue[Answer | BadInput] = queue.SimpleQueue()
+        self._changed, self._closed, self._has_answered = threading.Condition(), False, False
+        self._threads: list[threading.Thread] = []
+
+    def absent(self) -> dict[str, str]:
+        return backends.absent()
 
     def recall(self, cell: Cell) -> Measurement | None:
         return None if self._fresh else recall(cell)
 
+    def spread(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Measurement | Untried]]:
+        return ((jobs[number], seen) for number, seen, _ in self.measure(jobs))
+
     def measure(self, jobs: Sequence[Job], likely_next: Sequence[Cell] = ()) -> Iterator[Answer]:
         """Each job's answer, as it comes. Meanwhile the next environments are built."""
+        units = {name: max(1, len(backend.units())) for name, backend in backends.ALL.items()}
         with self._changed:
-            self._jobs = list(enumerate(jobs))
-            self._ahead = list(likely_next)
+            self._agenda = Agenda(jobs, self.workers, units)
+            self._guesses, self._prepared = list(likely_next), set()
             self._changed.notify_all()
+        # Nothing can interrupt a download of rattler's, and it must not keep the process alive.
+        for number in range(len(self._threads), min(self.workers, len(jobs)) + 1):
+            task = self._work if number else self._build
+            self._threads.append(threading.Thread(target=task, daemon=True))
+            self._threads[-1].start()
         for _ in jobs:
-            if isinstance(answer := self._answers.get(), Exception):
+            if isinstance(answer := self._answers.get(), BadInput):
                 raise answer
             yield answer
 
@@ -62,21 +75,38 @@ class Pool:
                 thread.join(max(0, deadline - time.monotonic()))
 
     def _work(self) -> None:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._closed or self._jobs)
-                if self._closed:
-                    return
-                number, job = self._jobs.pop(0)
-                self._changed.notify_all()
-            try:
-                self._answers.put((number, *self._answer(job)))
-            except Exception as error:
-                self._answers.put(error)
+        with contextlib.closing(Runner(self.log, self._tell)) as runner:
+            while taken := self._take(runner):
+                number, job = taken
+                try:
+                    self._answers.put((number, *self._answer(job, runner)))
+                except BadInput as error:
+                    self._answers.put(error)
+                except Exception as error:  # It costs its own cell, and not the whole run.
+                    cache.append_log(self.log, str(job.cell), traceback.format_exc())
+                    reason = f"bugmatrix failed with {type(error).__name__}; see {self.log}"
+                    self._answers.put((number, Untried(reason), False))
+                self._has_answered = True
 
-    def _answer(self, job: Job) -> tuple[Measurement | Untried, bool]:
+    def _take(self, runner: Runner) -> tuple[int, Job] | None:
+        def take() -> tuple[int, Job] | None:
+            taken = None if self._closed else self._agenda.take(id(runner))
+            if taken:
+                self._changed.notify_all()
+            return taken
+
+        with self._changed:
+            if taken := take():
+                return taken
+        runner.close()  # An idle worker must not keep an environment from being evicted.
+        with self._changed:
+            while not (taken := take()) and not self._closed:
+                self._changed.wait()
+        return taken
+
+    def _answer(self, job: Job, runner: Runner) -> tuple[Measurement | Untried, bool]:
         cell = job.cell
-        if not job.to_confirm and not cell.spec.is_local:
+        if not (self._fresh or job.to_confirm or cell.spec.is_local):
             try:
                 # Only the lock tells whether another spec has led to the same environment.
                 obtain_lock(cell.spec, cell.root, self.log)
@@ -84,18 +114,24 @@ class Pool:
                 return Untried(str(error), error.impossible), False
             except OSError as error:
                 return Untried(f"the environment can't be resolved: {explain(error)}"), False
-            if (known := self.recall(cell)) and known.has_runs(job.runs):
+            if (known := recall(cell)) and known.has_runs(job.runs):
                 return known, True
             job = replace(job, to_confirm=known)
-        with contextlib.closing(Runner(self.log, self._tell)) as runner:
-            return runner.measure(job), False
+        return runner.measure(job), False
 
     def _build(self) -> None:
         while True:
             with self._changed:
-                # A guess must not take the cores from jobs that are waiting.
-                self._changed.wait_for(lambda: self._closed or (self._ahead and not self._jobs))
-                if self._closed:
+                while not (cell := self._next_to_build()) and not self._closed:
+                    self._changed.wait()
+                if self._closed or not cell:
                     return
-                cell = self._ahead.pop(0)
+                self._prepared.add(cell.spec.name)
             build_ahead(cell, self.log, self._tell)
+
+    def _next_to_build(self) -> Cell | None:
+        """Not before the first verdict, which it would delay. A guess waits for every job."""
+        if cell := self._agenda.upcoming():
+            is_due = self._has_answered and cell.spec.name not in self._prepared
+            return cell if is_due else None
+        return self._guesses.pop(0) if self._guesses else None

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -27,11 +27,12 @@ class Place:
     cell: Cell
     python: Path
     versions: Pins
-    own_variables: dict[str, str]
+    own_variables: dict[str, str]  # that name the units which it has claimed
+    overlay: dict[str, str] = field(default_factory=dict)  # that put a commit's files first
 
     @property
     def variables(self) -> dict[str, str]:
-        return self.cell.variables | self.own_variables
+        return self.cell.variables | self.overlay | self.own_variables
 
     @property
     def target(self) -> Target:
@@ -46,7 +47,8 @@ class Probes:
 
     def __init__(self, log: Path, tell: Callable[[str], None]) -> None:
         self._log, self._tell = log, tell
-        self._warm: tuple[object, Probe | None] | None = None
+        self._warm: tuple[dict[str, str], Probe] | None = None  # with its variables
+        self._unforkable: list[tuple[object, ...]] = []
 
     def run(self, place: Place, entry: str, forked: bool) -> tuple[Outcome, Device | None]:
         cell, target = place.cell, place.target
@@ -66,7 +68,11 @@ class Probes:
         return run.outcome, device
 
     def close(self) -> None:
-        if self._warm and self._warm[1]:
+        self._drop_warm()
+        self._unforkable.clear()
+
+    def _drop_warm(self) -> None:
+        if self._warm:
             self._warm[1].close()
         self._warm = None
 
@@ -86,26 +92,30 @@ class Probes:
         case, heading = place.cell.case, f"{place.cell}: {entry}"
         if forked and (probe := self._warm_probe(place)):
             return probe.run(case, entry, target, heading)
-        with contextlib.closing(self._start(place, ())) as probe:
-            if not probe.ready:
-                raise Unavailable(f"the probe doesn't start in {place.python}")
+        with contextlib.closing(self._start(place)) as probe:
             return probe.run(case, entry, target, f"{heading}, in a new process")
 
     def _warm_probe(self, place: Place) -> Probe | None:
         """A probe that has imported just what the case would. None where it can't be forked."""
-        key = (place.cell.case.preloads, place.variables)
-        if not self._warm or self._warm[0] != key or (self._warm[1] and not self._warm[1].ready):
-            self.close()
-            probe = self._start(place, place.cell.case.preloads)
-            if not probe.ready:
-                probe.close()
-                cache.append_log(self._log, str(place.cell), "can't be forked after its imports")
-            self._warm = (key, probe if probe.ready else None)
-        return self._warm[1]
+        modules, variables = place.cell.case.preloads, place.variables
+        if (modules, variables) in self._unforkable:
+            return None
+        is_usable = self._warm and self._warm[0] == variables and self._warm[1].is_alive
+        answer = self._warm[1].reach(modules) if self._warm and is_usable else "other"
+        if answer == "other":
+            self._drop_warm()
+            self._warm = (variables, self._start(place))
+            answer = self._warm[1].reach(modules)
+        if self._warm and answer == "ready":
+            return self._warm[1]
+        self._drop_warm()
+        self._unforkable.append((modules, variables))
+        cache.append_log(self._log, str(place.cell), "can't be forked after its imports")
+        return None
 
-    def _start(self, place: Place, preloads: tuple[str, ...]) -> Probe:
+    def _start(self, place: Place) -> Probe:
         backend, as_is = backends.ALL[place.cell.backend], bool(place.cell.spec.interpreter)
-        probe = Probe(place.python, place.variables, preloads, backend, as_is, self._log)
+        probe = Probe(place.python, place.variables, backend, as_is, self._log)
         if not probe.isolated and not backend.needs_network:
             self._tell(_OPEN_NETWORK)
         return probe

@@ -4,6 +4,7 @@ import contextlib
 import os
 import select
 import shutil
+import signal
 import site
 import subprocess
 import tempfile
@@ -44,11 +45,6 @@ _OFFLINE = {"NO_GCE_CHECK": "true", "TPU_SKIP_MDS_QUERY": "1"}
 _INHERITED = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
 
-class _Greeting(msgspec.Struct):
-    isolated: bool
-    ready: bool
-
-
 class Target(msgspec.Struct, frozen=True):
     """What the probe has to know to put a case on its backend."""
 
@@ -66,22 +62,14 @@ class Run(msgspec.Struct, frozen=True):
 
 
 class Probe:
-    """A process in an environment. With no modules to preload, it stands for a new process."""
+    """A process in an environment. Until it has imported something, it stands for a new one."""
 
     def __init__(
-        self,
-        python: Path,
-        variables: dict[str, str],
-        preloads: tuple[str, ...],
-        backend: Backend,
-        as_is: bool,
-        log: Path,
+        self, python: Path, variables: dict[str, str], backend: Backend, as_is: bool, log: Path
     ) -> None:
-        self._log = log
-        self._python = python
+        self._log, self._python, self._heard = log, python, 0
         with contextlib.ExitStack() as stack:
-            self._folder = Path(tempfile.mkdtemp(prefix="bugmatrix-")).resolve()
-            stack.callback(shutil.rmtree, self._folder, ignore_errors=True)
+            self._folder = stack.enter_context(children.scratch())
             for name in ("home", "tmp", "work"):
                 (self._folder / name).mkdir()
             with (self._folder / "noise").open("wb") as noise:
@@ -95,14 +83,27 @@ class Probe:
                     bufsize=0,
                 )
             stack.callback(self._stop)
-            answer = self._ask([preloads, not backend.needs_network], IMPORT_LIMIT)
-            greeting = msgspec.json.decode(answer, type=_Greeting) if answer else None
-            with (self._folder / "noise").open("rb") as noise_read:
-                if said := noise_read.read(64000).decode(errors="replace"):
-                    cache.append_log(log, f"import {', '.join(preloads)} in {python}", said)
+            answer = self._ask(not backend.needs_network, IMPORT_LIMIT)
+            self._log_noise("the probe")
+            if not answer:
+                raise Unavailable(f"the probe doesn't start in {python}")
             self._cleanup = stack.pop_all()
-        self.ready = bool(greeting and greeting.ready)
-        self.isolated = not greeting or greeting.isolated
+        self.is_alive, self.isolated = True, msgspec.json.decode(answer, type=bool)
+        self._masks = self._environment_masks()
+
+    def reach(self, modules: tuple[str, ...]) -> str:
+        """Import some more. The answers are those of probe/imports.py."""
+        answer = self._ask(modules, IMPORT_LIMIT)
+        self._log_noise(f"import {', '.join(modules)}")
+        return msgspec.json.decode(answer, type=str) if answer else "failed"
+
+    def _log_noise(self, heading: str) -> None:
+        with (self._folder / "noise").open("rb") as noise:
+            noise.seek(self._heard)
+            if said := noise.read(64000):
+                heading = f"{heading} in {self._python}"
+                cache.append_log(self._log, heading, said.decode(errors="replace"))
+            self._heard = noise.seek(0, os.SEEK_END)
 
     def _surroundings(self, backend: Backend, as_is: bool) -> dict[str, str]:
         # An interpreter that we didn't build may need the machine's own paths to run at all.
@@ -136,7 +137,8 @@ class Probe:
             }
             answer = self._ask(job, None)
             if not answer:
-                self.ready = False
+                self.is_alive = False
+                self._kill_orphans()
                 raise Unavailable("the probe died while it ran the case")
             ending = msgspec.json.decode(answer, type=Ending)
             if ending.output:
@@ -151,6 +153,10 @@ class Probe:
         paths = {f"{job}/case.py": "case.py", f"{job.name}/case.py": "case.py"}
         for folder in (job, self._folder):
             paths |= {f"{folder}/home": "<home>", f"{folder}/work": "<work>", str(folder): "<tmp>"}
+        return paths | self._masks
+
+    def _environment_masks(self) -> dict[str, str]:
+        paths: dict[str, str] = {}
         for prefix in {self._python.parents[1], self._python.resolve().parents[1]} - {Path("/")}:
             for library in prefix.glob("lib/python3*/"):
                 paths |= {f"{library}/": "", f"{library}/site-packages/": ""}
@@ -164,22 +170,31 @@ class Probe:
         assert self._process.stdout
         with contextlib.suppress(BrokenPipeError):
             self._process.stdin.write(msgspec.json.encode(question) + b"\n")
-        answer = b""
+        answer, output = b"", select.poll()  # select() fails with many files open.
+        output.register(self._process.stdout)
         while not answer.endswith(b"\n"):
-            if not select.select([self._process.stdout], [], [], patience)[0]:
+            if not output.poll(patience and patience * 1000):
                 return b""
             if not (data := self._process.stdout.read(1 << 16)):
                 return b""
             answer += data
         return answer
 
+    def _kill_orphans(self) -> None:
+        """What a case started outlives a probe that was killed. Its home gives it away."""
+        for variables in Path("/proc").glob("[0-9]*/environ"):
+            with contextlib.suppress(OSError):
+                if b"HOME=" + bytes(self._folder) + b"/" in variables.read_bytes():
+                    os.kill(int(variables.parent.name), signal.SIGKILL)
+
     def _stop(self) -> None:
         with self._process:  # closes the pipes, and waits
             self._process.terminate()
-            try:
-                self._process.wait(2)
-            except subprocess.TimeoutExpired:
-                self._process.kill()
+            assert self._process.stdout
+            ending = select.poll()  # Popen's own wait would sleep for longer than the probe takes.
+            ending.register(self._process.stdout, select.POLLHUP)
+            ending.poll(2000)
+            self._process.kill()
 
     def close(self) -> None:
         self._cleanup.close()

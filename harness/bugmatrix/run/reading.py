@@ -12,7 +12,7 @@ from bugmatrix.case.load import parse
 from bugmatrix.case.model import Case
 from bugmatrix.environment.build import ADAPTER_MODULE
 from bugmatrix.errors import Unavailable
-from bugmatrix.verdict.masking import mask
+from bugmatrix.verdict.masking import contains, mask
 from bugmatrix.verdict.outcome import Origin, Outcome
 
 _FRAMES_KEPT = 8
@@ -21,7 +21,15 @@ _ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__", "getattr", "_getattr")
 _CHECKERS = re.compile(r"(numpy/testing|unittest)/")
 _DECORATORS = re.compile(r"contextlib\.py$|numpy/_utils/")  # which stand around some checkers
 _REFUSED_KEYWORD = re.compile(r"unexpected keyword argument '(\w+)'|'(\w+)' is an invalid keyword")
-_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+_FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGXCPU", "SIGXFSZ")
+# What the machine has run out of, by an error's number or by its words.
+_SHORTAGES = {
+    "the disk is full": r"\b(ENOSPC|EDQUOT|EFBIG)\b|No space left on device|Disk quota exceeded",
+    "the machine ran out of memory": r"\b(ENOMEM|MemoryError)\b|std::bad_alloc|[Oo]ut of memory"
+    r"|Cannot allocate memory|OOM when allocating|failed to map segment",
+    "the machine ran out of threads or open files": r"\bE[MN]FILE\b|can't start new thread"
+    r"|pthread_create\b.* failed",
+}
 
 
 class Frame(Struct, array_like=True):
@@ -34,7 +42,7 @@ class Raised(Struct):
     types: list[str]
     message: str
     frames: list[Frame] = []
-    disk_full: bool = False
+    errno: str = ""
 
 
 class Report(Struct):
@@ -44,7 +52,7 @@ class Report(Struct):
 
 
 class Ending(Struct):
-    how: Literal["exit", "signal", "timeout", "memory"]
+    how: Literal["exit", "signal", "timeout", "memory", "starved"]
     code: int
     output: str
 
@@ -61,24 +69,34 @@ def read_outcome(
     if report:
         warnings = [_raised("warning", each, paths) for each in report.warnings]
         return Outcome("pass", warnings=tuple(warnings))
+    if ending.how == "starved":
+        raise Unavailable("the machine is too busy to tell whether it hangs")
+    # A native library that can't get what it needs says so, and aborts or waits.
+    _check_supplied(ending.output[-2000:])
     if ending.how == "timeout":
         return Outcome("timeout", origin=origin)
     if ending.how == "exit":
         return Outcome("exit", message=f"status {ending.code}", origin=origin)
     name = signal.Signals(ending.code).name if ending.code in set(signal.Signals) else "signal"
-    if ending.code in _FROM_OUTSIDE:
+    if name in _FROM_OUTSIDE:
         raise Unavailable(f"it was killed from outside ({name}), perhaps for want of memory")
     return Outcome("signal", name, origin=origin)
 
 
+def _check_supplied(text: str) -> None:
+    for reason, signs in _SHORTAGES.items():
+        if re.search(signs, text):
+            raise Unavailable(reason)
+
+
 def _exception(case: Case, error: Raised, importing: bool, paths: dict[str, str]) -> Outcome:
     frames = [Frame(mask(frame.file, paths), frame.line, frame.function) for frame in error.frames]
-    if error.disk_full or "No space left on device" in error.message:
-        raise Unavailable("the disk is full")
-    if "MemoryError" in error.types and not (case.symptom and "MemoryError" in case.symptom.names):
-        raise Unavailable("the machine ran out of memory")
+    symptom, message = case.symptom, mask(error.message, paths)
+    is_declared = symptom and symptom.message and contains(message, symptom.message)
+    if not is_declared and not (symptom and "MemoryError" in set(symptom.names) & set(error.types)):
+        _check_supplied(" ".join([error.errno, *error.types, message]))
     if any(frame.file == f"{ADAPTER_MODULE}.py" for frame in frames):
-        cause = mask(error.message, paths).partition("\n")[0]
+        cause = message.partition("\n")[0]
         raise Unavailable(f"it needs more than the adapter offers: {cause}", impossible=True)
     shown = [
         f"{frame.file}{'' if frame.file == _CASE else f':{frame.line}'} in {frame.function}"

@@ -1,7 +1,7 @@
 """Measuring cells, one after another, keeping an environment and its probe open between them."""
 
 import contextlib
-import tempfile
+import dataclasses
 from collections.abc import Callable, Iterator
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
@@ -10,9 +10,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
-from bugmatrix import backends, cache
+from bugmatrix import backends, cache, children
 from bugmatrix.cells import Cell
+from bugmatrix.environment import build
 from bugmatrix.environment.git import Repository, Snapshot
+from bugmatrix.environment.locks import known_lock
 from bugmatrix.environment.provide import Environment, provide
 from bugmatrix.errors import BadInput, Unavailable, explain
 from bugmatrix.run.outcome_cache import remember
@@ -49,9 +51,10 @@ class Runner:
     def measure(self, job: Job) -> Measurement | Untried:
         try:
             backend = backends.here(job.cell.backend)
-            environment = self._environment(job.cell)
+            with machine(alone=False):
+                environment = self._environment(job.cell)
             with backend.claim(job.cell.case) as own:
-                measurement = self._measure(job, environment, self._overlay | own)
+                measurement = self._measure(job, environment, own)
         except Unavailable as error:
             return Untried(str(error), error.impossible)
         except OSError as error:
@@ -71,11 +74,10 @@ class Runner:
         if not self._open or self._open[0] != key:
             self.close()
             try:
-                with machine(alone=False):
-                    opening = provide(cell.spec, cell.root, self._log, self._tell)
-                    environment = self._stack.enter_context(opening)
-                    self._overlay = self._unpack(cell.snapshot) if cell.snapshot else {}
-                    self._open = (key, environment)
+                opening = provide(cell.spec, cell.root, self._log, self._tell)
+                environment = self._stack.enter_context(opening)
+                self._overlay = self._unpack(cell.snapshot) if cell.snapshot else {}
+                self._open = (key, environment)
             except Unavailable as error:
                 self._open = (key, error)
         if isinstance(self._open[1], Unavailable):
@@ -84,14 +86,12 @@ class Runner:
 
     def _unpack(self, snapshot: Snapshot) -> dict[str, str]:
         """The variables that put a commit's files before the installed ones."""
-        scratch = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="bugmatrix-"))
-        folder = Path(scratch, "site-packages")  # so that its paths are masked like a release's
+        scratch = self._stack.enter_context(children.scratch())
+        folder = scratch / "site-packages"  # so that its paths are masked like a release's
         Repository(Path(snapshot.repository)).export(snapshot, folder)
         return {"PYTHONPATH": str(folder)}
 
-    def _measure(
-        self, job: Job, environment: Environment, variables: dict[str, str]
-    ) -> Measurement:
+    def _measure(self, job: Job, environment: Environment, own: dict[str, str]) -> Measurement:
         cell, lock, python = job.cell, environment.lock, environment.python
         seen = Measurement(
             outcomes=(),
@@ -103,7 +103,7 @@ class Runner:
         if python is None:
             conflict = Outcome("conflict", message=str(lock and lock.conflict))
             return replace(seen, outcomes=(conflict,))
-        place = Place(cell, python, environment.versions, variables)
+        place = Place(cell, python, environment.versions, own)
         if known := job.to_confirm:
             seen = replace(known, notes=seen.notes)
         else:
@@ -132,27 +132,70 @@ class Runner:
     ) -> tuple[tuple[Outcome, ...], Device | None]:
         """One outcome. A time-out may only show that the machine is busy, so it takes a second."""
         with machine(alone=False):
-            first, device = self._probes.run(place, entry, forked)
-        outcomes = [first]
-        if first.kind != "timeout":
-            return (first,), device
+            seen = self._run(place, entry, forked)
+        if seen and seen[0].kind != "timeout":
+            return (seen[0],), seen[1]
         with machine(alone=True):
+            first, device = seen or self._run_alone(place, entry)
+            outcomes = [first]
+            if first.kind != "timeout":
+                return (first,), device
             for _ in range(job.chances):
-                outcomes.append(self._probes.run(place, entry, forked=False)[0])
+                outcomes.append(self._run_alone(place, entry)[0])
                 if outcomes[-1].kind == "timeout":
                     return tuple(outcomes), device
         name = "workaround()" if entry == "workaround" else "it"
         raise Unavailable(f"{name} timed out once, and not when it ran alone")
 
+    def _run(self, place: Place, entry: str, forked: bool) -> tuple[Outcome, Device | None] | None:
+        """None if the environment has changed, since any cell that shares its files may have."""
+        environment, place = self._reopened(place)
+        try:
+            seen = self._probes.run(place, entry, forked)
+        except (Unavailable, OSError):
+            if self._change_to(environment):
+                return None
+            raise
+        return None if self._change_to(environment) else seen
+
+    def _run_alone(self, place: Place, entry: str) -> tuple[Outcome, Device | None]:
+        """It begins in a sound environment, so whatever changes is the case's own doing."""
+        if self._open and isinstance(self._open[1], Environment):
+            self._change_to(self._open[1])
+        environment, place = self._reopened(place)
+        try:
+            return self._probes.run(place, entry, forked=False)
+        finally:
+            if change := self._change_to(environment):
+                self._tell(f"{place.cell} writes into its environment, at {change}")
+
+    def _reopened(self, place: Place) -> tuple[Environment, Place]:
+        environment = self._environment(place.cell)
+        if environment.python != place.python:
+            raise Unavailable("its environment changed, and can't be had again")
+        return environment, dataclasses.replace(place, overlay=self._overlay)
+
+    def _change_to(self, environment: Environment) -> str | None:
+        """If there is one, the next run finds the environment closed, and has it built again."""
+        changes = [change for seal in environment.seals if (change := seal.change())]
+        if changes:
+            self.close()
+        return next(iter(changes), None)
+
 
 def build_ahead(cell: Cell, log: Path, tell: Callable[[str], None]) -> None:
     # The runner will meet the same failure, and report it.
-    with (
-        contextlib.suppress(Unavailable, BadInput, OSError),
-        machine(alone=False),
-        provide(cell.spec, cell.root, log, tell),
-    ):
-        pass
+    with contextlib.suppress(Unavailable, BadInput, OSError):
+        if not is_built(cell):
+            with machine(alone=False), provide(cell.spec, cell.root, log, tell):
+                pass
+
+
+def is_built(cell: Cell) -> bool:
+    lock = known_lock(cell.spec, cell.root)
+    if cell.spec.interpreter or (lock and lock.conflict):
+        return True
+    return bool(lock and build.is_built(build.environment_folder(lock)))
 
 
 @contextlib.contextmanager

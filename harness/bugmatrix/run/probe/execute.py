@@ -112,13 +112,17 @@ def _describe(error: BaseException) -> Dict[str, Any]:
     return {
         "types": _lineage(type(error)),
         "message": _text(error),
-        "disk_full": getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT),
+        "errno": _code(error) if isinstance(error, OSError) else "",
         "frames": [
             [_printable(frame.f_code.co_filename), line or 0, frame.f_code.co_name]
             for frame, line in traceback.walk_tb(error.__traceback__)
             if frame.f_globals.get("__package__") != __package__
         ],
     }
+
+
+def _code(error: OSError) -> str:
+    return errno.errorcode.get(error.errno, "") if isinstance(error.errno, int) else ""
 
 
 def _lineage(kind: type) -> List[str]:

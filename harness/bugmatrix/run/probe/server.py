@@ -1,20 +1,21 @@
 """Imports the libraries once, then forks for each case and watches over it.
 
-It speaks JSON, a line at a time, on its standard input and output. The first line names the
-modules to import, and says whether to leave the network. Each further line is a job.
+It speaks JSON, a line at a time, on its standard input and output. The first line says whether to
+leave the network. Each further line is a list of modules to import, or a job.
 """
 
-import importlib
+import contextlib
 import json
 import os
 import resource
 import select
 import signal
 import sys
-import time
 from typing import Any, Dict, Optional
 
 from . import execute, system
+from .clock import Allowance, Clock
+from .imports import Imports
 
 _TICK = 0.05
 _OUTPUT_KEPT = 32000
@@ -23,99 +24,96 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def main() -> None:
-    system.die_with_parent(True)  # While it imports, it can't notice that its input has closed.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
 
-    def reply(answer: Dict[str, Any]) -> None:
+    def reply(answer: Any) -> None:
         replies.write(json.dumps(answer).encode() + b"\n")
         replies.flush()
 
-    modules, offline = json.loads(requests.readline().decode())
-    isolated = offline and system.leave_network()
+    isolated = json.loads(requests.readline().decode()) and system.leave_network()
     system.adopt_orphans()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    os.umask(0o022)
     execute.catch_warnings()
-    reply({"isolated": isolated, "ready": _preload(modules)})
-    handlers = {number: signal.signal(number, lambda *_: sys.exit(1)) for number in _STOP_SIGNALS}
-    system.die_with_parent(False)
-
+    imports = Imports()
+    reply(isolated)
     for line in requests:
-        job = json.loads(line.decode())
-        output, child_output = os.pipe()
-        sys.stdout.flush()
-        child = os.fork()
-        if child == 0:
-            try:
-                os.setsid()
-                system.die_with_parent(True)
-                for number, handler in handlers.items():
-                    signal.signal(number, handler or signal.SIG_DFL)
-                os.dup2(child_output, 1)
-                os.dup2(child_output, 2)
-                for descriptor in (output, child_output, requests.fileno(), replies.fileno()):
-                    os.close(descriptor)
-                execute.execute(job["folder"], job["entry"], job["form"], job["target"])
-            finally:
-                os._exit(0)
-        os.close(child_output)
-        try:
-            ending = _watch(child, output, requests.fileno(), job)
-        finally:
-            # A second signal must not cut the killing short.
-            blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
-            system.kill_descendants(child)
-            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
-            os.close(output)
-        reply(ending)
+        asked = json.loads(line.decode())
+        is_job = isinstance(asked, dict)
+        reply(_run(asked, requests.fileno(), replies.fileno()) if is_job else imports.reach(asked))
     os._exit(0)
 
 
-def _preload(modules: Any) -> bool:
+def _run(job: Dict[str, Any], requests: int, replies: int) -> Dict[str, Any]:
+    handlers = {number: signal.signal(number, _leave) for number in _STOP_SIGNALS}
+
+    def restore_handlers() -> None:
+        for number, handler in handlers.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+
+    output, child_output = os.pipe()
+    sys.stdout.flush()
+    child = os.fork()
+    if child == 0:
+        try:
+            os.setsid()
+            system.be_the_first_to_die()
+            restore_handlers()
+            os.dup2(child_output, 1)
+            os.dup2(child_output, 2)
+            for descriptor in (output, child_output, requests, replies):
+                os.close(descriptor)
+            execute.execute(job["folder"], job["entry"], job["form"], job["target"])
+        finally:
+            os._exit(0)
     try:
-        for name in modules:
-            importlib.import_module(name)
-    except BaseException:
-        return False
-    own = len(execute.caught_warnings)
-    ready = not modules or system.is_safe_to_fork()
-    del execute.caught_warnings[own:]  # The trial fork's are none of the libraries'.
-    return ready
+        os.close(child_output)
+        return _watch(child, output, requests, job)
+    finally:
+        with contextlib.suppress(OSError):
+            os.killpg(child, signal.SIGKILL)
+        system.kill_descendants()
+        os.close(output)
+        restore_handlers()
+
+
+def _leave(*_: object) -> None:
+    """It raises nothing, so that a second signal can't cut the killing short."""
+    system.kill_descendants()
+    os._exit(1)
 
 
 def _watch(child: int, output: int, requests: int, job: Dict[str, Any]) -> Dict[str, Any]:
     """Wait until the case ends or passes a limit, keeping the start and end of what it prints."""
     head = tail = b""
-    left = {True: job["import_limit"], False: job["time_limit"]}
-    watched, pause = [requests, output], _TICK
-    last_tick = time.monotonic()
+    allowed = {True: Allowance(job["import_limit"]), False: Allowance(job["time_limit"])}
+    watched, pause, clock = [requests, output], _TICK, Clock()
     ending: Optional[Dict[str, Any]] = None
     while True:
         ready = select.select(watched, [], [], 0 if ending else pause)[0]
         if requests in ready:
-            sys.exit(1)  # Nothing is sent during a job, so the harness has gone.
-        pause = min(2 * pause, _TICK)
+            _leave()  # Nothing is sent during a job, so the harness has gone.
+        pause = min(1.3 * pause, _TICK)
         if output in ready:
             data = os.read(output, 1 << 20)
             room = _OUTPUT_KEPT - len(head)
             head, tail = head + data[:room], (tail + data[room:])[-_OUTPUT_KEPT:]
             if not data:
-                watched, pause = [requests], 0.001  # It is about to exit, most likely.
+                watched, pause = [requests], 0.0005  # It is about to exit, most likely.
         if ending:
             text = head + (b"\n[...]\n" if len(tail) == _OUTPUT_KEPT else b"") + tail
             return dict(ending, output=text.decode("utf-8", "replace"))
         ending = _exit_of(child)
-        now = time.monotonic()
-        if not ending and now - last_tick >= _TICK:
+        if not ending and clock.since_tick() >= _TICK:
             waits = any(os.path.exists(os.path.join(job["folder"], name)) for name in _WAITS)
-            # A machine that was asleep gave the case no time.
-            left[waits] -= min(now - last_tick, 1)
-            last_tick = now
-            if sum(system.descendants().values()) > job["memory_limit"]:
+            processes = system.descendants()
+            allowed[waits].spend(*clock.tick(processes))
+            if sum(processes.values()) > job["memory_limit"]:
                 ending = {"how": "memory", "code": 0}
-            elif left[waits] <= 0:
-                ending = {"how": "timeout", "code": 0}
+            elif allowed[waits].is_spent or allowed[waits].is_starved:
+                ending = {"how": "timeout" if allowed[waits].is_spent else "starved", "code": 0}
 
 
 def _exit_of(child: int) -> Optional[Dict[str, Any]]:

@@ -39,9 +39,12 @@ def leave_network() -> bool:
     return True
 
 
-def die_with_parent(wanted: bool) -> None:
+def be_the_first_to_die() -> None:
+    """With the probe, and before any other process when the machine runs out of memory."""
     if _LINUX:
-        _libc.prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL) if wanted else 0, 0, 0, 0)
+        _libc.prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
+        with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
+            file.write("1000")
 
 
 def adopt_orphans() -> None:
@@ -84,15 +87,11 @@ def _processes() -> Dict[int, Tuple[int, int]]:
     return table
 
 
-def kill_descendants(group: int) -> None:
-    with contextlib.suppress(OSError):
-        os.killpg(group, signal.SIGKILL)
-    while True:
-        alive = descendants()
-        if not alive:
-            return
-        for pid in alive:
-            with contextlib.suppress(OSError):
-                os.kill(pid, signal.SIGKILL)
-        with contextlib.suppress(ChildProcessError):
+def kill_descendants() -> None:
+    with contextlib.suppress(ChildProcessError):  # There is no child left, and so no descendant.
+        while True:
+            os.waitpid(-1, os.WNOHANG)
+            for pid in descendants():
+                with contextlib.suppress(OSError):
+                    os.kill(pid, signal.SIGKILL)
             os.wait()

@@ -1,0 +1,90 @@
+"""bugmatrix beside what a maintainer would write by hand: nox with uv.
+
+Each runs the same cases and workarounds on the same releases, from the same locks and interpreters,
+on as many workers, and with bytecode allowed.
+"""
+
+import functools
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from bugmatrix import cache
+from bugmatrix.commands import options
+from bugmatrix.environment import bytecode
+from bugmatrix.environment.build import interpreter_folder
+from bugmatrix.environment.index import index_url
+from bugmatrix.environment.locks import committed_lock
+from bugmatrix.environment.spec import Spec
+from bugmatrix.project import BUNDLED
+from corpora import small_cases, write_copy
+from timing import call, seconds, spread
+
+CASES, RELEASES = 20, ("0.4.35", "0.5.3", "0.12.1")
+
+
+class Race:
+    def __init__(self, root: Path) -> None:
+        self.root, self.workers = root, options.workers(None)
+        shutil.copytree(Path(__file__).with_name("_by_hand"), root)
+        for case in small_cases()[:CASES]:
+            write_copy(case, root / "cases" / case.path.name, RELEASES)
+        pythons = []
+        for version in RELEASES:
+            lock = committed_lock(Spec({"jax": version}), BUNDLED)
+            assert lock
+            pins = [f"{each.name}=={each.version}\n" for each in lock.pypi]
+            (root / f"jax-{version}.txt").write_text("".join(pins))
+            pythons.append(f"{version} {interpreter_folder(lock.conda)}/bin/python\n")
+        (root / "releases.txt").write_text("".join(pythons))
+        own = {"UV_CACHE_DIR": str(root / "uv"), "WORKERS": str(self.workers)}
+        self._variables = (
+            os.environ | own | ({"UV_DEFAULT_INDEX": index_url()} if index_url() else {})
+        )
+
+    def bugmatrix(self, *flags: str) -> None:
+        call("bugmatrix", "run", "--fresh", "--backend=cpu", *flags, cwd=self.root)
+
+    def processes(self) -> None:
+        self._nox(*(f"processes-{version}" for version in RELEASES))
+
+    def pytest(self) -> None:
+        """nox runs its sessions one after another, so each worker gets a nox of its own."""
+        with ThreadPoolExecutor(self.workers) as pool:
+            list(pool.map(self._nox, [f"pytest-{version}" for version in RELEASES]))
+
+    def remove_environments(self) -> None:
+        """With their bytecode. The downloads and the interpreters stay."""
+        for folder in (self.root / ".nox", cache.root() / "environments"):
+            shutil.rmtree(folder, ignore_errors=True)
+        bytecode.remove_unused()
+
+    def _nox(self, *sessions: str) -> None:
+        # -R installs only into an environment that it has to make.
+        call("nox", "-R", "-s", *sessions, cwd=self.root, env=self._variables)
+
+
+def measure(root: Path, runs: int) -> None:
+    race = Race(root)
+    ways = {
+        "bugmatrix": race.bugmatrix,
+        "a process per case": race.processes,
+        "one pytest process": race.pytest,
+    }
+    # The first round downloads, and records the cells as those of the corpus are.
+    for first in (functools.partial(race.bugmatrix, "--record"), race.processes, race.pytest):
+        first()
+    print(f"{CASES} cases on {len(RELEASES)} releases of jax, on {race.workers} workers")
+    for heading, is_cold in (("Environments built", False), ("From downloaded wheels", True)):
+        times: dict[str, list[float]] = {way: [] for way in ways}
+        for _ in range(runs):
+            for way, work in ways.items():  # in turn, so that a busy minute falls on them all
+                if is_cold:
+                    race.remove_environments()
+                times[way].append(seconds(work))
+        print(f"  {heading}")
+        for way, own in times.items():
+            ratios = [theirs / ours for theirs, ours in zip(own, times["bugmatrix"], strict=True)]
+            ratio = "" if way == "bugmatrix" else spread(ratios, "times as long")
+            print(f"    {way:<22}{spread(own, 's'):<26}{ratio}".rstrip(), flush=True)

@@ -1,0 +1,61 @@
+"""The commands that install nothing, and a run of ten times the cases."""
+
+import functools
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from bugmatrix.project import BUNDLED
+from corpora import small_cases, write_copy
+from timing import call, seconds, spread
+
+_RELEASES = ("0.4.35", "0.5.3", "0.12.1")
+_ERROR = "ValueError: vmap in_axes specification must be a tree prefix of the corresponding value\n"
+
+
+def commands(root: Path, runs: int) -> None:
+    root.mkdir()
+    (error := root / "error.log").write_text(_ERROR)
+    print("On the bundled corpus")
+    for name, *words in (["--help"], ["list"], ["show", "eig_on_gpu"], ["lookup", str(error)]):
+        work = functools.partial(call, "bugmatrix", name, *words, cwd=BUNDLED)
+        times = [seconds(work) for _ in range(2 * runs + 2)][1:]
+        print(f"    {name:<22}{spread(times, 's')}", flush=True)
+
+
+def growth(root: Path, runs: int) -> None:
+    print(f"Copies of small cases, each on {len(_RELEASES)} releases")
+    for size in (75, 750):
+        project, models = root / str(size), small_cases()[:5]
+        for number in range(size):
+            path = project / "cases" / f"case_{number}.py"
+            write_copy(models[number % len(models)], path, _RELEASES, f"NUMBER = {size + number}")
+        first, memory = _harness(project, "--record")
+        cached = [_harness(project) for _ in range(runs)]
+        records = sum(path.stat().st_size for path in project.glob("cases/*.json"))
+        print(f"  {size} cases: records of {records / 1e6:.1f} MB")
+        print(f"    {'run --record':<22}{first:.1f} s, {memory:.0f} MB")
+        times, memories = zip(*cached, strict=True)
+        print(f"    {'nothing changed':<22}{spread(times, 's')}, {max(memories):.0f} MB")
+        with path.open("a") as file:
+            file.write("EDITED = True\n")
+        cells = json.loads(call("bugmatrix", "run", "--json", "--backend=cpu", cwd=project).stdout)
+        ran = sum(not cell["cached"] for cell in cells["cells"])
+        print(f"    {'one case edited':<22}{ran} cells run", flush=True)
+
+
+def _harness(project: Path, *flags: str) -> tuple[float, float]:
+    """The seconds of a run, and the peak megabytes of its own process, without the cases'."""
+    command = [sys.executable, "-m", "bugmatrix", "run", "--backend=cpu", *flags]
+    start, peak = time.monotonic(), 0
+    with subprocess.Popen(command, cwd=project, stdout=subprocess.DEVNULL) as process:
+        while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            peak = max(peak, int(status.partition("VmHWM:")[2].partition("kB")[0] or 0))
+            time.sleep(0.02)
+    if process.returncode:
+        sys.exit(f"the run in {project} ended with status {process.returncode}")
+    return time.monotonic() - start, peak * 1024 / 1e6

@@ -1,0 +1,49 @@
+import json
+
+import pytest
+
+from workspace import wait_for
+
+TRUTH = {"1.0": "unaffected", "1.1": "reproduces", "2.0": "fixed"}
+
+
+class Ordeal:
+    """A project with one case, and what has to hold of it whatever goes wrong."""
+
+    truth = TRUTH
+
+    def __init__(self, workspace):
+        self.workspace = workspace
+        workspace.case(matrix=f"widget = {json.dumps(list(TRUTH))}")
+
+    def attempt(self, *arguments, **options):
+        """The reasons of the cells that it couldn't try. It says nothing false of the others."""
+        process = self.workspace.start("run", "spin", "--json", *arguments, **options)
+        printed, said = process.communicate(timeout=200)
+        assert "Traceback" not in said
+        cells = json.loads(printed)["cells"]
+        reasons = [cell["reason"] for cell in cells if cell["verdict"] == "unavailable"]
+        assert process.returncode == (3 if reasons else 0), said
+        self.check(cells)
+        return reasons
+
+    def check_recovery(self, **options):
+        workspace = self.workspace
+        wait_for(lambda: not workspace.processes())
+        if workspace.record().exists():
+            self.check(json.loads(workspace.record().read_text())["cells"])
+        assert workspace.verdicts("spin", "--record", **options) == TRUTH
+        assert workspace.verdicts("spin", "--fresh", **options) == TRUTH
+        assert not workspace.processes()
+        assert not list(workspace.root.rglob("*.tmp"))
+
+    def check(self, cells):
+        for cell in cells:
+            truth = TRUTH[cell["pins"]["widget"]]
+            # With no cell that reproduces, a fix is only a pass.
+            assert cell["verdict"] in (truth, truth.replace("fixed", "unaffected"), "unavailable")
+
+
+@pytest.fixture
+def ordeal(workspace):
+    return Ordeal(workspace)
