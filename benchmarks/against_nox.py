@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bugmatrix import cache
+from bugmatrix.case.model import Case
 from bugmatrix.commands import options
 from bugmatrix.environment import bytecode
 from bugmatrix.environment.build import interpreter_folder
@@ -18,18 +19,19 @@ from bugmatrix.environment.index import index_url
 from bugmatrix.environment.locks import committed_lock
 from bugmatrix.environment.spec import Spec
 from bugmatrix.project import BUNDLED
-from corpora import small_cases, write_copy
+from corpora import RELEASES, quick_cases, small_cases, write_copy
 from timing import call, seconds, spread
 
-CASES, RELEASES = 20, ("0.4.35", "0.5.3", "0.12.1")
+CASES = 20
 
 
 class Race:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, cases: list[Case]) -> None:
         self.root, self.workers = root, options.workers(None)
         shutil.copytree(Path(__file__).with_name("_by_hand"), root)
-        for case in small_cases()[:CASES]:
-            write_copy(case, root / "cases" / case.path.name, RELEASES)
+        for number in range(CASES):
+            path = root / "cases" / f"case_{number}.py"
+            write_copy(cases[number % len(cases)], path, RELEASES, f"NUMBER = {number}")
         pythons = []
         for version in RELEASES:
             lock = committed_lock(Spec({"jax": version}), BUNDLED)
@@ -38,7 +40,7 @@ class Race:
             (root / f"jax-{version}.txt").write_text("".join(pins))
             pythons.append(f"{version} {interpreter_folder(lock.conda)}/bin/python\n")
         (root / "releases.txt").write_text("".join(pythons))
-        own = {"UV_CACHE_DIR": str(root / "uv"), "WORKERS": str(self.workers)}
+        own = {"UV_CACHE_DIR": str(root.parent / "uv"), "WORKERS": str(self.workers)}
         self._variables = (
             os.environ | own | ({"UV_DEFAULT_INDEX": index_url()} if index_url() else {})
         )
@@ -66,7 +68,11 @@ class Race:
 
 
 def measure(root: Path, runs: int) -> None:
-    race = Race(root)
+    _race(Race(root / "quick", quick_cases()), "that compile next to nothing", runs)
+    _race(Race(root / "small", small_cases()), "of the corpus, its shortest", runs)
+
+
+def _race(race: Race, kind: str, runs: int) -> None:
     ways = {
         "bugmatrix": race.bugmatrix,
         "a process per case": race.processes,
@@ -75,7 +81,7 @@ def measure(root: Path, runs: int) -> None:
     # The first round downloads, and records the cells as those of the corpus are.
     for first in (functools.partial(race.bugmatrix, "--record"), race.processes, race.pytest):
         first()
-    print(f"{CASES} cases on {len(RELEASES)} releases of jax, on {race.workers} workers")
+    print(f"{CASES} cases {kind}, on {len(RELEASES)} releases and {race.workers} workers")
     for heading, is_cold in (("Environments built", False), ("From downloaded wheels", True)):
         times: dict[str, list[float]] = {way: [] for way in ways}
         for _ in range(runs):

@@ -9,10 +9,9 @@ import time
 from pathlib import Path
 
 from bugmatrix.project import BUNDLED
-from corpora import small_cases, write_copy
+from corpora import RELEASES, quick_cases, write_copy
 from timing import call, seconds, spread
 
-_RELEASES = ("0.4.35", "0.5.3", "0.12.1")
 _ERROR = "ValueError: vmap in_axes specification must be a tree prefix of the corresponding value\n"
 
 
@@ -27,12 +26,12 @@ def commands(root: Path, runs: int) -> None:
 
 
 def growth(root: Path, runs: int) -> None:
-    print(f"Copies of small cases, each on {len(_RELEASES)} releases")
+    print(f"Copies of quick cases, each on {len(RELEASES)} releases")
     for size in (75, 750):
-        project, models = root / str(size), small_cases()[:5]
+        project, models = root / str(size), quick_cases()
         for number in range(size):
             path = project / "cases" / f"case_{number}.py"
-            write_copy(models[number % len(models)], path, _RELEASES, f"NUMBER = {size + number}")
+            write_copy(models[number % len(models)], path, RELEASES, f"NUMBER = {size + number}")
         first, memory = _harness(project, "--record")
         cached = [_harness(project) for _ in range(runs)]
         records = sum(path.stat().st_size for path in project.glob("cases/*.json"))

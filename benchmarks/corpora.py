@@ -17,6 +17,7 @@ from bugmatrix.record.file import read_record, record_path
 from bugmatrix.record.merge import merge, record_of
 from bugmatrix.verdict.outcome import Outcome
 
+RELEASES = ("0.4.35", "0.5.3", "0.12.1")
 _PASS = (Outcome("pass"),)
 
 
@@ -30,6 +31,18 @@ def small_cases() -> list[Case]:
         if case.has_workaround and not case.env and case.devices == 1
     ]
     return sorted(cases, key=lambda case: len(source_text(case).rpartition('"""')[2]))
+
+
+def quick_cases() -> list[Case]:
+    """Those that fail, or would, while jax traces them."""
+    return find_cases(
+        [
+            "inline_jit_repeated_output",
+            "scan_error_lowercases_keys",
+            "solve_at_compile_time_leaks_tracer",
+            "tracer_trace_is_a_method",
+        ]
+    )
 
 
 def write_copy(case: Case, path: Path, releases: Sequence[str], last_line: str = "") -> None:

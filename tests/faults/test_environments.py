@@ -75,6 +75,18 @@ def test_a_case_that_writes_into_its_own_reaches_no_other_cell(ordeal, workspace
     ordeal.check_recovery()
 
 
+def test_a_write_through_another_link_is_noticed_in_the_middle_of_a_run(workspace, tmp_path):
+    late = "import os\nassert os\nimport widget\nwidget.spin()"
+    for slug in "abcdxyz":
+        workspace.case(slug, code=late + f"\n{slug} = 1")
+    workspace.run("run", "a")
+    os.link(widget(workspace), link := tmp_path / "link")
+    workspace.case(
+        "m", keys="", code=f"import os\nwith open({str(link)!r}, 'a') as f: f.write({CURE!r})"
+    )
+    assert "8 cells: 7 reproduces, 1 passes." in workspace.run("run", "--fresh", "-n", "1")
+
+
 def test_no_file_of_a_package_is_stored_twice_nor_its_bytecode(workspace):
     workspace.case(matrix='widget = ["1.1"]\ngear = ["1.0", "1.5"]')
     workspace.run("run")

@@ -10,6 +10,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from bugmatrix.bisection.isolate import Mixture, Side, isolate
+from bugmatrix.bisection.metadata import installed
 from bugmatrix.bisection.search import Search
 from bugmatrix.bisection.sights import is_unsteady
 from bugmatrix.bisection.strategy import Pair
@@ -19,7 +20,6 @@ from bugmatrix.environment import era
 from bugmatrix.environment.accelerators import extras_of
 from bugmatrix.environment.knowledge import knowledge
 from bugmatrix.errors import Unavailable
-from bugmatrix.run.runner import installed
 from bugmatrix.verdict.outcome import Measurement, Untried
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from msgspec.structs import replace
 from packaging.version import InvalidVersion, Version
 
+from bugmatrix.bisection.metadata import installed
 from bugmatrix.bisection.search import Axis
 from bugmatrix.cells import Cell
 from bugmatrix.environment.git import Commit, Repository, Snapshot
 from bugmatrix.environment.releases import releases
 from bugmatrix.errors import Unavailable
-from bugmatrix.run.runner import installed
 
 # An untagged release was made from some commit of about its date.
 _SLACK = datetime.timedelta(days=14)

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -11,10 +11,11 @@ from packaging.version import Version
 
 from bugmatrix import cache
 from bugmatrix.environment import archive, conda, uv, vetting
+from bugmatrix.environment.contents import MARKER
 from bugmatrix.environment.inventory import inventory
 from bugmatrix.environment.knowledge import FOLDER
 from bugmatrix.environment.lock import CondaPackage, Lock
-from bugmatrix.environment.seal import MARKER, Seal
+from bugmatrix.environment.seal import Seal
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import Unavailable
 from bugmatrix.storage import digest, locked, write_atomically
@@ -126,7 +127,8 @@ def _in_use(folder: Path, python: str, build: Callable[[bool], object]) -> Itera
                     raise
             with suppress(OSError):  # A cache that is read-only serves as it is.
                 os.utime(folder / MARKER)  # Its time orders the eviction.
-        yield seal
+        with closing(seal):
+            yield seal
 
 
 def remove(folder: Path) -> None:

@@ -45,8 +45,9 @@ def keep(compiled: list[str]) -> None:
             folder, name = os.path.split(path)
             module, tag = name.removesuffix(".pyc").split(".")
             source = os.stat(f"{os.path.dirname(folder)}/{module}.py")
-            os.makedirs(_store(tag), exist_ok=True)
-            _share(path, f"{_store(tag)}/{_key(source)}")
+            if is_stamped(os.stat(path)):  # Some file systems keep only whole seconds.
+                os.makedirs(_store(tag), exist_ok=True)
+                _share(path, f"{_store(tag)}/{_key(source)}")
 
 
 def _share(own: str, stored: str) -> None:

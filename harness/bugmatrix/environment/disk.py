@@ -12,8 +12,8 @@ import msgspec
 from bugmatrix import cache
 from bugmatrix.environment import build, bytecode, conda, uv
 from bugmatrix.environment.build import Built
+from bugmatrix.environment.contents import MARKER
 from bugmatrix.environment.lock import CondaPackage
-from bugmatrix.environment.seal import MARKER
 from bugmatrix.storage import locked
 
 _LARGE = 10**10

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -27,12 +27,11 @@ class Place:
     cell: Cell
     python: Path
     versions: Pins
-    own_variables: dict[str, str]  # that name the units which it has claimed
-    overlay: dict[str, str] = field(default_factory=dict)  # that put a commit's files first
+    own_variables: dict[str, str]
 
     @property
     def variables(self) -> dict[str, str]:
-        return self.cell.variables | self.overlay | self.own_variables
+        return self.cell.variables | self.own_variables
 
     @property
     def target(self) -> Target:
