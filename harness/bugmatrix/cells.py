@@ -102,8 +102,9 @@ def cells_of(case: Case, backend: str, overrides: Overrides | None = None) -> li
 
 def _rows(case: Case, given: Pins) -> list[Pins]:
     """With Google's archive, nothing need stand in for the jaxlib of the report."""
-    rows, pair, reported = combinations(case), knowledge().pair, case.reported
-    if not archive.address() or not {pair.leader, pair.companion} <= reported.keys():
+    rows, reported = combinations(case), case.reported
+    pair = knowledge().pair if archive.address() else None
+    if pair is None or not {pair.leader, pair.companion} <= reported.keys():
         return rows
     exact = {pair.companion: Version(reported[pair.companion]).public}
     fitting = [row for row in rows if (row | given).get(pair.leader) == reported[pair.leader]]

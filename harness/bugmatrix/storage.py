@@ -25,10 +25,10 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
-def decode_versioned(path: Path, content: bytes, kind: type[T], known: int) -> T:
+def decode_versioned(path: Path, content: bytes, kind: type[T], known: int, noun: str) -> T:
     """The format is read first, so that a file of another one isn't taken for a damaged one."""
     if (found := msgspec.json.decode(content, type=_Versioned).format) != known:
-        cause = f"a {kind.__name__.lower()} of format {found}, not {known}"
+        cause = f"a {noun} of format {found}, not {known}"
         raise BadInput(cause, "Upgrade bugmatrix.", path)
     return msgspec.json.decode(content, type=kind)
 

@@ -81,9 +81,7 @@ def test_a_write_through_another_link_is_noticed_in_the_middle_of_a_run(workspac
         workspace.case(slug, code=late + f"\n{slug} = 1")
     workspace.run("run", "a")
     os.link(widget(workspace), link := tmp_path / "link")
-    workspace.case(
-        "m", keys="", code=f"import os\nwith open({str(link)!r}, 'a') as f: f.write({CURE!r})"
-    )
+    workspace.case("m", keys="", code=f"with open({str(link)!r}, 'a') as f: f.write({CURE!r})")
     assert "8 cells: 7 reproduces, 1 passes." in workspace.run("run", "--fresh", "-n", "1")
 
 

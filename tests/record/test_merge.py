@@ -1,12 +1,15 @@
 import json
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from bugmatrix.errors import BadInput
 from bugmatrix.record.file import read_record, record_path, update_record
 from bugmatrix.record.merge import merge, record_of, stand_ins
 from bugmatrix.record.model import Entry, StandIn
+from bugmatrix.verdict.history import is_older
 from bugmatrix.verdict.outcome import Outcome, Verdict
 
 PASS, BUG = Outcome("pass"), Outcome("exception", "ValueError", "bad axis")
@@ -92,3 +95,33 @@ def test_a_record_that_cannot_be_read_is_left_alone(make_case, content, cause):
     with pytest.raises(BadInput, match=cause):
         update_record(case, lambda _: record_of(case, []))
     assert record_path(case).read_text() == content
+
+
+CELLS = st.dictionaries(
+    st.tuples(
+        st.sampled_from(["cpu", "gpu"]),
+        st.sampled_from(["0.9", "0.10", "1.0rc1", "1.0"]),
+        st.sampled_from([None, "1", "2"]),
+    ),
+    st.lists(st.sampled_from([PASS, BUG, Outcome("timeout")]), min_size=1, max_size=2),
+    max_size=10,
+)
+
+
+@given(CELLS, st.randoms(use_true_random=False))
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_any_order_of_merging_gives_the_same_record(make_case, cells, chance):
+    case, entries = make_case(), []
+    for (backend, version, gear), outcomes in cells.items():
+        pins = ({"gear": gear} if gear else {}) | {"widget": version}
+        entries.append(replace(entry(case, version, *outcomes, backend=backend), pins=pins))
+    at_once = merge(case, [], entries)
+    in_turn, again = [], entries + chance.sample(entries, len(entries) // 2)
+    chance.shuffle(again)
+    for each in again:
+        in_turn = merge(case, in_turn, [each])
+    assert record_of(case, in_turn) == record_of(case, at_once)
+    for each in at_once:
+        older = [o for o in at_once if o.backend == each.backend and is_older(o.point, each.point)]
+        is_fix = each.outcomes == (PASS,) and "reproduces" in verdicts(older)
+        assert (each.verdict == "fixed") == is_fix

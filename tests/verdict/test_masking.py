@@ -85,3 +85,37 @@ def test_a_symptom_is_plain_text_with_gaps():
 @given(st.text(st.characters(codec="ascii", categories=["L", "N", "P", "Zs"]), max_size=80))
 def test_a_message_contains_itself(message):
     assert contains(mask(message), message)
+
+
+PIECES = st.sampled_from(
+    ["bad axis", "(2, 3)", "float32", "'name'", "\n", "x=7", "0xff", "[", "..."]
+)
+NAME = st.text("abcdefgh_", min_size=1, max_size=8)
+
+
+@st.composite
+def noise(draw):
+    """One of each thing that differs from run to run."""
+    return [
+        f"<Tracer at {draw(st.integers(2**40, 2**47)):#x}>",
+        f"/tmp/{draw(NAME)}/out.txt",
+        f"/home/{draw(NAME)}/data",
+        f"pid {draw(st.integers(1, 10**6))}",
+        str(draw(st.uuids())),
+        f"case.py:{draw(st.integers(1, 999))}",
+    ]
+
+
+@given(st.lists(PIECES, min_size=6, max_size=6), noise(), noise())
+def test_two_runs_of_one_error_are_masked_alike_and_keep_the_error(pieces, one, other):
+    first, second = (
+        mask(" ".join(f"{piece} {each}" for piece, each in zip(pieces, own, strict=True)))
+        for own in (one, other)
+    )
+    assert first == second == mask(first)
+    assert all(piece.strip() in first for piece in pieces)
+
+
+@given(st.text(), st.integers(1, 300))
+def test_any_text_is_masked_to_a_bounded_length(text, times):
+    assert len(mask(text * times)) <= 4007

@@ -12,7 +12,7 @@ from packaging.version import Version
 from bugmatrix.authoring.complaints import Complaint
 from bugmatrix.authoring.program import Program, program_for
 from bugmatrix.case.edit import toml
-from bugmatrix.case.imports import imported_packages, main_package
+from bugmatrix.case.imports import imported_packages, main_package, subjects
 from bugmatrix.case.model import Pins
 from bugmatrix.environment import era
 from bugmatrix.environment.knowledge import knowledge
@@ -25,7 +25,6 @@ from bugmatrix.paste.privacy import anonymous, user_names
 from bugmatrix.paste.thread import Thread
 from bugmatrix.paste.versions import versions_in
 
-_SUBJECTS = ("trax", "flax", "jax", "tensorflow")
 _FILLER = {
     "a",
     "an",
@@ -111,18 +110,18 @@ def draft_of(
     tree = snippets.parse(program.text)
     # No file lies beside this path, so no import is taken for one of the script's neighbours.
     found = set(imported_packages(Path("/-/-.py"), tree, [package or ""])) if tree else set()
-    if package or found.isdisjoint(_SUBJECTS):
+    if package or found.isdisjoint(subjects()):
         found |= set(filter(None, [package or _named(complaint, text)]))
     report, versions = report or thread.url, versions_in(text)
     home = re.findall(r"/([\w-]+)/(?:issues|pull|discussions)/\d", report or "")
-    likely = [name for name in [*home, *_SUBJECTS] if name in found and name in _SUBJECTS]
+    likely = [name for name in [*home, *subjects()] if name in found and name in subjects()]
     known = [name for name in likely if name in versions or name in home]
     package = package or next(iter(known + likely), None) or main_package(found)
     beneath = {"trax": ["jax", "tensorflow"], "flax": ["jax"]}.get(main_package(found) or "", [])
     notable = ["python", *sorted(found), *beneath]
     notable += [knowledge().pair.companion] if knowledge().pair.leader in notable else []
     # Named, it would give the case a lock of its own for the same environment.
-    brought = set() if found.isdisjoint(_SUBJECTS) else {"numpy"} - {package}
+    brought = set() if found.isdisjoint(subjects()) else {"numpy"} - {package}
     title = thread.title or (str(complaint) if complaint else "") or "A new case"
     return Draft(
         title=" ".join(anonymous(re.sub(r"^(\[[^\]]*\] *)+(?=.)", "", title[:300]), names).split()),
@@ -140,8 +139,8 @@ def _named(complaint: Complaint | None, text: str) -> str | None:
     """For code that imports none of the libraries: the one that the report is about."""
     frames = complaint.error.frames if complaint and complaint.error else []
     in_frames = [frame.package for frame in frames]
-    mentioned = [name for name in _SUBJECTS if re.search(name, text, re.IGNORECASE)]
-    return next((name for name in _SUBJECTS if name in in_frames), None) or next(
+    mentioned = [name for name in subjects() if re.search(name, text, re.IGNORECASE)]
+    return next((name for name in subjects() if name in in_frames), None) or next(
         iter(mentioned), None
     )
 
@@ -159,7 +158,7 @@ def with_matrix(draft: Draft, log: Path) -> tuple[Draft, list[str]]:
     """The reported versions, or the nearest that can be had, and the newest. And what to say."""
     if (package := draft.package) is None:
         return draft, []
-    pins = {n: draft.reported[n] for n in (package, *_SUBJECTS) if n in draft.reported}
+    pins = {n: draft.reported[n] for n in (package, *subjects()) if n in draft.reported}
     try:
         newest = era.newest(releases(package).values(), None)
         if package not in pins and draft.date:

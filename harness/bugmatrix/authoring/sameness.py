@@ -1,13 +1,13 @@
 """Whether a shorter script still shows the bug of the long one."""
 
 import contextlib
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from bugmatrix import children
 from bugmatrix.case.load import load_case
 from bugmatrix.cells import Cell
 from bugmatrix.errors import BadInput, Unavailable
@@ -32,13 +32,14 @@ class Sameness(contextlib.AbstractContextManager["Sameness"]):
         self.cell, self.runs = cell, 0
         self.control: Cell | None = None
         self._runner, self._controller = Runner(log, tell), Runner(log, tell)
-        self._folder = tempfile.TemporaryDirectory(prefix="bugmatrix-")
+        self._stack = contextlib.ExitStack()
+        self._folder = self._stack.enter_context(children.scratch())
         self._limit = cell.case.timeout
 
     def __exit__(self, *_: object) -> None:
         self._runner.close()
         self._controller.close()
-        self._folder.cleanup()
+        self._stack.close()
 
     def begin(self) -> Outcome:
         """The outcome to keep. It is run twice: a reduction can't follow what comes and goes."""
@@ -54,7 +55,7 @@ class Sameness(contextlib.AbstractContextManager["Sameness"]):
         return self.outcome
 
     def holds(self, source: bytes, *, in_new_process: bool = False) -> bool:
-        case, path = self.cell.case, Path(self._folder.name, "case.py")
+        case, path = self.cell.case, self._folder / "case.py"
         path.write_bytes(source)
         try:
             short = load_case(path, headerless=True)

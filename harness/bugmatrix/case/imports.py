@@ -50,9 +50,14 @@ def imported_packages(path: Path, tree: ast.Module, named: Collection[str]) -> d
 
 def main_package(names: Collection[str]) -> str | None:
     """Of the packages of a script, the one that it is most likely about."""
-    subjects = [name for module in _names().subjects for name in _offering(module)]
+    offered = [name for module in subjects() for name in _offering(module)]
     only = next(iter(names)) if len(names) == 1 else None
-    return next((name for name in subjects if name in names), only)
+    return next((name for name in offered if name in names), only)
+
+
+def subjects() -> list[str]:
+    """The libraries that cases are about. Each builds on those after it."""
+    return _names().subjects
 
 
 def usual_imports() -> dict[str, str]:
@@ -83,7 +88,7 @@ def _required(node: ast.AST) -> Iterator[tuple[str, int]]:
         yield from (
             (module, line)
             for module, line in _required(child)
-            if not is_optional or module.partition(".")[0] in _names().subjects
+            if not is_optional or module.partition(".")[0] in subjects()
         )
 
 

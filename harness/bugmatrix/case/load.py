@@ -26,6 +26,13 @@ _KEYS += ("devices", "topology", "env", "timeout", "telltales", "grid")
 
 def load_case(path: Path, *, headerless: bool = False) -> Case:
     """Read a case. `headerless` admits a bare script, whose packages the caller then names."""
+    try:
+        return _load(path, headerless)
+    except (RecursionError, MemoryError):  # Python's own parser gives either.
+        raise BadInput("is nested too deeply", "Write it in smaller steps.", path) from None
+
+
+def _load(path: Path, headerless: bool) -> Case:
     source, text = _read(path)
     header = read_header(path, text)
     tree = parse(path, text)
@@ -95,7 +102,7 @@ def _read(path: Path) -> tuple[bytes, str]:
         raise BadInput("is larger than 1 MB", "Cut it down to the lines that fail.", path)
     try:
         if b"\0" not in source:
-            return source, importlib.util.decode_source(source)
+            return source, _decoded(source)
     except (SyntaxError, UnicodeError):
         pass
     raise BadInput("is not text that Python can read", "Save it as UTF-8.", path)
@@ -116,7 +123,12 @@ def parse(path: Path, source: str | bytes) -> ast.Module:
 
 
 def source_text(case: Case) -> str:
-    return importlib.util.decode_source(case.source)
+    return _decoded(case.source)
+
+
+def _decoded(source: bytes) -> str:
+    # The encoding is looked for line by line, and so only once the lines have their usual ends.
+    return importlib.util.decode_source(re.sub(rb"\r\n?", b"\n", source))
 
 
 def workaround_code(case: Case) -> str | None:

@@ -1,6 +1,5 @@
 """The symptom that a header declares."""
 
-import math
 import re
 import signal
 from typing import Any, get_args
@@ -39,7 +38,7 @@ def read_symptom(header: Header, table: dict[str, Any]) -> Symptom | None:
 
 
 def seconds(header: Header, key: str, value: Any) -> float:
-    if type(value) not in (int, float) or not 0 < value < math.inf:
+    if type(value) not in (int, float) or not 0 < value < 10**9:
         raise header.error(f"`{key}` is not a number of seconds", f"Write {key} = 30.", key)
     return float(value)
 

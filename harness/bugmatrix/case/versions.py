@@ -78,15 +78,17 @@ class Versions:
                 'Write [tool.bugmatrix.matrix], and under it jax = ["0.4.30", "0.5.0"].',
                 "matrix",
             )
-        matrix = tuple(dict(self._axis(*item) for item in table.items()) for table in tables)
-        size = sum(math.prod(map(len, table.values())) for table in matrix)
+        size = sum(
+            math.prod(len(axis) if isinstance(axis, list) else 1 for axis in table.values())
+            for table in tables
+        )
         if size > MAX_CELLS:
             raise self._header.error(
                 f"the matrix has {size} cells, and the limit is {MAX_CELLS}",
                 "Split the product into several [[tool.bugmatrix.matrix]] tables.",
                 "matrix",
             )
-        return matrix
+        return tuple(dict(self._axis(*item) for item in table.items()) for table in tables)
 
     def _axis(self, key: str, value: Any) -> tuple[str, tuple[str, ...]]:
         items = value if isinstance(value, list) else [value]

@@ -6,7 +6,7 @@ import sys
 from bugmatrix.case.find import find_case, find_cases
 from bugmatrix.case.load import workaround_code
 from bugmatrix.case.model import Case
-from bugmatrix.cells import cells_of
+from bugmatrix.cells import matrix_pins
 from bugmatrix.commands.flags import Cases, Json
 from bugmatrix.errors import shown
 from bugmatrix.record.file import read_record
@@ -56,8 +56,8 @@ def _entries(case: Case) -> list[Entry]:
 
 def _unrecorded(case: Case, entries: list[Entry]) -> list[dict[str, str]]:
     recorded = [entry.pins for entry in entries if entry.source == "lock"]
-    pins = [cell.spec.pins for cell in cells_of(case, case.backends[0])]
-    return [each for each in pins if each not in recorded]
+    wanted = {frozenset(pins.items()): pins for pins in matrix_pins(case)}
+    return [pins for pins in wanted.values() if pins not in recorded]
 
 
 def _tally(case: Case, entries: list[Entry]) -> dict[str, int]:

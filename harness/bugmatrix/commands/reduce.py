@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import importlib.util
 import io
 import sys
 import tokenize
@@ -17,7 +16,7 @@ from bugmatrix.authoring.cuts import Shrinking
 from bugmatrix.authoring.sameness import Sameness, place_of
 from bugmatrix.case.find import find_case
 from bugmatrix.case.header import read_header
-from bugmatrix.case.load import parse
+from bugmatrix.case.load import parse, source_text
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell, Overrides, cells_of
 from bugmatrix.commands.flags import Json, With
@@ -73,7 +72,7 @@ def reduce(
         if not place_of(sameness.outcome) or sameness.outcome.origin == "check":
             _add_control(sameness, entries, screen)
         text, is_complete = _shrink(sameness, screen)
-    before = importlib.util.decode_source(one.source)
+    before = source_text(one)
     write_new(out, _encoded(text))
     sizes = [len(_parts(one, each)[1].strip().split("\n")) for each in (before, text)]
     if json:
@@ -91,7 +90,8 @@ def _cells(case: Case, backend: str | None, overrides: Overrides, known: list[En
     """Those that the record has failing first, and the newest of them."""
     if backend and (reason := case.unfit_for(backends.check_name(backend))):
         raise BadInput(reason, "Give another --backend, or change the case.", case.path)
-    names = [backend] if backend else [n for n in case.backends if n not in backends.absent()]
+    absent = backends.absent()
+    names = [backend] if backend else [name for name in case.backends if name not in absent]
     cells = [cell for name in names or case.backends for cell in cells_of(case, name, overrides)]
     failing = [(e.backend, e.pins) for e in known if e.verdict in ("reproduces", "fails")]
 
@@ -148,7 +148,7 @@ def _add_control(sameness: Sameness, known: list[Entry], screen: Screen) -> None
 
 def _shrink(sameness: Sameness, screen: Screen) -> tuple[str, bool]:
     case = sameness.cell.case
-    head, body = _parts(case, importlib.util.decode_source(case.source))
+    head, body = _parts(case, source_text(case))
     found = [body]
 
     def is_interesting(text: str) -> bool:

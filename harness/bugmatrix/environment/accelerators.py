@@ -7,7 +7,7 @@ from packaging.requirements import Requirement
 
 from bugmatrix.case.model import Pins
 from bugmatrix.environment import archive
-from bugmatrix.environment.knowledge import FOLDER, Data, read_data
+from bugmatrix.environment.knowledge import FOLDER, Data, meets, read_data
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import Unavailable
 
@@ -25,10 +25,6 @@ class Kit(Data, frozen=True):
     add: tuple[str, ...] = ()
     instead_of: str | None = None
     archive: str | None = None  # the page of Google's archive that it needs
-
-    def fits(self, versions: Pins) -> bool:
-        wanted = Requirement(self.when)
-        return wanted.name in versions and wanted.specifier.contains(versions[wanted.name], True)
 
 
 class Trouble(Data, frozen=True):
@@ -89,7 +85,7 @@ def _kit(library: Library, device: str, versions: Pins) -> Kit:
     release = f"{name} {versions[name]}" if name in versions else name
     for kit in accelerators().kit:
         is_its = kit.device == device and Requirement(kit.when).name in library.packages
-        if is_its and kit.fits(versions):
+        if is_its and meets(versions, kit.when):
             if kit.archive and not archive.address():
                 reason = f"the {device.upper()} packages of {release} are {archive.ONLY_THERE}"
                 raise Unavailable(reason, impossible=True)

@@ -42,10 +42,12 @@ class Repair(Data, frozen=True):
     only_binary: tuple[str, ...] = ()
 
     def applies(self, versions: Pins) -> bool:
-        return all(
-            wanted.name in versions and wanted.specifier.contains(versions[wanted.name], True)
-            for wanted in map(Requirement, self.when)
-        )
+        return all(meets(versions, requirement) for requirement in self.when)
+
+
+def meets(versions: Pins, requirement: str) -> bool:
+    wanted = Requirement(requirement)
+    return wanted.name in versions and wanted.specifier.contains(versions[wanted.name], True)
 
 
 class CondaBuild(Data, frozen=True):

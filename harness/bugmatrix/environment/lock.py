@@ -78,7 +78,7 @@ def read_lock(path: Path) -> Lock:
 
 @functools.lru_cache(maxsize=256)  # Each cell of an environment asks for it.
 def _decoded(path: Path, content: bytes) -> Lock:
-    return decode_versioned(path, content.removeprefix(codecs.BOM_UTF8), Lock, FORMAT)
+    return decode_versioned(path, content.removeprefix(codecs.BOM_UTF8), Lock, FORMAT, "lock")
 
 
 def write_lock(path: Path, lock: Lock) -> None:

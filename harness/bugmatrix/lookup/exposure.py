@@ -10,7 +10,7 @@ from packaging.version import Version
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.cells import named_packages
 from bugmatrix.lookup.span import believed
-from bugmatrix.paste.versions import with_builds
+from bugmatrix.paste.versions import TENSORFLOWS, with_builds
 from bugmatrix.record.model import Entry
 from bugmatrix.verdict.history import is_older
 from bugmatrix.verdict.outcome import AFFECTED, Verdict
@@ -63,9 +63,7 @@ def exposure(case: Case, entries: Sequence[Entry], versions: Pins) -> Exposure |
 
 
 def _as_builds(names: set[str]) -> set[str]:
-    return {
-        "tensorflow" if name in ("tensorflow-cpu", "tensorflow-gpu") else name for name in names
-    }
+    return {"tensorflow" if name in TENSORFLOWS else name for name in names}
 
 
 def _in(

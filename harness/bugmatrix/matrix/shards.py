@@ -19,6 +19,7 @@ from bugmatrix.environment.spec import PLATFORM, Spec
 from bugmatrix.errors import BadInput
 from bugmatrix.matrix.plan import Plan
 from bugmatrix.matrix.results import Observed
+from bugmatrix.storage import decode_versioned
 from bugmatrix.verdict.outcome import Measurement, Untried
 
 FORMAT = 1
@@ -119,10 +120,6 @@ def _portable(cell: Cell) -> str:
     return str(path)
 
 
-class _Format(Struct):
-    format: int
-
-
 class _Document(Struct):
     shard: msgspec.Raw
 
@@ -136,9 +133,7 @@ def read_share(path: Path) -> Share:
             "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
         )
         raw = msgspec.json.decode(text, type=_Document).shard
-        if (found := msgspec.json.decode(raw, type=_Format).format) != FORMAT:
-            raise BadInput(f"a shard of format {found}, not {FORMAT}", "Upgrade bugmatrix.", path)
-        share = msgspec.json.decode(raw, type=Share)
+        share = decode_versioned(path, bytes(raw), Share, FORMAT, "shard")
     except OSError as error:
         raise BadInput(f"can't be read: {error.strerror}", "Check the path.", path) from None
     except (msgspec.DecodeError, UnicodeError) as error:

@@ -31,7 +31,7 @@ _FORMS = [
     )
 ]
 _ALIASES = {"tf": "tensorflow"}
-_BUILDS = ("tensorflow-cpu", "tensorflow-gpu", "tensorflow-tpu", "tensorflow-macos")
+TENSORFLOWS = ("tensorflow-cpu", "tensorflow-gpu", "tensorflow-tpu", "tensorflow-macos")
 
 
 def versions_in(text: str) -> Pins:
@@ -58,7 +58,7 @@ def _matches(form: re.Pattern[str], text: str) -> Iterator[tuple[str, str]]:
 def with_builds(versions: Pins) -> Pins:
     """Without local parts such as +cuda11, and with any build of tensorflow counting as it."""
     public = {name: Version(version).public for name, version in versions.items()}
-    build = next((public[name] for name in ("tensorflow", *_BUILDS) if name in public), None)
+    build = next((public[name] for name in ("tensorflow", *TENSORFLOWS) if name in public), None)
     return public | ({"tensorflow": build} if build else {})
 
 

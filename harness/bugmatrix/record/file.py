@@ -21,7 +21,7 @@ def read_record(case: Case) -> Record:
     mend = "Restore it from version control, or delete it and run the case with --record."
     try:
         content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-        return decode_versioned(path, content, Record, FORMAT)
+        return decode_versioned(path, content, Record, FORMAT, "record")
     except FileNotFoundError:
         return Record(format=FORMAT, cells=())
     except OSError as error:

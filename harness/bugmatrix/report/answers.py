@@ -12,7 +12,7 @@ from bugmatrix.lookup.exposure import Exposure
 from bugmatrix.lookup.span import Span, believed, spans_of
 from bugmatrix.record.model import Entry
 from bugmatrix.report.screen import Screen
-from bugmatrix.report.text import listing
+from bugmatrix.report.text import listing, named
 from bugmatrix.verdict.outcome import AFFECTED
 
 
@@ -85,7 +85,8 @@ def _draw_history(screen: Screen, case: Case, entries: Sequence[Entry]) -> None:
     where = "" if backends == ["cpu"] else f", on {listing(backends)}"
     affected = "; ".join(map(_affected, spans)) or "the newest releases, when it was recorded"
     screen.paragraph(f"Affected: {affected}{where}", 2, hanging=10)
-    screen.paragraph(f"Fixed:    {_fix(spans)}", 2, hanging=10)
+    caveat = ", the first release after those that was measured to pass"
+    screen.paragraph(f"Fixed:    {_fix(spans, caveat)}", 2, hanging=10)
 
 
 def _affected(span: Span) -> str:
@@ -94,9 +95,9 @@ def _affected(span: Span) -> str:
     return f"{span.package} {listing(ranges)}{passing}"
 
 
-def _fix(spans: Sequence[Span]) -> str:
+def _fix(spans: Sequence[Span], caveat: str = "") -> str:
     if fixes := [f"{span.package} {span.fixed}" for span in spans if span.fixed]:
-        return f"in {' or '.join(fixes)}, the first release after those that was measured to pass"
+        return f"in {' or '.join(fixes)}{caveat}"
     newest = listing([f"{span.package} {span.newest}" for span in spans])
     changes = listing([f"{span.package} {span.changed}" for span in spans if span.changed])
     otherwise = f"; {changes} fails in another way" if changes else ""
@@ -105,11 +106,8 @@ def _fix(spans: Sequence[Span]) -> str:
 
 def draw_exposure(screen: Screen, exposure: Exposure, entries: Sequence[Entry]) -> None:
     case = exposure.case
-    cells = [
-        f"{entry.verdict} on {', '.join(map(' '.join, entry.pins.items())) or 'the newest'}"
-        for entry in exposure.nearest[:3]
-    ]
+    cells = [f"{entry.verdict} on {named(entry.pins)}" for entry in exposure.nearest[:3]]
     where = "" if exposure.backends == ("cpu",) else f" ({listing(exposure.backends)})"
     screen.paragraph(f"{case.slug}: {case.title}", 2)
     screen.paragraph(f"{exposure.evidence.capitalize()}{where}: {'; '.join(cells)}.", 6)
-    screen.paragraph(f"Fixed {_fix(spans_of(case, entries)).partition(', the first')[0]}.", 6)
+    screen.paragraph(f"Fixed {_fix(spans_of(case, entries))}.", 6)

@@ -10,6 +10,7 @@ from packaging.version import Version
 from bugmatrix.case.model import COMPILE_ONLY, Case, Pins
 from bugmatrix.record.model import Entry
 from bugmatrix.report.screen import Screen
+from bugmatrix.report.text import named
 from bugmatrix.report.wording import describe
 from bugmatrix.verdict.outcome import Verdict
 
@@ -71,8 +72,7 @@ def _failures(squares: Sequence[Square]) -> dict[str, list[str]]:
     failures: dict[str, list[str]] = {}
     for square in squares:
         if square.word != Verdict.INCOMPATIBLE and square.details and not square.is_news:
-            place = ", ".join(map(" ".join, square.pins.items()))
-            failures.setdefault(square.details[0], []).append(place)
+            failures.setdefault(square.details[0], []).append(named(square.pins))
     return failures
 
 

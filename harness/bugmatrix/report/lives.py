@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bugmatrix.case.model import Case, Pins
-from bugmatrix.report.text import listing
+from bugmatrix.case.model import Case
+from bugmatrix.report.text import listing, named
 from bugmatrix.survey.comparison import Difference, Effect
 from bugmatrix.survey.lines import Line, State
 from bugmatrix.survey.transitions import Transition
@@ -51,10 +51,6 @@ def stretches(line: Line) -> Iterator[Stretch]:
         states = list(run)
         yield Stretch(start, len(states), states[0])
         start += len(states)
-
-
-def named(pins: Pins) -> str:
-    return ", ".join(f"{name} {version}" for name, version in pins.items()) or "the newest releases"
 
 
 def setting(line: Line) -> str:

@@ -14,6 +14,8 @@ from bugmatrix.report.text import count
 from bugmatrix.verdict.judge import judge
 from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
 
+_MOST_LISTED = 25
+
 
 class Progress:
     def __init__(self, screen: Screen) -> None:
@@ -46,8 +48,10 @@ class Progress:
             say(f"{case.slug} is left out: {reason}.", 2)
         if to_build:
             say(f"{count(len(to_build), 'environment')} to build:", 2)
-        for name in to_build:
+        for name in to_build[:_MOST_LISTED]:
             say(name, 4)
+        if rest := to_build[_MOST_LISTED:]:
+            say(f"and {len(rest)} more", 4)
         if to_run:
             self._screen.line(f"  Log: {shown(log)}")
 

@@ -1,7 +1,7 @@
 """Words, and text that is safe to show."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -15,6 +15,10 @@ def plain(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def named(pins: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} {version}" for name, version in pins.items()) or "the newest"
 
 
 def listing(words: Sequence[str]) -> str:

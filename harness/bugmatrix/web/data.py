@@ -10,7 +10,7 @@ from bugmatrix.case.model import COMPILE_ONLY, Case
 from bugmatrix.lookup.wordings import BLURS, wordings_of
 from bugmatrix.record.model import Entry
 from bugmatrix.report import lives
-from bugmatrix.report.text import plain
+from bugmatrix.report.text import named, plain
 from bugmatrix.report.wording import describe
 from bugmatrix.survey.comparison import candidates
 from bugmatrix.survey.life import Life
@@ -74,7 +74,7 @@ def of_cells(life: Life, reruns: Reruns) -> Data:
     case, texts = life.case, dict[Outcome, int]()
     cells = {
         anchor(entry): {
-            "title": lives.named(entry.pins),
+            "title": named(entry.pins),
             "verdict": entry.verdict,
             "stale": not entry.is_fresh(case),
             "where": _where(entry),

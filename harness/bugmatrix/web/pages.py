@@ -10,7 +10,7 @@ import jinja2
 from bugmatrix.case.load import workaround_code
 from bugmatrix.record.merge import stand_ins
 from bugmatrix.report import lives
-from bugmatrix.report.text import count, plain
+from bugmatrix.report.text import count, named, plain
 from bugmatrix.report.wording import word_diff
 from bugmatrix.storage import digest
 from bugmatrix.survey.life import Life
@@ -111,10 +111,11 @@ def _templates() -> jinja2.Environment:
         "as_json": markup.as_json,
         "anchor": data.anchor,
         "counted": count,
-        "spoken": lambda state: f"{lives.named(state.entries[0].pins)}: {state}",
+        "spoken": lambda state: f"{named(state.entries[0].pins)}: {state}",
     }
     templates.globals |= {
         "lives": lives,
+        "named": named,
         "tables_of": tables_of,
         "ticks": _ticks,
         "word_diff": word_diff,

@@ -1,0 +1,65 @@
+"""Speed must cost no truth: run the whole corpus in a shuffled order, forked and in new processes.
+
+Usage: python benchmarks/sameness.py [SEED]
+
+Each outcome is compared with the record, which was made in the usual order.
+"""
+
+import contextlib
+import random
+import sys
+
+from msgspec.structs import replace
+
+from bugmatrix import backends, cache
+from bugmatrix.case.find import find_cases
+from bugmatrix.cells import Overrides
+from bugmatrix.commands import options
+from bugmatrix.matrix.plan import make_plan, ruled_out
+from bugmatrix.matrix.results import job_for, results_of
+from bugmatrix.record.file import read_record
+from bugmatrix.record.model import Record
+from bugmatrix.run.pool import Pool
+from bugmatrix.run.runner import Job
+from bugmatrix.verdict.outcome import Measurement, Untried
+
+
+def main() -> int:
+    known = [(case, read_record(case)) for case in find_cases([])]
+    records = {case.file: record for case, record in known}
+    plan = make_plan(
+        known,
+        named=False,
+        everything=True,
+        chosen_backends=(),
+        overrides=Overrides(),
+        absent=backends.absent(),
+    )
+    cells = [cell for cell in plan.cells if not ruled_out(cell)]
+    random.Random(int(sys.argv[1]) if sys.argv[1:] else 0).shuffle(cells)
+    # The first run of a job is forked, and the second has a new process.
+    jobs = [replace(job_for(cell, records[cell.case.file]), runs=2) for cell in cells]
+    unlike = 0
+    with contextlib.closing(Pool(options.workers(None), cache.new_log(), print, True)) as pool:
+        for number, (job, seen) in enumerate(pool.spread(jobs), 1):
+            trouble = _trouble(job, seen, records[job.cell.case.file])
+            unlike += bool(trouble)
+            print(f"{number}/{len(jobs)} {job.cell}: {trouble or 'the same'}", flush=True)
+    print(f"{len(jobs)} cells, of which {unlike} are not the same")
+    return int(unlike > 0)
+
+
+def _trouble(job: Job, seen: Measurement | Untried, record: Record) -> str | None:
+    if isinstance(seen, Untried):
+        return f"UNAVAILABLE: {seen.reason}"
+    (result,) = results_of(job.cell.case, [job.cell], {job.cell.id: seen}, record)
+    if result.differs or not result.recorded:
+        return f"DIFFERS: {[outcome.signature for outcome in seen.outcomes]}"
+    old, new = result.recorded.workaround, seen.workaround
+    if (old and old.signature) != (new and new.signature):
+        return f"THE WORKAROUND DIFFERS: {old} and {new}"
+    return None
+
+
+if __name__ == "__main__":
+    sys.exit(main())
