@@ -95,6 +95,15 @@ def test_in_markdown_a_strangers_text_stays_text(project, command):
     assert "`@me`" in printed
 
 
+def test_a_case_with_no_record_no_pins_and_no_proper_text_has_a_page(workspace):
+    text = case_text(keys="", matrix="", dependencies="[]", code="x = 1")
+    (workspace.root / "cases" / "bare.py").write_text(text.replace("A title.", r"Half \ud800"))
+    for format in ("html", "markdown", "json"):
+        workspace.run("report", "--format", format, "--out", "out")
+    for name in ("index.html", "cases/bare.html", "report.md"):
+        assert "not recorded" in (workspace.root / "out" / name).read_text()
+
+
 def test_in_a_terminal_and_in_json_too(project):
     printed = project.run("diff", "widget", "1.1", "1.2", COLUMNS="120", FORCE_COLOR="1")
     assert "[red]d \\x1b[2J" in printed

@@ -56,6 +56,15 @@ def test_an_edit_does_not_come_back_from_the_downloads(ordeal, workspace):
     assert ordeal.attempt("--fresh") == []
 
 
+@pytest.mark.parametrize("lost", ["widget.py", "METADATA"])
+def test_a_download_that_has_lost_a_file_is_made_again(ordeal, workspace, lost):
+    workspace.run("run")
+    shutil.rmtree(workspace.cache / "environments")
+    for file in list(workspace.cache.glob(f"downloads/uv/**/{lost}")):
+        file.unlink()
+    assert ordeal.attempt("--fresh") == []
+
+
 @pytest.mark.parametrize("workers", ["1", "3"])
 def test_a_case_that_writes_into_its_own_reaches_no_other_cell(ordeal, workspace, workers):
     code = f"""

@@ -76,6 +76,11 @@ def test_the_innermost_error_of_a_wrapper():
     assert innermost("it failed\nValueError: merely quoted") is None
 
 
+def test_the_probes_own_frames_are_no_part_of_a_message():
+    stack = "<string>:8 (<module>)\n/opt/my src/bugmatrix/run/probe/server.py:45:14 (main)\n"
+    assert mask(f"were:\n{stack}case.py:3:1 (reproduce)") == "were:\ncase.py (reproduce)"
+
+
 def test_a_symptom_is_plain_text_with_gaps():
     assert contains("got f32[2]\n  and (3,)", "f32[2] and ...,)")
     assert not contains("b then a", "a...b")

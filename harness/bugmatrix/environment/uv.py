@@ -21,6 +21,7 @@ _CONNECTION = re.compile(
     r"UV_(HTTP_|CONCURRENT_|INDEX_.*_(USERNAME|PASSWORD)$|OFFLINE|NATIVE_TLS|SYSTEM_CERTS"
     r"|INSECURE_HOST|KEYRING_PROVIDER)"
 )
+_SPOILT = re.compile(r"Hash mismatch for `([\w.-]+)|Failed to install: ([\w.]+)-")
 _SETTINGS = ("UV_", "PIP_", "PYTHON", "VIRTUAL_ENV", "CONDA_", "JAX_", "XLA_", "TF_")
 
 
@@ -103,15 +104,22 @@ def install(
     ]
     arguments = ["pip", "install", "-r", "lock.in", "--python", str(python), "--no-deps"]
     arguments += ["--require-hashes", "--link-mode=hardlink", "--build-constraints=tools.in"]
-    try:
-        _uv(arguments, log, {"lock.in": [*_finding(links), *lines], "tools.in": build_tools})
-    except NoSolution as error:
-        raise Unavailable(f"the index no longer serves the lock: {error}") from None
-    except Unavailable as error:
-        # Otherwise uv would keep the wrong file, even once the index serves the right one.
-        if wrong := re.search(r"Hash mismatch for `([\w.-]+)", str(error)):
-            forget([wrong[1]], log)
-        raise
+    forgotten: list[str] = []
+    while True:
+        try:
+            _uv(arguments, log, {"lock.in": [*_finding(links), *lines], "tools.in": build_tools})
+            return
+        except NoSolution as error:
+            raise Unavailable(f"the index no longer serves the lock: {error}") from None
+        except Unavailable as error:
+            # uv would keep a download that is wrong or has lost a file, and fail on it for ever.
+            spoilt = _SPOILT.search(str(error))
+            if not spoilt or "disk is full" in str(error):
+                raise
+            forget([name := spoilt[1] or spoilt[2]], log)
+            if name in forgotten:
+                raise
+            forgotten.append(name)
 
 
 def requirement(name: str, version: str, wheels: dict[str, str]) -> str:

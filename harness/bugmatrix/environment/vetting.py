@@ -76,7 +76,9 @@ def of_wheels(venv: Path) -> Iterator[Listed]:
         package, site = record.parent.name.partition("-")[0], str(record.parents[1])
         with record.open(newline="", encoding="utf-8", errors="surrogateescape") as file:
             for path, listed, *_ in (row for row in csv.reader(file) if len(row) > 1):
-                yield Listed(package, f"{site}/{path}", _decoded(listed))
+                # Some wheels had their metadata edited after it was listed, as tensorflow 1.15's.
+                if not path.startswith(f"{record.parent.name}/"):
+                    yield Listed(package, f"{site}/{path}", _decoded(listed))
 
 
 def _decoded(listed: str) -> bytes | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bugmatrix import project
-from bugmatrix.case.model import Case, Pins
+from bugmatrix.case.model import BACKENDS, Case, Pins
 from bugmatrix.cells import Overrides, spec_of
 from bugmatrix.environment.locks import committed_lock
 from bugmatrix.record.model import Entry
@@ -21,7 +21,8 @@ class Reruns:
 
     def locked(self, case: Case, entry: Entry) -> Pins | None:
         """None unless the very lock that the cell ran on is committed."""
-        if entry.lock and entry.lock not in self.environments and entry.lock not in self._missing:
+        is_new = entry.lock not in self.environments and entry.lock not in self._missing
+        if entry.lock and is_new and entry.backend in BACKENDS:
             spec = spec_of(case, entry.pins, entry.backend, Overrides())
             lock = committed_lock(spec, project.owning(case.path), entry.platform)
             if lock and lock.python and lock.digest == entry.lock:

@@ -9,6 +9,8 @@ _MASKS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         (r"\x1b\[[0-9;?]*[A-Za-z]", ""),
+        # jax lists the stack at which a tracer leaked, which begins with the probe's own frames.
+        (r"(?m)^(?:<string>|.*bugmatrix/run/probe/\w+\.py):\d+(?::\d+)? \([\w<>]+\)\n", ""),
         (r"(?<![\w.>/])/[^\s'\"`]{0,300}/(?:site|dist)-packages/", ""),
         # A short hexadecimal number is more likely a value than an address.
         (r"\b0x(?:[0-9a-fA-F]{9,16}\b|(?<=at 0x)[0-9a-fA-F]+)", "0x<address>"),

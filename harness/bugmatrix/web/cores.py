@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, TypeVar
@@ -20,16 +21,23 @@ def on_all_cores(work: Callable[[T], str], items: Sequence[T]) -> list[str]:
     if (workers := min(cores, len(items) // _SHARE)) < 2:
         return list(map(work, items))
     _inherited[:] = [(work, items)]
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _leave_ctrl_c)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
     try:
         return list(pool.map(_work, range(len(items)), chunksize=_CHUNK))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _leave_ctrl_c() -> None:
+def _follow_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+    os._exit(1)
 
 
 def _work(index: int) -> str:

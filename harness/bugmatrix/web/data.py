@@ -54,7 +54,7 @@ def _of_row(life: Life, transitions: list[Transition]) -> Data:
     others = [each.line.package for each in transitions]
     failing = {backend for (_, backend), places in affected.items() if places}
     return {
-        "text": " ".join(words),
+        "text": plain(" ".join(words)),
         "errors": sorted({(w.core.blurred, *sorted(w.types)) for w in wordings if w.core.blurred}),
         "packages": _packages(case, life.package, others),
         "symptom": case.symptom.kind if case.symptom else "none",
