@@ -3,8 +3,10 @@
 Usage: python benchmarks/plain_run.py      (needs nox on PATH, and the package index)
 """
 
+import hashlib
 import os
 import re
+import stat
 import statistics
 import subprocess
 import tempfile
@@ -28,6 +30,9 @@ def main() -> None:
         whole = time.monotonic() - start
         kilobytes = int(subprocess.check_output(["du", "-sk", folder]).split()[0])
 
+        twice = _stored_twice(cache)
+        placed = twice - _stored_twice(cache, without="interpreters")
+
         cached = []
         for _ in range(5):
             start = time.monotonic()
@@ -40,7 +45,24 @@ def main() -> None:
     print(f"first verdict   {first:.0f} s")
     print(f"whole run       {whole:.0f} s")
     print(f"disk            {kilobytes * 1024 / 1e9:.1f} GB")
+    print(f"stored twice    {twice / 1e6:.0f} MB, of which {placed / 1e6:.0f} MB in interpreters")
     print(f"cached run      {statistics.median(cached):.2f} s (median of 5)")
+
+
+def _stored_twice(cache: Path, without: str = "") -> int:
+    """The bytes of files that have the same content as another, and are no link to it."""
+    by_size: dict[int, dict[int, str]] = {}
+    for folder, below, names in os.walk(cache):
+        below[:] = [name for name in below if Path(folder, name) != cache / without]
+        for path in (os.path.join(folder, name) for name in names):
+            if stat.S_ISREG((file := os.lstat(path)).st_mode):
+                by_size.setdefault(file.st_size, {})[file.st_ino] = path
+    wasted = 0
+    for size, paths in by_size.items():
+        if len(paths) > 1:
+            contents = {hashlib.sha256(Path(path).read_bytes()).digest() for path in paths.values()}
+            wasted += size * (len(paths) - len(contents))
+    return wasted
 
 
 if __name__ == "__main__":

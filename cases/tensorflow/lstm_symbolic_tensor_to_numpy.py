@@ -25,7 +25,7 @@
 The layer's first state is `tf.zeros` of a shape that holds a symbolic tensor, and `tf.zeros` gives
 that shape to `np.prod`. From numpy 1.20 the tensor's refusal to become an array gets through.
 Keep numpy below 1.20, or pass the first state yourself. The reported tensorflow excludes numpy
-1.20 in its requirements, so 1.15.0, which admits it, stands in.
+1.20 in its requirements, as all from 2.2.1 to 2.6.5 do, so 2.2.0 stands in.
 """
 
 import tensorflow as tf
