@@ -185,14 +185,13 @@ def test_an_interrupted_bisection_leaves_nothing_and_resumes(workspace, publish,
     pid = tmp_path / "pid"
     once = f"import os, time\n    if not os.path.exists(p := {str(pid)!r}):\n"
     publish(".SA", S=once + "        open(p, 'w').write(str(os.getpid())); time.sleep(99)")
-    (scratch := tmp_path / "scratch").mkdir()
-    process = workspace.start("bisect", "bug.py", "--json", TMPDIR=str(scratch))
+    process = workspace.start("bisect", "bug.py", "--json")
     wait_for(lambda: pid.exists() and pid.read_text())
     send(process.pid, signal.SIGINT)
     partial = json.loads(process.communicate(timeout=30)[0])
     assert (process.returncode, partial["complete"], partial["transitions"]) == (130, False, [])
     assert not is_running(pid.read_text())
-    assert not list(scratch.glob("bugmatrix-*"))
+    assert not list(workspace.scratch.iterdir())
     document = workspace.json("bisect", "bug.py")
     assert changes(document) == [("1.1", "1.2", "introduced", ["top"])]
     assert evidence(document, "cached") == ["1.0"]
