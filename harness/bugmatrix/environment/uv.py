@@ -3,6 +3,7 @@
 import datetime
 import os
 import re
+import sysconfig
 import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -23,6 +24,9 @@ _CONNECTION = re.compile(
 )
 _SPOILT = re.compile(r"Hash mismatch for `([\w.-]+)|Failed to install: ([\w.]+)-")
 _SETTINGS = ("UV_", "PIP_", "PYTHON", "VIRTUAL_ENV", "CONDA_", "JAX_", "XLA_", "TF_")
+
+# uv is found by these. In Python 3.11, a thread gets None for them while another loads them.
+sysconfig.get_config_vars()
 
 
 class NoSolution(Unavailable):
