@@ -1,7 +1,7 @@
 """What an interpreter really has installed."""
 
+import ast
 import contextlib
-import json
 import os
 import subprocess
 from pathlib import Path
@@ -12,7 +12,11 @@ from packaging.version import InvalidVersion, Version
 from bugmatrix.case.model import Pins
 from bugmatrix.errors import Unavailable
 
-_QUESTION = "import json, platform, sys; print(json.dumps([platform.python_version(), sys.path]))"
+# It imports nothing that would have to be compiled, and answers in ASCII under any locale.
+_QUESTION = """
+import sys
+print(repr([sys.version.split()[0], sys.path]).encode("ascii", "backslashreplace").decode())
+"""
 
 
 def inventory(python: Path, *, has_user_site: bool = True) -> Pins:
@@ -33,8 +37,8 @@ def inventory(python: Path, *, has_user_site: bool = True) -> Pins:
             timeout=120,
             check=True,
         )
-        version, path = json.loads(answer.stdout.splitlines()[-1])
-    except (OSError, subprocess.SubprocessError, ValueError, IndexError, TypeError):
+        version, path = ast.literal_eval(answer.stdout.splitlines()[-1].decode())
+    except (OSError, subprocess.SubprocessError, ValueError, IndexError, TypeError, SyntaxError):
         raise Unavailable(f"{python} doesn't run as a Python") from None
     found = {"python": version.rstrip("+")}
     for distribution in importlib.metadata.distributions(path=list(filter(None, path))):

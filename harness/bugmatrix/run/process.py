@@ -23,13 +23,17 @@ from bugmatrix.verdict.outcome import Outcome
 IMPORT_LIMIT = 300.0
 
 # The probe is found by its folder, leaves no bytecode there, and then gets out of the case's way.
+# What it imports does leave bytecode: some interpreters come with none for their own library.
 _BOOT = """
 import sys
-sys.path[0], wanted = sys.argv[1], sys.dont_write_bytecode
-sys.dont_write_bytecode = True
+from importlib.machinery import FileFinder, SourceFileLoader
+class Loader(SourceFileLoader):
+    def set_data(self, *_, **__): pass
+sys.path[0] = sys.argv[1]
+for folder in (sys.argv[1], sys.argv[1] + "/probe"):
+    sys.path_importer_cache[folder] = FileFinder(folder, (Loader, [".py"]))
 from probe.server import main
 del sys.path[0], sys.modules["probe"]
-sys.dont_write_bytecode = wanted
 main()
 """
 _VARIABLES = {
