@@ -56,6 +56,11 @@ class Race:
         with ThreadPoolExecutor(self.workers) as pool:
             list(pool.map(self._nox, [f"pytest-{version}" for version in RELEASES]))
 
+    def forks(self) -> None:
+        """All releases at once, so that no core waits for an import."""
+        with ThreadPoolExecutor(len(RELEASES)) as pool:
+            list(pool.map(self._nox, [f"forks-{version}" for version in RELEASES]))
+
     def remove_environments(self) -> None:
         """With their bytecode. The downloads and the interpreters stay."""
         for folder in (self.root / ".nox", cache.root() / "environments"):
@@ -77,9 +82,10 @@ def _race(race: Race, kind: str, runs: int) -> None:
         "bugmatrix": race.bugmatrix,
         "a process per case": race.processes,
         "one pytest process": race.pytest,
+        "bare forks": race.forks,
     }
     # The first round downloads, and records the cells as those of the corpus are.
-    for first in (functools.partial(race.bugmatrix, "--record"), race.processes, race.pytest):
+    for first in (ways | {"bugmatrix": functools.partial(race.bugmatrix, "--record")}).values():
         first()
     print(f"{CASES} cases {kind}, on {len(RELEASES)} releases and {race.workers} workers")
     for heading, is_cold in (("Environments built", False), ("From downloaded wheels", True)):

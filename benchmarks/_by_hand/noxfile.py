@@ -26,6 +26,11 @@ def define(version, python):
         session.install("-r", f"jax-{version}.txt", "pytest")
         session.run("pytest", "-q", "run_case.py")
 
+    @nox.session(name=f"forks-{version}", python=python)
+    def forks(session):
+        session.install("--no-deps", "-r", f"jax-{version}.txt")
+        session.run("python", "fork_cases.py")
+
 
 for line in Path("releases.txt").read_text().splitlines():
     define(*line.split(" ", 1))
