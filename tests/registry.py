@@ -58,6 +58,7 @@ def wheel(name, version, spin=None, requires=()):
     files = {
         f"{name}.py": f"VERSION = {version!r}\n" + (f"def spin():\n    {spin}\n" if spin else ""),
         f"{info}/METADATA": metadata + "".join(f"Requires-Dist: {each}\n" for each in requires),
+        f"{info}/NOTICE": "VERSION = '7.7'\n",  # Like a licence, another wheel may have it too.
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     }
     files[f"{info}/RECORD"] = "".join(map(listed, files.items())) + f"{info}/RECORD,,\n"

@@ -103,6 +103,16 @@ def test_no_file_of_a_package_is_stored_twice_nor_its_bytecode(workspace):
         assert len({file.stat().st_ino for file in files}) == 1
 
 
+def test_building_one_leaves_another_whole_whose_metadata_shares_a_file(workspace, registry):
+    registry.publish("twin", "7.7", "2024-01-01")
+    workspace.case()
+    workspace.run("run")
+    workspace.run("run", "spin", "--with", "twin==7.7")
+    notice = next(widget(workspace).parent.glob("widget-*/NOTICE"))
+    assert notice.samefile(next(workspace.cache.glob("environments/*/lib/*/*/twin.py")))
+    assert "building widget" not in workspace.run("run", "--fresh")
+
+
 def test_a_new_environment_needs_no_download_and_gets_the_bytecode_of_the_others(
     workspace, registry
 ):

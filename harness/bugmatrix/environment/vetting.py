@@ -23,6 +23,7 @@ class Listed(NamedTuple):
     package: str
     path: str
     sha256: bytes | None
+    may_differ: bool = False  # It is still stamped if it agrees, as another package may have it.
 
 
 def install_vetted(
@@ -43,9 +44,9 @@ def _passes(file: Listed, is_fresh: bool) -> bool:
         if is_stamped(status):
             return True
         if not is_fresh and not (_hash(file.path) == file.sha256 or _is_own(file, status)):
-            return False
+            return file.may_differ
     except FileNotFoundError:
-        return is_fresh or file.sha256 is None
+        return is_fresh or file.may_differ or file.sha256 is None
     with contextlib.suppress(PermissionError):  # It is another user's, and will be hashed again.
         stamp(file.path, status)
     return True
@@ -77,8 +78,8 @@ def of_wheels(venv: Path) -> Iterator[Listed]:
         with record.open(newline="", encoding="utf-8", errors="surrogateescape") as file:
             for path, listed, *_ in (row for row in csv.reader(file) if len(row) > 1):
                 # Some wheels had their metadata edited after it was listed, as tensorflow 1.15's.
-                if not path.startswith(f"{record.parent.name}/"):
-                    yield Listed(package, f"{site}/{path}", _decoded(listed))
+                is_metadata = path.startswith(f"{record.parent.name}/")
+                yield Listed(package, f"{site}/{path}", _decoded(listed), may_differ=is_metadata)
 
 
 def _decoded(listed: str) -> bytes | None:
