@@ -30,11 +30,12 @@ class Unavailable(Exception):
     """A cell could not be tried, which says nothing about its bug.
 
     `impossible` marks a cell that can't exist on this platform, as opposed to a mishap.
+    `refused` names a package of the backend's own, such as libtpu, that the index won't serve.
     """
 
-    def __init__(self, reason: str, *, impossible: bool = False) -> None:
+    def __init__(self, reason: str, *, impossible: bool = False, refused: str = "") -> None:
         super().__init__(reason)
-        self.impossible = impossible
+        self.impossible, self.refused = impossible, refused
 
 
 def shown(path: Path | str) -> str:

@@ -111,7 +111,7 @@ class Pool:
                 # Only the lock tells whether another spec has led to the same environment.
                 obtain_lock(cell.spec, cell.root, self.log)
             except Unavailable as error:
-                return Untried(str(error), error.impossible), False
+                return Untried.of(error), False
             except OSError as error:
                 return Untried(f"the environment can't be resolved: {explain(error)}"), False
             if (known := recall(cell)) and known.has_runs(job.runs):

@@ -52,7 +52,7 @@ class Runner:
             with backend.claim(job.cell.case) as units:
                 measurement = self._undisturbed(job, environment, units)
         except Unavailable as error:
-            return Untried(str(error), error.impossible)
+            return Untried.of(error)
         except OSError as error:
             return Untried(f"the case can't be started: {explain(error)}")
         if environment.lock and not job.cell.spec.is_local:

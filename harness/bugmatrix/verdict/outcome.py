@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from bugmatrix.case.model import Pins
+from bugmatrix.errors import Unavailable
 
 Kind = Literal["pass", "exception", "warning", "signal", "timeout", "exit", "conflict"]
 
@@ -88,3 +89,8 @@ class Measurement(Struct, frozen=True, kw_only=True):
 class Untried(Struct, frozen=True):
     reason: str
     impossible: bool = False
+    refused: str = ""  # a package of the backend's own that the index won't serve
+
+    @classmethod
+    def of(cls, error: Unavailable) -> "Untried":
+        return cls(str(error), error.impossible, error.refused)
