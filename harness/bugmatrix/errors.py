@@ -1,8 +1,10 @@
 """The two ways in which work stops short, and the exit statuses."""
 
 import difflib
+import os
 import re
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from pathlib import Path
 
@@ -13,6 +15,7 @@ class Exit(IntEnum):
     BAD_INPUT = 2
     UNTRIED = 3
     INTERRUPTED = 130
+    CLOSED_PIPE = 141
 
 
 class BadInput(Exception):
@@ -42,6 +45,28 @@ def shown(path: Path | str) -> str:
     """A path as the user would type it."""
     path, here = Path(path), Path.cwd()
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def command_line(verb: str, operands: Sequence[Path | str] = (), *options: str) -> str:
+    """Return a bugmatrix command that a shell reads back as exactly these words.
+
+    Operands that could be taken for options go last, after `--`.
+    """
+    names = [shown(each) if isinstance(each, Path) else each for each in operands]
+    has_dash = any(name.startswith("-") for name in names)
+    words = [*options, "--", *names] if has_dash else [*names, *options]
+    return " ".join(["bugmatrix", verb, *map(_quoted, words)])
+
+
+def _quoted(word: str) -> str:
+    """Quote a word for a shell, with escapes for the characters that a terminal can't show."""
+    if word.isprintable():
+        return shlex.quote(word)
+    escaped = (
+        chr(byte) if 32 <= byte < 127 and byte not in b"'\\" else f"\\{byte:03o}"
+        for byte in os.fsencode(word)
+    )
+    return f"$'{''.join(escaped)}'"
 
 
 def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
