@@ -10,12 +10,15 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from bugmatrix import backends, project
+from bugmatrix.case.frontends import engine_packages
 from bugmatrix.case.imports import main_package
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.environment import archive
 from bugmatrix.environment.git import Snapshot
 from bugmatrix.environment.knowledge import knowledge
-from bugmatrix.environment.spec import Spec
+from bugmatrix.environment.spec import PLATFORM, Spec
+
+_HAS_LIGHT_BUILDS = PLATFORM == "linux-x86_64"  # Elsewhere the usual builds are for the CPU alone.
 
 
 class Cell(Struct, frozen=True):
@@ -114,6 +117,8 @@ def _rows(case: Case, given: Pins) -> list[Pins]:
 
 def spec_of(case: Case, pins: Pins, backend: str, overrides: Overrides) -> Spec:
     spec, kit = Spec.of(case.dependencies, pins | overrides.pins), backends.ALL[backend].kit
+    if engines := engine_packages(case, spec.names, spec.pins, _HAS_LIGHT_BUILDS and not kit):
+        spec = Spec.of([*case.dependencies, *engines], spec.pins)
     return replace(spec, wheels=overrides.wheels, as_of=overrides.as_of, kit=kit)
 
 

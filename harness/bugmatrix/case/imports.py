@@ -16,10 +16,26 @@ from bugmatrix.errors import BadInput
 _CATCHES_IMPORT_ERROR = {"ImportError", "ModuleNotFoundError"}
 
 
+class Frontend(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A library that computes with one of several engines. imports.toml describes the fields."""
+
+    module: str
+    default: str
+    engines: dict[str, list[str]]
+    variable: str | None = None
+    switch: str | None = None
+    submodule: str | None = None
+    always_default: str | None = None
+    light: str | None = None
+    light_builds: dict[str, str] = {}
+
+
 class _Names(msgspec.Struct, forbid_unknown_fields=True):
     subjects: list[str]
     standard: list[str]
     packages: dict[str, list[str]]
+    builds: dict[str, list[str]]
+    frontends: dict[str, Frontend]
     usual: dict[str, str]
 
 
@@ -51,6 +67,7 @@ def imported_packages(path: Path, tree: ast.Module, named: Collection[str]) -> d
 def main_package(names: Collection[str]) -> str | None:
     """Of the packages of a script, the one that it is most likely about."""
     offered = [name for module in subjects() for name in _offering(module)]
+    offered += frontends()
     only = next(iter(names)) if len(names) == 1 else None
     return next((name for name in offered if name in names), only)
 
@@ -58,6 +75,16 @@ def main_package(names: Collection[str]) -> str | None:
 def subjects() -> list[str]:
     """The libraries that cases are about. Each builds on those after it."""
     return _names().subjects
+
+
+def frontends() -> dict[str, Frontend]:
+    """The packages that need an engine beside them, by name."""
+    return _names().frontends
+
+
+def usual_build(package: str) -> str:
+    """The package that this one is another build of, or else itself."""
+    return next((usual for usual, others in _names().builds.items() if package in others), package)
 
 
 def usual_imports() -> dict[str, str]:

@@ -1,16 +1,18 @@
 """An environment while it is being resolved, and what to ask of uv for it."""
 
 import datetime
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.requirements import Requirement
 
+from bugmatrix.case.imports import usual_build
 from bugmatrix.case.model import Pins
 from bugmatrix.environment import archive, era, uv
 from bugmatrix.environment.era import Companion
 from bugmatrix.environment.knowledge import CondaBuild, Repair, knowledge
-from bugmatrix.environment.releases import Release
+from bugmatrix.environment.releases import Release, releases
 from bugmatrix.environment.spec import Spec
 
 
@@ -34,7 +36,8 @@ class Draft:
     def as_of(self) -> datetime.datetime | None:
         if self.spec.as_of:
             return self.date
-        return era.cutoff_on(self.python, self.date, knowledge().pythons)
+        date = max([self.date, *_awaited(self.spec)]) if self.date else None
+        return era.cutoff_on(self.python, date, knowledge().pythons)
 
     @property
     def archive_pages(self) -> tuple[str, ...]:
@@ -45,6 +48,22 @@ class Draft:
     def from_conda(self) -> CondaBuild | None:
         source = self.companion and self.companion.source
         return source if isinstance(source, CondaBuild) else None
+
+
+def _awaited(spec: Spec) -> Iterator[datetime.datetime]:
+    """The dates by which the spec's unpinned packages had a release that suits its pins."""
+    repairs = knowledge().repairs_for(spec.pins)
+    for wanted in (Requirement(text) for repair in repairs for text in repair.wait_for):
+        for name in spec.names:
+            if name not in spec.pins and usual_build(name) == wanted.name:
+                dates = [
+                    release.date
+                    for version, release in releases(name).items()
+                    if release.date and not release.yanked and not version.is_prerelease
+                    if version in wanted.specifier
+                ]
+                if dates:
+                    yield (min(dates) + era.GRACE).replace(microsecond=0)
 
 
 def request_for(draft: Draft, repairs: tuple[Repair, ...]) -> uv.Request:

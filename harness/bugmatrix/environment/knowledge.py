@@ -2,16 +2,19 @@
 
 import datetime
 import functools
+import re
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from bugmatrix import project
+from bugmatrix.case.imports import usual_build
 from bugmatrix.case.model import Pins
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import BadInput
@@ -40,9 +43,24 @@ class Repair(Data, frozen=True):
     not_before: datetime.date | None = None
     days_late: dict[str, int] = {}
     only_binary: tuple[str, ...] = ()
+    wait_for: tuple[str, ...] = ()
 
     def applies(self, versions: Pins) -> bool:
         return all(meets(versions, requirement) for requirement in self.when)
+
+    def filled(self, versions: Pins) -> "Repair":
+        """The repair with each `{name}` replaced by that package's series, like 2.16."""
+
+        def series(found: re.Match[str]) -> str:
+            version = Version(versions[found[1]])
+            return f"{version.major}.{version.minor}"
+
+        def fill(texts: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(re.sub(r"\{([\w-]+)\}", series, text) for text in texts)
+
+        return replace(
+            self, add=fill(self.add), constrain=fill(self.constrain), wait_for=fill(self.wait_for)
+        )
 
 
 def meets(versions: Pins, requirement: str) -> bool:
@@ -101,7 +119,9 @@ class Knowledge(Data, frozen=True):
     pair: Pair
 
     def repairs_for(self, versions: Pins) -> tuple[Repair, ...]:
-        return tuple(repair for repair in self.repairs if repair.applies(versions))
+        """The repairs that these versions call for. Any build of a package counts as it."""
+        versions = {usual_build(name): version for name, version in versions.items()} | versions
+        return tuple(each.filled(versions) for each in self.repairs if each.applies(versions))
 
 
 class _Pythons(Data, frozen=True):
