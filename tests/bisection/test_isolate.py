@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bugmatrix.bisection.isolate import isolate
+from bugmatrix.bisection.isolate import MOST_MISSES, MOST_MIXTURES, isolate
 
 NAMES = list("abcdefghijklmnopqrst")
 name = st.sampled_from(NAMES)
@@ -50,3 +50,14 @@ def test_the_chief_suspect_takes_one_swap_and_any_other_few():
 def test_mixtures_that_show_neither_side_keep_packages_together():
     blamed, _ = blame(lambda taken: "a" in taken, broken=lambda t: ("a" in t) != ("b" in t))
     assert blamed == {"a", "b"}
+
+
+def test_the_search_ends_soon_where_no_mixture_can_be_had():
+    assert blame(lambda taken: "a" in taken, broken=lambda _: True) == (set(NAMES), MOST_MISSES)
+
+
+@given(name, st.randoms(use_true_random=False))
+def test_a_search_that_is_cut_short_still_names_the_culprit(culprit, random):
+    blamed, tried = blame(lambda taken: culprit in taken, broken=lambda _: random.random() < 0.6)
+    assert culprit in blamed
+    assert tried <= MOST_MIXTURES

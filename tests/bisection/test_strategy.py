@@ -5,11 +5,13 @@ from hypothesis import strategies as st
 
 from bugmatrix.bisection.axes import REACH
 from bugmatrix.bisection.strategy import (
+    BUDGET,
     INCOMPATIBLE,
     UNAVAILABLE,
     History,
     likely_next,
     next_steps,
+    reach_within,
 )
 
 # A history is written with a letter for each release: a pass, three failures, and the two skips.
@@ -23,11 +25,12 @@ hints = st.sets(st.integers(0, 60), max_size=3)
 
 def explore(truth, hints=(), every=False, known=(), width=2):
     seen = {step: SIGHTS[truth[step]] for step in known if step < len(truth)}
+    reach = reach_within(BUDGET - bool(hints), len(truth) - truth.count("_"), REACH)
     while True:
         history = History(len(truth), seen)
         has_failed = any(truth[step] in "ABC" for step in seen)
         sweep = len(truth) if every else 0 if has_failed else width
-        steps = next_steps(history, hints, REACH, sweep)
+        steps = next_steps(history, hints, reach, sweep, BUDGET)
         if not steps:
             return history
         ahead = likely_next(history, steps, sweep)
@@ -38,6 +41,12 @@ def explore(truth, hints=(), every=False, known=(), width=2):
 def true_transitions(truth):
     comparable = [step for step, letter in enumerate(truth) if letter not in "#_"]
     return [(a, b) for a, b in itertools.pairwise(comparable) if truth[a] != truth[b]]
+
+
+def true_borders(truth):
+    measured = [step for step, letter in enumerate(truth) if letter != "_"]
+    pairs = itertools.pairwise(measured)
+    return [(a, b) for a, b in pairs if (truth[a] == "#") != (truth[b] == "#")]
 
 
 @given(histories, hints, hints)
@@ -70,14 +79,46 @@ def test_what_is_not_run_lies_in_a_short_gap_between_two_alike(truth, hints):
 
 @given(histories)
 def test_a_border_is_true_and_adjacent(truth):
-    for old, new in explore(truth).borders():
-        assert set(truth[old + 1 : new]) <= {"_"}
-        assert (truth[old] == "#") != (truth[new] == "#")
+    assert set(explore(truth).borders()) <= set(true_borders(truth))
+    assert explore(truth, every=True).borders() == true_borders(truth)
+
+
+@given(st.text(".ABC#", min_size=1, max_size=BUDGET), hints, st.integers(0, 30))
+def test_a_short_range_is_run_whole(truth, hints, absent):
+    history = explore("_" * absent + truth, hints, known=range(absent))
+    assert history.untried == []
+
+
+@given(st.data())
+def test_an_old_failure_hides_no_regression_of_two_releases_among_21(data):
+    size = data.draw(st.integers(6, 21))
+    old = data.draw(st.integers(1, size - 4))
+    at = data.draw(st.integers(old + 1, size - 3))
+    truth = ("A" * old + "." * (at - old) + "BB").ljust(size, ".")
+    assert explore(truth).transitions() == true_transitions(truth)
+
+
+@given(histories, hints)
+def test_nothing_is_inferred_while_the_budget_lasts(truth, hints):
+    history = explore(truth, hints)
+    earned = BUDGET + BUDGET // 2 * max(0, len(history.transitions()) - 1)
+    assert not history.untried or len(history.measured) >= earned
+
+
+def test_a_history_that_keeps_changing_is_searched_more_closely():
+    truth = "A" * 8 + "." * 8 + "B" * 8 + "." * 24
+    for at in range(25, 45):
+        hiding = truth[:at] + "CCC" + truth[at + 3 :]
+        assert explore(hiding).transitions() == true_transitions(hiding)
+
+
+def test_a_stretch_of_incompatible_releases_has_two_borders():
+    assert explore("." * 20 + "#" * 8 + "." * 20).borders() == [(19, 20), (27, 28)]
 
 
 def test_one_transition_among_48_takes_at_most_12_probes():
-    for at, hint, (old, new) in itertools.product(range(1, 48), range(48), [".A", "A."]):
-        history = explore(old * at + new * (48 - at), hints=[hint])
+    for at, hint, (old, new) in itertools.product(range(1, 48), range(-1, 48), [".A", "A."]):
+        history = explore(old * at + new * (48 - at), hints=[hint] if hint >= 0 else [])
         assert history.transitions() == [(at - 1, at)]
         assert len(history.seen) <= 12
 

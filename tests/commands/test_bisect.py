@@ -16,6 +16,7 @@ SPINS = {
     "A": BAD,
     "R": "raise ValueError('a bad axis, in other words')",
     "B": "raise KeyError('``` | [bold] \\x1b[2J' + chr(7))",
+    "I": "pass\nimport a_backend",
     "#": None,
 }
 
@@ -59,7 +60,17 @@ def test_a_whole_history_of_a_plain_script(workspace, publish):
     ]
     assert document["transitions"][2]["skipped"] == ["1.7", "1.8"]
     borders = [(b["side"], b["incompatible"], b["compatible"]) for b in document["borders"]]
-    assert borders == [("lower", "1.1", "1.2"), ("upper", "1.12", "1.11")]
+    assert borders == [
+        ("lower", "1.1", "1.2"),
+        ("upper", "1.8", "1.6"),
+        ("lower", "1.8", "1.9"),
+        ("upper", "1.12", "1.11"),
+    ]
+    missing = "`AttributeError: module 'top' has no attribute 'spin'` (to blame: top)."
+    assert document["answer"].endswith(
+        f"It can't run up to top 1.1: {missing} It can't run on top 1.8: {missing}"
+        f" It can't run from top 1.12 on: {missing} Couldn't be tried: top 1.7."
+    )
     assert document["probes"] == 0
 
     command = shlex.split(document["transitions"][0]["after"]["command"])
@@ -71,10 +82,14 @@ def test_it_says_what_was_run_and_what_is_inferred(workspace, publish):
     publish("." * 5 + "A" * 10)
     document = workspace.json("bisect", "bug.py")
     assert changes(document) == [("1.4", "1.5", "introduced", ["top"])]
-    assert document["probes"] == len(evidence(document, "run")) <= 6
-    assert len(evidence(document, "inferred")) == 15 - document["probes"]
+    assert document["probes"] == len(evidence(document, "run")) == 12
+    assert evidence(document, "inferred") == ["1.1", "1.3", "1.7"]
+    assert document["answer"] == (
+        "Introduced in top 1.5. Inferred and not run, so another change could hide there:"
+        " top 1.1, 1.3 and 1.7."
+    )
     assert [document["transitions"][0][side]["runs"] for side in ("before", "after")] == [3, 3]
-    assert "  - Inferred: 1.8 to 1.13\n" in workspace.run("bisect", "bug.py")
+    assert "  - Inferred: 1.1, 1.3\n" in workspace.run("bisect", "bug.py")
 
 
 def test_another_failure_does_not_end_the_search_for_the_symptom(workspace, publish):
@@ -99,6 +114,9 @@ def test_yanked_releases_and_pre_releases_come_only_on_request(workspace, publis
     assert tried() == ["1.0"]
     assert tried("--pre") == ["1.0", "2.0rc1"]
     assert tried("--yanked") == tried("--to", "1.1") == ["1.0", "1.1"]
+    assert workspace.json("bisect", "bug.py", "--pre")["answer"] == (
+        "Introduced in top 2.0rc1. Yanked, and not tried without `--yanked`: top 1.1."
+    )
 
 
 @pytest.mark.parametrize(
@@ -106,7 +124,8 @@ def test_yanked_releases_and_pre_releases_come_only_on_request(workspace, publis
     [
         ("...", 0, "it passes on every release that was run"),
         ("AAA", 0, "it fails in one way on every release that was run: `ValueError: bad axis`"),
-        ("###", 0, "it is incompatible with every release that could be tried"),
+        ("###", 3, "No release could run the script: it is incompatible with every release"),
+        ("II", 3, "No release could run the script: it fails in its imports on every release"),
         ("___", 3, "No release could be tried"),
     ],
 )
@@ -123,6 +142,18 @@ def test_a_failed_download_widens_the_answer_and_is_no_success(workspace, publis
     document = workspace.json("bisect", "bug.py", status=3)
     assert changes(document) == [("1.0", "1.2", "introduced", ["top"])]
     assert document["history"][1]["verdict"] == "unavailable"
+    assert document["answer"] == "Introduced after top 1.0 and by 1.2. Couldn't be tried: top 1.1."
+
+
+@pytest.mark.parametrize("name", ["-dash", "a $(touch b) c.py"])
+def test_a_shell_can_run_the_commands_whatever_the_script_is_called(workspace, publish, name):
+    publish(".A")
+    (workspace.root / "bug.py").rename(workspace.root / name)
+    printed, _ = workspace.start("bisect", "--json", "--", name).communicate(timeout=200)
+    command = json.loads(printed)["transitions"][0]["after"]["command"]
+    shell = ["bash", "-c", f'python=$0; bugmatrix() {{ "$python" -m bugmatrix "$@"; }}; {command}']
+    assert "ValueError: bad axis" in workspace.run(under=shell)
+    assert not (workspace.root / "b").exists()
 
 
 @pytest.mark.parametrize(
@@ -171,6 +202,21 @@ def test_repeat_finds_what_a_single_run_would_miss(workspace, publish, tmp_path)
     said = workspace.run("bisect", "bug.py", "--repeat", "5")
     assert "Introduced in top 1.1." in said
     assert "Runs that failed: 0 of 5 on 1.0, 1 of 5 on 1.1." in said
+
+
+def test_releases_that_are_all_flaky_make_no_transition(workspace, publish, tmp_path):
+    count = f"p = {str(tmp_path)!r} + '/' + VERSION; open(p, 'a').write('x')"
+    publish("~~~", **{"~": f"{count}\n    if len(open(p).read()) % 2 == 0: {BAD}"})
+    document = workspace.json("bisect", "bug.py")
+    assert document["transitions"] == []
+    assert document["answer"].startswith("No transition: it is flaky on top 1.0, 1.1 and 1.2 (")
+
+
+def test_a_pass_after_a_flaky_release_is_a_fix(workspace, publish, tmp_path):
+    publish("~.", **{"~": every_fifth_run(tmp_path, BAD)})
+    document = workspace.json("bisect", "bug.py", "--raises", "ValueError", "--repeat", "5")
+    assert [step["verdict"] for step in document["history"]] == ["flaky", "fixed"]
+    assert document["answer"] == "Fixed in top 1.1. It is flaky on top 1.0 (1 of 5 runs failed)."
 
 
 def test_a_message_that_is_never_the_same_makes_no_transition(workspace, publish):

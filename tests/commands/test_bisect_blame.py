@@ -67,7 +67,7 @@ def test_the_day_and_the_release_that_did_it(workspace, stack):
     document = workspace.json("bisect", "bug.py", "--since", "2024-01-05", "--until", "2024-02-10")
     (transition,) = document["transitions"]
     assert (transition["from"], transition["to"]) == ("2024-01-19", "2024-01-20")
-    assert document["answer"] == "Introduced on 2024-01-20 by engine 2.0."
+    assert document["answer"].startswith("Introduced on 2024-01-20 by engine 2.0.")
     (cell,) = workspace.json(*shlex.split(transition["before"]["command"])[1:])["cells"]
     assert (cell["verdict"], cell["packages"]) == ("passes", transition["before"]["packages"])
 
@@ -147,7 +147,53 @@ def test_no_commit_is_blamed_for_what_none_shows(workspace, clone):
     clone.git("tag", "2.0")
     transition = find_commit(workspace, clone)
     assert transition["commits"] == []
-    assert "shows it" in transition["no_commit"]
+    assert transition["no_commit"].endswith("shows it, in the environment of either")
+
+
+def test_a_commit_that_follows_its_environment_clears_the_package(workspace, stack, tmp_path):
+    stack("engine<2", "engine>=2")
+    clone = Clone(tmp_path / "clone")
+    for tag in ("v1.0", "v2.0"):
+        clone.commit(CALLS)
+        clone.git("tag", tag)
+    transition = find_commit(workspace, clone)
+    assert (transition["blame"], transition["inseparable"]) == (["engine"], False)
+    assert transition["no_commit"].endswith("the change is not in the commits of top")
+
+
+def test_a_removed_name_has_a_blame_and_a_commit(workspace, clone, registry):
+    registry.publish("top", "1.5", "2024-01-15")
+    for spin in ("not Python", "return 2"):
+        clone.commit(spin)
+    culprit = clone.commit(
+        "pass\ndel spin\ndef __getattr__(_): raise AttributeError('spin is gone')"
+    )
+    clone.git("tag", "v1.5")
+    document = workspace.json("bisect", "bug.py", "--to", "1.5", "--repo", str(clone.folder))
+    (border,) = document["borders"]
+    assert (border["side"], border["blame"], border["commit"]) == ("upper", ["top"], culprit)
+    assert document["answer"] == (
+        "It can't run from top 1.5 on: `AttributeError: module 'top' has no attribute 'spin'`"
+        f" (to blame: top, commit {culprit[:12]})."
+        " Otherwise it passes on every release that was run."
+    )
+
+
+def test_the_blame_for_a_border_may_fall_on_another_package(workspace, registry):
+    registry.publish("engine", "1.0", "2024-01-01", "return 1")
+    registry.publish("engine", "2.0", "2024-01-20")
+    for version, date in [("1.0", "2024-01-02"), ("2.0", "2024-02-01")]:
+        registry.publish("top", version, date, "return 1", ["engine"])
+    (workspace.root / "bug.py").write_text("import top, engine\nengine.spin()\n")
+    (border,) = workspace.json("bisect", "bug.py", "--package", "top")["borders"]
+    assert (border["incompatible"], border["blame"]) == ("2.0", ["engine"])
+
+
+def test_pins_that_exclude_each_other_make_a_border(workspace, stack):
+    stack(new_needs="engine>=2")
+    flags = ["--package", "top", "--with", "engine==1.0"]
+    said = workspace.run("bisect", "bug.py", *flags)
+    assert "It can't run from top 2.0 on: `the pins exclude each other" in said
 
 
 def test_commits_that_no_release_has_yet(workspace, clone):

@@ -1,5 +1,6 @@
 """The steps of a bisection: the releases of a package, its commits, or the days since a date."""
 
+import bisect
 import dataclasses
 import datetime
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from packaging.version import Version
 
 from bugmatrix.bisection.search import Axis
 from bugmatrix.bisection.source import Source
+from bugmatrix.bisection.strategy import BUDGET, reach_within
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell, Overrides, spec_of
 from bugmatrix.environment import conda, era
@@ -23,7 +25,7 @@ from bugmatrix.errors import BadInput, Unavailable
 from bugmatrix.record.model import Record
 from bugmatrix.verdict.outcome import Untried
 
-# Of 48 releases that makes 8 to survey and 3 to narrow, which leaves one of 12 for a hint.
+# The widest spacing of releases. Of 48 that makes 8 to survey, 3 to narrow and one for a hint.
 REACH = 7
 _SURVEYED = 8
 
@@ -55,7 +57,19 @@ def along_releases(
         # Where the reported release can't be had, the next that can is the best guess.
         later = [step for v, step in usable.items() if v >= Version(case.reported[package])]
         hints.update(later[:1])
-    return Axis(package, "release", list(map(str, versions)), cells, REACH, hints, absent)
+    reach = reach_within(BUDGET - bool(hints), len(usable), REACH)
+    labels, left_out = list(map(str, versions)), _yanked_among(package, versions)
+    return Axis(package, "release", labels, cells, reach, hints, absent, left_out)
+
+
+def _yanked_among(package: str, versions: Sequence[Version]) -> dict[str, int]:
+    """Return the yanked releases that the range leaves out, each with the step that follows it."""
+    listed = releases(package).values() if package != "python" else ()
+    return {
+        str(each.version): bisect.bisect(versions, each.version)
+        for each in listed
+        if each.yanked and not each.version.is_prerelease and each.version not in versions
+    }
 
 
 def _versions(case: Case, wanted: Range) -> list[Version]:

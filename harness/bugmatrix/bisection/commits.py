@@ -22,10 +22,14 @@ class Culprit:
     commits: tuple[Commit, ...] = ()  # the last behaves like the new side; the others can't tell
     merge: Commit | None = None  # that brought it to the main line
     reason: str = ""
+    # It behaves like each side in that side's environment, so the cause is in another package.
+    witness: Commit | None = None
 
 
 class _BetweenSides(Search):
     """A commit is like one of the two sides or is skipped: between releases, much is broken."""
+
+    budget = 0
 
     def __init__(self, axis: Axis, outer: Search, pair: Pair) -> None:
         super().__init__(axis, outer.pool, outer.repeats, outer.watch)
@@ -47,11 +51,15 @@ class _BetweenSides(Search):
     def _sweep(self) -> int:
         return 0
 
+    def _doubtful_ends(self, history: History) -> dict[int, int]:
+        return {}
+
 
 class CommitFinder:
     def __init__(self, source: Source, search: Search, pair: Pair) -> None:
         self._source, self._repository = source, source.repository
         self._search, self._pair = search, pair
+        self._sights: dict[tuple[str, Commit], Sight] = {}  # by environment and commit
 
     def find(self) -> Culprit:
         try:
@@ -72,12 +80,23 @@ class CommitFinder:
         for cell in cells:
             if culprit := self._along(line, modules, cell):
                 return culprit
+        if witness := next((commit for commit in line if self._follows(commit, cells)), None):
+            reason = (
+                f"commit {witness.id[:12]} behaves like {old} in the environment of {old}, and like"
+                f" {new} in that of {new}, so the change is not in the commits of {source.package}"
+            )
+            return Culprit(reason=reason, witness=witness)
         if self._repository.is_shallow:
             raise Unavailable("the clone is shallow; `git fetch --unshallow --tags` completes it")
-        raise Unavailable(
-            f"no commit from {old} to {new} shows it, in the environment of either. It comes from"
-            " another package, or the clone lacks the commit"
-        )
+        reason = f"no commit from {old} to {new} shows it, in the environment of either"
+        if not source.tagged(Version(new)):
+            reason += f". The clone has no tag for {new}, and may lack the commit"
+        raise Unavailable(reason)
+
+    def _follows(self, commit: Commit, cells: Sequence[Cell]) -> bool:
+        """Return whether a commit took the side of each environment in which it ran."""
+        sights = [self._sights.get((cell.spec.name, commit)) for cell in cells]
+        return sights == [frozenset({"old"}), frozenset({"new"})]
 
     def _along(
         self, line: Sequence[Commit], modules: tuple[str, ...], cell: Cell
@@ -89,6 +108,7 @@ class CommitFinder:
         search = _BetweenSides(axis, self._search, self._pair)
         search.run()
         seen = search.history().seen
+        self._sights |= {(cell.spec.name, line[step]): sight for step, sight in seen.items()}
         # Of a change that was reverted and made again, the last is the one that was released.
         found = [pair for pair in search.transitions() if "new" in seen[pair[1]]]
         return self._within(search, found[-1]) if found else None

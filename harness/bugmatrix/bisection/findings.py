@@ -9,7 +9,7 @@ from bugmatrix.bisection.commits import CommitFinder, Culprit
 from bugmatrix.bisection.search import Axis, Search
 from bugmatrix.bisection.sights import failures, telling
 from bugmatrix.bisection.source import Source
-from bugmatrix.bisection.strategy import UNAVAILABLE, Pair, Sight
+from bugmatrix.bisection.strategy import INCOMPATIBLE, UNAVAILABLE, Pair, Sight
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell
 from bugmatrix.verdict.change import Change, change_between
@@ -41,6 +41,17 @@ class Step:
     def failed_runs(self) -> int:
         return len(failures(self.cell.case.symptom, self.measurement))
 
+    @property
+    def could_run(self) -> bool:
+        """Whether the script got past its imports and had its names, or showed the symptom."""
+        if not isinstance(self.seen, Measurement) or self.sight == INCOMPATIBLE:
+            return False
+        symptom = self.cell.case.symptom
+        return any(
+            each.origin != "import" or (symptom and matches(symptom, each))
+            for each in self.seen.outcomes
+        )
+
 
 @dataclass(frozen=True)
 class Transition:
@@ -54,10 +65,26 @@ class Transition:
 
 @dataclass(frozen=True)
 class Border:
-    side: Literal["lower", "upper"]
-    incompatible: Step
-    compatible: Step
+    """Two neighbours of which only one can run the script."""
+
+    old: Step
+    new: Step
     skipped: list[Step]
+    blame: Blame | None  # None where a bisection was interrupted before it
+    culprit: Culprit | None
+
+    @property
+    def side(self) -> Literal["lower", "upper"]:
+        """The end of the compatible steps at which it lies."""
+        return "lower" if self.old.sight == INCOMPATIBLE else "upper"
+
+    @property
+    def incompatible(self) -> Step:
+        return self.old if self.side == "lower" else self.new
+
+    @property
+    def compatible(self) -> Step:
+        return self.new if self.side == "lower" else self.old
 
 
 @dataclass(frozen=True)
@@ -71,6 +98,13 @@ class Findings:
     saw_the_bug: bool
     varying: list[str]  # the types of error whose messages were not compared
     complete: bool
+    coarse: bool
+    # The inferred steps, but for days whose environment is the same as that of a measured one.
+    guessed: list[Step]
+
+    @property
+    def could_run(self) -> bool:
+        return any(step.could_run for step in self.steps)
 
 
 def steps_of(search: Search) -> list[Step]:
@@ -82,6 +116,7 @@ def steps_of(search: Search) -> list[Step]:
         seen = search.observed.get(at)
         if isinstance(seen, Measurement):
             verdict = judge(symptom, seen.outcomes, seen.workaround, reproduced)
+            # The symptom leads a step's failures, so one run that showed it counts, as in a record.
             reproduced |= bool(symptom and matches(symptom, telling(symptom, seen)))
             evidence: Evidence = "run" if at in search.ran else "cached"
             steps.append(Step(label, cell, evidence, verdict, history.seen[at], seen))
@@ -115,7 +150,7 @@ class Bisection:
             search.run(every)
             runs = search.repeats.to_confirm
             self._blames, self._culprits = {}, {}
-            for pair in search.transitions():
+            for pair in [*search.transitions(), *search.history().borders()]:
                 self._explain(pair)
             # Where flakiness first showed only now, all that came before rests on too few runs.
             self._complete = runs == search.repeats.to_confirm
@@ -123,6 +158,13 @@ class Bisection:
     def _explain(self, pair: Pair) -> None:
         search, source, axis = self._search, self._source, self._search.axis
         span = " to ".join(axis.labels[step] for step in pair)
+        if any(search.measurements[step].outcomes[0].kind == "conflict" for step in pair):
+            # That side has no environment to mix, or to run a commit in.
+            moved = (axis.name,) if axis.noun == "release" else ()
+            self._blames[pair] = Blame(moved, moved)
+            if source:
+                self._culprits[pair] = Culprit(reason="the pins exclude each other on one side")
+            return
         if axis.noun == "commit":
             blame = Blame((axis.name,), (axis.name,))
         else:
@@ -131,9 +173,12 @@ class Bisection:
         self._blames[pair] = blame
         if source and source.package in blame.packages:
             self._announce(f"Looking for the commit of {source.package}, from {span}.")
-            self._culprits[pair] = CommitFinder(source, search, pair).find()
-            if self._culprits[pair].commits:  # They have parted what no two releases could.
+            self._culprits[pair] = culprit = CommitFinder(source, search, pair).find()
+            # Commits can part what no two releases could.
+            if culprit.commits:
                 self._blames[pair] = Blame((source.package,), blame.differing)
+            elif culprit.witness:
+                self._blames[pair] = blame.without(source.package)
             search.watch(search, None)
         elif source:
             self._culprits[pair] = Culprit(reason=f"{source.package} is not to blame")
@@ -154,9 +199,13 @@ class Bisection:
             for old, new in search.transitions()
         ]
         borders = [
-            Border("lower", steps[old], steps[new], steps[old + 1 : new])
-            if new in history.comparable
-            else Border("upper", steps[new], steps[old], steps[old + 1 : new])
+            Border(
+                steps[old],
+                steps[new],
+                steps[old + 1 : new],
+                self._blames.get((old, new)),
+                self._culprits.get((old, new)),
+            )
             for old, new in history.borders()
         ]
         return Findings(
@@ -169,4 +218,6 @@ class Bisection:
             search.has_seen_the_bug(),
             sorted(name.rpartition(".")[2] or kind for kind, name in search.lens.varying),
             self._complete,
+            search.coarse,
+            [steps[at] for at in sorted(history.inferred())],
         )

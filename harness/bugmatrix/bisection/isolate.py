@@ -14,28 +14,37 @@ Side = Literal["old", "new"]
 Ties = Collection[tuple[str, str]]
 
 
+# Each mixture is an environment to build. One culprit among 100 packages takes 8 that tell.
+MOST_MIXTURES = 12
+MOST_MISSES = 4
+
+
 def isolate(
     packages: Sequence[str], ties: Ties, side_of: Callable[[Mixture], Side | None]
 ) -> tuple[Mixture, Mixture]:
-    """The two closest mixtures that behave differently. `packages` has the likeliest first.
+    """Return the two closest mixtures that behave differently. The likeliest package is first.
 
-    `side_of` gives None for a mixture that can't be had, or that behaves like neither side.
+    `side_of` gives None for a miss: a mixture that can't be had, or that behaves like neither side.
+    The search gives up after `MOST_MIXTURES`, or after `MOST_MISSES` in a row.
     """
     old, new = frozenset[str](), frozenset(packages)
     tried: set[Mixture] = set()
-    while True:
-        for mixture in _between(old, new, packages, ties):
-            if mixture in tried:
-                continue
-            tried.add(mixture)
-            if side := side_of(mixture):
-                old, new = (mixture, new) if side == "old" else (old, mixture)
-                break
-        else:
-            return old, new
+    misses = 0
+    while len(tried) < MOST_MIXTURES and misses < MOST_MISSES:
+        mixture = next(
+            (each for each in between(old, new, packages, ties) if each not in tried), None
+        )
+        if mixture is None:
+            break
+        tried.add(mixture)
+        if side := side_of(mixture):
+            old, new = (mixture, new) if side == "old" else (old, mixture)
+        misses = 0 if side else misses + 1
+    return old, new
 
 
-def _between(old: Mixture, new: Mixture, packages: Sequence[str], ties: Ties) -> Iterator[Mixture]:
+def between(old: Mixture, new: Mixture, packages: Sequence[str], ties: Ties) -> Iterator[Mixture]:
+    """Yield the mixtures between two that the ties allow, in the order in which to try them."""
     backwards = [(b, a) for a, b in ties]
     for part in _parts([name for name in packages if name in new - old], packages[:1]):
         for mixture in (old | _closure(part, ties), new - _closure(part, backwards)):

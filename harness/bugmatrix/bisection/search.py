@@ -5,9 +5,18 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from bugmatrix.bisection.borders import side_of_border
 from bugmatrix.bisection.isolate import Side
 from bugmatrix.bisection.sights import Lens, failures, is_unsteady
-from bugmatrix.bisection.strategy import History, Pair, Sight, likely_next, next_steps
+from bugmatrix.bisection.strategy import (
+    BUDGET,
+    INCOMPATIBLE,
+    History,
+    Pair,
+    Sight,
+    likely_next,
+    next_steps,
+)
 from bugmatrix.cells import Cell
 from bugmatrix.run.pool import Pool
 from bugmatrix.run.runner import RAISED_RUNS, Job
@@ -15,6 +24,8 @@ from bugmatrix.verdict.judge import matches
 from bugmatrix.verdict.outcome import Measurement, Untried
 
 USUAL_RUNS = 3
+# Most flaky releases show it within this many runs, and are then no side that needs all the rest.
+_INTERIM_RUNS = 8
 
 
 @dataclass
@@ -32,6 +43,11 @@ class Repeats:
     def to_confirm(self) -> int:
         return max(self.asked, 2) if self.asked else RAISED_RUNS if self.raised else USUAL_RUNS
 
+    def next_for(self, seen: Measurement) -> int:
+        """Return how many runs a side is to have next, on its way to being confirmed."""
+        is_early = not self.asked and not seen.has_runs(_INTERIM_RUNS)
+        return min(self.to_confirm, _INTERIM_RUNS) if is_early else self.to_confirm
+
     def job(self, cell: Cell, runs: int, known: Measurement | None = None) -> Job:
         return Job(cell, to_confirm=known, runs=runs, chances=max(self.asked or 0, RAISED_RUNS))
 
@@ -47,6 +63,7 @@ class Axis:
     reach: int  # no run of this many steps stays untried
     hints: Collection[int] = ()
     absent: dict[int, Untried] = field(default_factory=dict)  # known without trying
+    yanked: dict[str, int] = field(default_factory=dict)  # left out, each before that step
 
     @property
     def prefix(self) -> str:
@@ -57,6 +74,8 @@ class Axis:
 class Search:
     """`watch` hears of the steps that are about to be run, and of each that has ended."""
 
+    budget = BUDGET
+
     def __init__(
         self,
         axis: Axis,
@@ -65,7 +84,7 @@ class Search:
         watch: Callable[["Search", int | None], None] = lambda *_: None,
         coarse: bool = False,
     ) -> None:
-        self._coarse = coarse
+        self.coarse = coarse
         self.axis, self.pool, self.repeats, self.watch = axis, pool, repeats, watch
         self.case = axis.cells[0].case
         self.observed: dict[int, Measurement | Untried] = dict(axis.absent)
@@ -82,8 +101,8 @@ class Search:
             # Repeats come first: one that disagrees moves the transitions.
             runs = self._doubtful(history)
             if not runs:
-                steps = next_steps(history, self.axis.hints, self.axis.reach, sweep)
-                runs = dict.fromkeys(steps, self.repeats.at_first)
+                steps = next_steps(history, self.axis.hints, self.axis.reach, sweep, self.budget)
+                runs = dict.fromkeys(steps, self.repeats.at_first) or self._doubtful_ends(history)
             if not runs:
                 return
             self._measure(runs, likely_next(history, runs, sweep))
@@ -96,7 +115,7 @@ class Search:
 
     @property
     def lens(self) -> Lens:
-        return Lens.of(self.case.symptom, self.measurements.values(), self._coarse)
+        return Lens.of(self.case.symptom, self.measurements.values(), self.coarse)
 
     def history(self) -> History:
         lens, measured = self.lens, self.measurements
@@ -114,7 +133,11 @@ class Search:
         return [pair for pair in history.transitions() if doubtful.isdisjoint(pair)]
 
     def side(self, pair: Pair, seen: Measurement | Untried) -> Side | None:
-        return self.lens.side(seen, *(self.measurements[step] for step in pair))
+        """Return the side of a transition or a border that a mixture or a commit behaves like."""
+        lens, (old, new) = self.lens, (self.measurements[step] for step in pair)
+        if INCOMPATIBLE in (lens.sight(old), lens.sight(new)):
+            return side_of_border(lens, seen, old, new)
+        return lens.side(seen, old, new)
 
     def has_seen_the_bug(self) -> bool:
         symptom, measured = self.case.symptom, self.measurements
@@ -135,8 +158,23 @@ class Search:
         measured = self.measurements
         needed = dict.fromkeys(measured, self.repeats.at_first)
         sides = [step for pair in history.transitions() for step in pair]
-        needed |= dict.fromkeys(sides, self.repeats.to_confirm)
+        needed |= {step: self.repeats.next_for(measured[step]) for step in sides}
         return {step: runs for step, runs in needed.items() if not measured[step].has_runs(runs)}
+
+    def _doubtful_ends(self, history: History) -> dict[int, int]:
+        """Return the runs that the ends lack, where no transition has had any step repeated.
+
+        Single runs that all agree may owe that to the one hash seed which they share.
+        """
+        measured, inside = self.measurements, history.comparable
+        ends = [] if history.transitions() else inside[:1] + inside[-1:]
+        needed = {step: self.repeats.next_for(measured[step]) for step in ends}
+        return {
+            step: runs
+            for step, runs in needed.items()
+            if not measured[step].has_runs(runs)
+            and not is_unsteady(self.case.symptom, measured[step])
+        }
 
     def _measure(self, runs: dict[int, int], likely: Sequence[int]) -> None:
         cells, measured, steps = self.axis.cells, self.measurements, list(runs)

@@ -31,7 +31,8 @@ class Source:
         """A commit that is not before the release."""
         return self._commit_of(version, _SLACK) or self.repository.commit("HEAD")
 
-    def _commit_of(self, version: Version, slack: datetime.timedelta) -> Commit | None:
+    def tagged(self, version: Version) -> Commit | None:
+        """Return the commit that has the release's tag, if the clone has one."""
         prefix = rf"(?i)(?:{re.escape(self.package)}|release)[-_/]?"
         for tag in self.repository.tags():
             try:
@@ -39,6 +40,11 @@ class Source:
                     return self.repository.commit(f"refs/tags/{tag}")
             except InvalidVersion:
                 continue
+        return None
+
+    def _commit_of(self, version: Version, slack: datetime.timedelta) -> Commit | None:
+        if commit := self.tagged(version):
+            return commit
         release = releases(self.package).get(version)
         if release and release.date:
             return self.repository.last_before(release.date + slack)

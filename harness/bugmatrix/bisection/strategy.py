@@ -16,6 +16,9 @@ INCOMPATIBLE: Sight = frozenset({"incompatible"})
 
 Pair = tuple[int, int]
 
+# The probes that a search spends even if it needs fewer, so a range of this size is run whole.
+BUDGET = 12
+
 
 def alike(one: Sight, other: Sight) -> bool:
     return not one.isdisjoint(other)
@@ -50,12 +53,11 @@ class History:
         return [pair for pair in self.differing(self.comparable) if not self.untried_in(pair)]
 
     def borders(self) -> list[Pair]:
-        """Where the steps that can be compared begin or end, if incompatible ones lie beyond."""
-        inside = self.comparable
+        """Return the neighbours of which one is incompatible and the other can be compared."""
         return [
             pair
             for pair in self.differing(self.measured)
-            if (pair[1] == inside[0] or pair[0] == inside[-1]) and not self.untried_in(pair)
+            if any(self.seen[step] == INCOMPATIBLE for step in pair) and not self.untried_in(pair)
         ]
 
     def inferred(self) -> dict[int, int]:
@@ -68,17 +70,40 @@ class History:
         }
 
 
-def next_steps(history: History, hints: Collection[int], reach: int, sweep: int) -> list[int]:
-    """Steps that all have to be tried, whatever each of them shows. None, when it is done.
+def reach_within(budget: int, size: int, most: int) -> int:
+    """Return the closest spacing of a survey that leaves enough probes to narrow one transition.
 
-    No `reach` steps in a row stay untried. Once nothing is left to narrow down, `sweep` more are
-    taken, from wherever least is known.
+    Even a short range is surveyed at every other step. What is left of the budget takes the rest.
+    """
+
+    def cost(reach: int) -> int:
+        return math.ceil((size - 1) / reach) + 1 + math.ceil(math.log2(reach))
+
+    return next((reach for reach in range(2, most) if cost(reach) <= budget), most)
+
+
+def next_steps(
+    history: History, hints: Collection[int], reach: int, sweep: int, budget: int = 0
+) -> list[int]:
+    """Return the steps that all have to be tried, whatever each shows; none, when it is done.
+
+    No `reach` steps in a row stay untried. Once nothing is left to narrow down, more are taken from
+    wherever least is known: `sweep` of them, or else what is left of the budget.
     """
     return (
         _survey(history, hints, reach)
         or _narrowing(history)
-        or list(itertools.islice(_spread_out(history), sweep))
+        or list(itertools.islice(_spread_out(history), sweep or _left_of(budget, history)))
     )
+
+
+def _left_of(budget: int, history: History) -> int:
+    """Return the unspent probes. Each transition after the first earns half a budget more.
+
+    An outcome that has changed twice is likely to have changed again.
+    """
+    further = max(0, len(history.transitions()) - 1)
+    return max(0, budget + further * (budget // 2) - len(history.measured))
 
 
 def likely_next(history: History, trying: Collection[int], sweep: int) -> list[int]:

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import shlex
 import sys
 from collections.abc import Sequence
 
@@ -21,7 +20,7 @@ from bugmatrix.commands.flags import Json, With, Workers
 from bugmatrix.commands.keys import NO_KEYS, Keys, amend
 from bugmatrix.commands.options import read_overrides
 from bugmatrix.commands.ranges import Along
-from bugmatrix.errors import BadInput, Exit, shown
+from bugmatrix.errors import BadInput, Exit, command_line, shown
 from bugmatrix.matrix.plan import check_releases
 from bugmatrix.matrix.saving import check_writable
 from bugmatrix.record.file import read_record, record_path
@@ -32,7 +31,7 @@ from bugmatrix.report.screen import Screen, print_document
 from bugmatrix.report.summary import summary
 from bugmatrix.report.timeline import Timeline
 from bugmatrix.run.pool import Pool
-from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
+from bugmatrix.verdict.outcome import Untried, Verdict
 
 # A bisection may meet a hang dozens of times, and a script from a report takes seconds.
 SCRIPT_TIMEOUT = 30.0
@@ -139,7 +138,8 @@ def _check_recordable(case: Case, keys: Keys, along: Along, held: Overrides) -> 
 
 def _rebuild(script: str, along: Along, typed: Sequence[str], keys: Keys, cell: Cell) -> str:
     """The command that runs just this cell."""
-    spec, words = cell.spec, ["bugmatrix", "bisect" if cell.snapshot else "run", script]
+    spec, verb = cell.spec, "bisect" if cell.snapshot else "run"
+    words: list[str] = []
     paths: dict[str, str] = {
         canonicalize_name(text.partition("=")[0].strip()): text for text in typed
     }
@@ -148,14 +148,14 @@ def _rebuild(script: str, along: Along, typed: Sequence[str], keys: Keys, cell: 
     overrides = Overrides(spec.pins, spec.wheels, as_of=spec.as_of)
     if cell.snapshot:
         commit = cell.snapshot.commit[:10]
-        words += ["--package", along.main_package(cell.case), "--repo", str(along.repo)]
+        words += ["--package", along.main_package(cell.case), f"--repo={along.repo}"]
         words += ["--from", commit, "--to", commit]
     elif cells_of(cell.case, cell.backend, overrides) != [cell]:
         words.append("--no-matrix")
     words += ["--as-of", str(spec.as_of)] if spec.as_of else []
     has_others = len(set(cell.case.backends) - backends.absent().keys()) > 1
     words += ["--backend", cell.backend] if cell.backend != "cpu" or has_others else []
-    return shlex.join([*words, *keys.arguments])
+    return command_line(verb, [script], *words, *keys.arguments)
 
 
 def _record(screen: Screen, findings: Findings, recorded: Record) -> None:
@@ -179,8 +179,9 @@ def _report_differences(screen: Screen, findings: Findings, recorded: Record) ->
 
 
 def _was_hindered(findings: Findings) -> bool:
-    """What can't exist here is stepped around, unless it is all that there is. A mishap is not."""
+    """Return whether nothing could run the script, or a mishap kept something from being tried."""
     tried = [step.seen for step in findings.steps]
-    tried += [s.seen for each in findings.transitions if each.blame for s in each.blame.unresolved]
+    blames = [each.blame for each in findings.transitions] + [b.blame for b in findings.borders]
+    tried += [swap.seen for blame in blames if blame for swap in blame.unresolved]
     had_mishap = any(isinstance(seen, Untried) and not seen.impossible for seen in tried)
-    return had_mishap or not any(isinstance(seen, Measurement) for seen in tried)
+    return had_mishap or not findings.could_run

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -88,9 +89,10 @@ class Along:
         raise BadInput("it isn't clear whose releases to try", mend, case.path)
 
     def _reversed(self) -> BadInput:
+        swapped = shlex.join(["--from", str(self.last or "HEAD"), "--to", str(self.first)])
         return BadInput(
-            f"the range is reversed: {self.first} is newer than {self.last}",
-            f"Write --from {self.last} --to {self.first}. It doesn't matter which of them fails.",
+            f"the range is reversed: {self.first} is newer than {self.last or 'HEAD'}",
+            f"Write {swapped}. It doesn't matter which of them fails.",
         )
 
     def _days(self, since: str, case: Case, backend: str, held: Overrides, log: Path) -> Axis:

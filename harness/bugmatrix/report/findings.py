@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from bugmatrix.bisection.commits import Culprit
-from bugmatrix.bisection.findings import Findings, Step, Transition
+from bugmatrix.bisection.findings import Border, Findings, Step, Transition
 from bugmatrix.cells import Cell
 from bugmatrix.report.documents import Document, of_error
-from bugmatrix.report.summary import answer
+from bugmatrix.report.headline import answer
+from bugmatrix.report.summary import why_together
 from bugmatrix.report.wording import message_diff
 from bugmatrix.verdict.outcome import Measurement, Untried
 
@@ -19,6 +20,8 @@ def of_findings(findings: Findings, rebuild: Callable[[Cell], str]) -> Document:
             "compatible": border.compatible.label,
             "skipped": [step.label for step in border.skipped],
             "error": of_error(border.incompatible.outcome),
+            **_cause(border),
+            "command": rebuild(border.incompatible.cell),
         }
         for border in findings.borders
     ]
@@ -35,7 +38,7 @@ def of_findings(findings: Findings, rebuild: Callable[[Cell], str]) -> Document:
 
 
 def _transition(transition: Transition, rebuild: Callable[[Cell], str]) -> Document:
-    old, new, blame = transition.old, transition.new, transition.blame
+    old, new = transition.old, transition.new
 
     def side(step: Step) -> Document:
         packages = dict(step.measurement.versions)
@@ -47,19 +50,22 @@ def _transition(transition: Transition, rebuild: Callable[[Cell], str]) -> Docum
         "from": old.label,
         "to": new.label,
         "change": transition.change,
-        "blame": sorted(blame.packages) if blame else [],
-        "inseparable": bool(blame and len(blame.packages) > 1),
         "skipped": [step.label for step in transition.skipped],
         "diff": "\n".join(message_diff(old.outcome, new.outcome)),
-        **_culprit(transition.culprit or Culprit()),
+        **_cause(transition),
         "before": side(old),
         "after": side(new),
     }
 
 
-def _culprit(culprit: Culprit) -> Document:
+def _cause(each: Transition | Border) -> Document:
+    blame, culprit = each.blame, each.culprit or Culprit()
     commits = [{"id": c.id, "date": c.date, "subject": c.subject} for c in culprit.commits]
     return {
+        "blame": sorted(blame.packages) if blame else [],
+        "inseparable": bool(blame and len(blame.packages) > 1),
+        "why_together": why_together(blame) if blame else [],
+        "gave_up": bool(blame and blame.gave_up),
         "commit": commits[0]["id"] if len(commits) == 1 else None,
         "commits": commits,
         "merge": culprit.merge and culprit.merge.id,

@@ -3,25 +3,27 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
-from bugmatrix.bisection.blame import Blame
+from bugmatrix.bisection.blame import Blame, Swap
 from bugmatrix.bisection.commits import Culprit
 from bugmatrix.bisection.findings import Border, Findings, Step, Transition
 from bugmatrix.bisection.strategy import alike
 from bugmatrix.cells import Cell
 from bugmatrix.environment.git import Commit
 from bugmatrix.environment.spec import PLATFORM
+from bugmatrix.report.headline import answer, runs_of, span, when
 from bugmatrix.report.markdown import code, fenced
 from bugmatrix.report.text import count, listing
 from bugmatrix.report.wording import MOST_LINES, describe, error_lines, message_diff
 from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
 
 _COMMITS_LISTED = 10
+_REASONS_LISTED = 4
 
 
 def summary(findings: Findings, rebuild: Callable[[Cell], str]) -> str:
     axis, steps = findings.axis, findings.steps
     along = "with its dependencies as of" if axis.noun == "day" else f"on {axis.name}"
-    blocks = [f"## {code(findings.case.path.name)} {along} {_span(steps)}", answer(findings)]
+    blocks = [f"## {code(findings.case.path.name)} {along} {span(steps)}", answer(findings)]
     for transition in findings.transitions:
         blocks += _transition(findings, transition, rebuild)
     for border in findings.borders:
@@ -30,87 +32,61 @@ def summary(findings: Findings, rebuild: Callable[[Cell], str]) -> str:
     return "\n\n".join(blocks)
 
 
-def answer(findings: Findings) -> str:
-    """The whole result in a sentence."""
-    axis, steps = findings.axis, findings.steps
-    measured = [step for step in steps if isinstance(step.seen, Measurement)]
-    usable = [step for step in measured if step.verdict is not Verdict.INCOMPATIBLE]
-    changes = ", ".join(
-        f"{change} {listing([_when(findings, each) for each in transitions])}"
-        for change, transitions in itertools.groupby(findings.transitions, lambda each: each.change)
-    )
-    if not findings.complete:
-        return (
-            f"Interrupted, so this is not the whole history. So far: {changes or 'no transition'}."
-        )
-    if changes:
-        return f"{changes[0].upper()}{changes[1:]}."
-    if not measured:
-        return f"No {axis.noun} could be tried, which says nothing about the bug."
-    if not usable:
-        error = code(describe(measured[-1].outcome))
-        return (
-            f"No transition: it is incompatible with every {axis.noun} that could be tried, which"
-            f" says nothing about the bug. On {measured[-1].label}: {error}"
-        )
-    where = f"every {axis.noun} that was run"
-    where += "" if len(usable) == len(measured) else " and is compatible"
-    if usable[-1].outcome.passed:
-        return f"No transition: it passes on {where}."
-    return f"No transition: it fails in one way on {where}: {code(describe(usable[-1].outcome))}"
-
-
-def _when(findings: Findings, transition: Transition) -> str:
-    old, new = transition.old.label, transition.new.label
-    name = findings.axis.prefix
-    if transition.skipped:
-        return f"after {name}{old} and by {new}"
-    if findings.axis.noun != "day":
-        return f"in {name}{new}"
-    versions = transition.new.measurement.versions
-    blamed = transition.blame.packages if transition.blame else ()
-    releases = listing([f"{each} {versions[each]}" for each in blamed if each in versions])
-    return f"on {new}" + (f" by {releases}" if releases else "")
-
-
 def _transition(findings: Findings, each: Transition, rebuild: Callable[[Cell], str]) -> list[str]:
     sides = (each.old, each.new)
-    facts = list(_blame(each, each.blame)) if each.blame and not each.new.cell.snapshot else []
-    facts += _culprit(each.culprit) if each.culprit else []
-    facts += _skipped(each.skipped)
+    facts = list(_cause(each))
     runs = [f"{s.failed_runs} of {len(s.measurement.outcomes)} on {s.label}" for s in sides]
     facts.append(f"- Runs that failed: {', '.join(runs)}.")
     notes = dict.fromkeys(note for step in sides for note in step.measurement.notes)
     facts += [f"- Note: {code(note)}" for note in notes]
     return [
-        f"### {each.change.capitalize()} {_when(findings, each)}",
+        f"### {each.change.capitalize()} {when(findings, each)}",
         fenced("diff", message_diff(each.old.outcome, each.new.outcome)),
         "\n".join(facts),
         fenced("sh", [f"{rebuild(step.cell)}  # {step.verdict}" for step in sides]),
     ]
 
 
-def _blame(transition: Transition, blame: Blame) -> Iterator[str]:
-    old, new = transition.old.measurement.versions, transition.new.measurement.versions
+def _cause(each: Transition | Border) -> Iterator[str]:
+    if each.blame and not each.new.cell.snapshot:
+        yield from _blame(each, each.blame)
+    if each.culprit:
+        yield from _culprit(each.culprit)
+    yield from _skipped(each.skipped)
+
+
+def _blame(each: Transition | Border, blame: Blame) -> Iterator[str]:
+    old, new = each.old.measurement.versions, each.new.measurement.versions
 
     def moved(names: Sequence[str], mark: str = "") -> str:
         return listing(
             [f"{mark}{n}{mark} {old.get(n, '(absent)')} → {new.get(n, '(absent)')}" for n in names]
         )
 
-    yield f"- To blame: {moved(blame.packages, '**') or 'no package differs'}."
-    if len(blame.packages) > 1:
-        reasons = [*blame.ties, *(_why_not(swap.seen) for swap in blame.unresolved)]
-        because = "; ".join(map(code, list(dict.fromkeys(reasons))[:3]))
-        yield f"  They can't be tried apart, so they are named together{because and ': '}{because}."
+    because = "; ".join(map(code, why_together(blame)[:_REASONS_LISTED]))
+    if blame.gave_up:
+        yield f"- No package could be singled out. The cause is among {moved(blame.packages)}."
+        yield f"  The search stopped at its limit of mixtures{because and ': '}{because}."
+    else:
+        yield f"- To blame: {moved(blame.packages, '**') or 'no package differs'}."
+        if len(blame.packages) > 1:
+            lead = "They can't be tried apart, so they are named together"
+            yield f"  {lead}{because and ': '}{because}."
     if innocent := [name for name in blame.differing if name not in blame.packages]:
         yield f"  That alone flips the outcome. Also different: {listing(innocent)}."
 
 
-def _why_not(seen: Measurement | Untried) -> str:
-    if isinstance(seen, Untried):
-        return seen.reason
-    return f"a mixture gives {describe(seen.outcomes[-1])}"
+def why_together(blame: Blame) -> list[str]:
+    """Return the reasons for which the packages of a blame were not told apart."""
+    misses = [why_neither(swap) for swap in blame.unresolved]
+    return list(dict.fromkeys([*misses, *blame.ties] if blame.gave_up else [*blame.ties, *misses]))
+
+
+def why_neither(swap: Swap) -> str:
+    """Return the reason for which a mixture took no side."""
+    if isinstance(swap.seen, Untried):
+        return swap.seen.reason
+    return f"a mixture gives {describe(swap.seen.outcomes[-1])}"
 
 
 def _culprit(culprit: Culprit) -> Iterator[str]:
@@ -118,6 +94,8 @@ def _culprit(culprit: Culprit) -> Iterator[str]:
         return f"{commit.id[:12]} of {commit.date}, {code(commit.subject)}"
 
     match culprit.commits:
+        case () if culprit.witness:
+            yield f"- No commit is to blame: {code(culprit.reason, 300)}"
         case ():
             yield f"- No commit was found: {code(culprit.reason, 300)}"
         case (only,):
@@ -143,7 +121,7 @@ def _border(findings: Findings, border: Border, rebuild: Callable[[Cell], str]) 
     return [
         f"### Incompatible {'up to' if is_lower else 'from'} {name}{step.label}",
         fenced("text", error_lines(step.outcome)[:MOST_LINES]),
-        "\n".join([nearest, *_skipped(border.skipped)]),
+        "\n".join([nearest, *_cause(border)]),
         fenced("sh", [rebuild(step.cell)]),
     ]
 
@@ -152,14 +130,14 @@ def _history(findings: Findings) -> Iterator[str]:
     for stretch in _stretches([s for s in findings.steps if s.verdict is not Verdict.UNAVAILABLE]):
         measured = [step for step in stretch if step.seen]
         if not measured:
-            yield f"- {_span(stretch)}: not tried"
+            yield f"- {span(stretch)}: not tried"
             continue
         shown = measured[-1]
         said = describe(shown.outcome)
         is_ours = shown.outcome.kind in ("timeout", "signal")
         error = "" if shown.outcome.passed else f" ({said if is_ours else code(said, 100)})"
         word = next((s.verdict for s in measured if s.verdict is not Verdict.FLAKY), shown.verdict)
-        yield f"- {_span(stretch)}: {word}{error}"
+        yield f"- {span(stretch)}: {word}{error}"
         yield f"  - Run: {', '.join(map(_with_counts, measured))}"
         if inferred := _ranges(findings, [step for step in stretch if not step.seen]):
             yield f"  - Inferred: {inferred}"
@@ -191,13 +169,7 @@ def _with_counts(step: Step) -> str:
 
 
 def _ranges(findings: Findings, steps: Sequence[Step]) -> str:
-    labels = {step.label for step in steps}
-    runs = itertools.groupby(findings.steps, lambda step: step.label in labels)
-    return ", ".join(_span(list(run)) for inside, run in runs if inside)
-
-
-def _span(steps: Sequence[Step]) -> str:
-    return " to ".join(dict.fromkeys([steps[0].label, steps[-1].label]))
+    return ", ".join(map(span, runs_of(findings, steps)))
 
 
 def _method(findings: Findings) -> Iterator[str]:
@@ -214,14 +186,10 @@ def _method(findings: Findings) -> Iterator[str]:
             f"{inferred} {'is' if inferred == 1 else 'are'} inferred from the {noun}s on either"
             " side, so a short-lived change could hide there; `--every` runs them all."
         )
-    if case.symptom and findings.complete and not findings.saw_the_bug:
-        yield f"None showed the symptom, {code(str(case.symptom))}."
     measured = [step.seen for step in findings.steps if isinstance(step.seen, Measurement)]
     outcomes = [outcome for seen in measured for outcome in seen.outcomes]
     if any(outcome.kind == "timeout" for outcome in outcomes):
         yield f"A hang is a run with no end within {case.time_limit:g} s."
-    if any(each.type == "SystemExit" and each.message in ("", "0") for each in outcomes):
-        yield "`sys.exit(0)` is no pass: a script passes only by reaching its end."
     if findings.varying:
         names = listing([code(name) for name in findings.varying])
         yield f"The message of {names} differs from run to run, so only its type was compared."

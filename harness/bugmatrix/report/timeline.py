@@ -14,6 +14,7 @@ from bugmatrix.bisection.strategy import Pair, Sight, alike
 from bugmatrix.errors import shown
 from bugmatrix.report.progress import Progress
 from bugmatrix.report.screen import STYLES, Screen
+from bugmatrix.report.summary import why_neither
 from bugmatrix.report.text import count, plain
 from bugmatrix.report.wording import describe
 from bugmatrix.verdict.outcome import PASSING, Measurement, Untried, Verdict
@@ -78,6 +79,8 @@ class Timeline(Progress):
         word = {"old": f"like {old}", "new": f"like {new}", None: "like neither"}[swap.side]
         word = word if isinstance(swap.seen, Measurement) else "can't be had"
         self._say("", f"{word:<12} {old} with the new {', '.join(sorted(swap.taken))}", most=1)
+        if swap.side is None:
+            self._say("", f"{'':<12} because {why_neither(swap)}", most=3)
 
     def _strip(self, steps: Sequence[Step], running: set[int]) -> Text:
         """One mark for each step; or, where they are too many, for the most telling of a few."""

@@ -1,0 +1,91 @@
+"""The packages that can't be mixed across two environments, as their metadata tells.
+
+This only spares installs that are bound to fail: the resolver has the last word.
+"""
+
+import importlib.metadata
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from bugmatrix.bisection.metadata import installed
+from bugmatrix.case.model import Pins
+from bugmatrix.cells import Cell
+from bugmatrix.environment import era
+from bugmatrix.environment.accelerators import extras_of
+from bugmatrix.environment.knowledge import knowledge
+from bugmatrix.environment.releases import releases
+from bugmatrix.errors import Unavailable
+
+# (a, b) and the reason: a, as one side has it, refuses b as the other side has it.
+Refusal = tuple[tuple[str, str], str]
+
+
+def find_ties(
+    cells: Sequence[Cell], old: Pins, new: Pins, differing: Collection[str], log: Path
+) -> dict[tuple[str, str], str]:
+    """Return each (a, b) such that the new a can't go with the old b, and the reason."""
+    ties = {(b, a): why for (a, b), why in _refusals(cells[0], old, new, log)}
+    ties |= _refusals(cells[1], new, old, log)
+    return {tie: why for tie, why in ties.items() if all(name in differing for name in tie)}
+
+
+def _refusals(cell: Cell, own: Pins, other: Pins, log: Path) -> Iterator[Refusal]:
+    pair = knowledge().pair
+    try:
+        with installed(cell, log) as distributions:
+            needs = {name: _requirements(each) for name, each in distributions.items()}
+            pure = {name for name, each in distributions.items() if _is_pure(each)}
+    except Unavailable:
+        needs, pure = {}, set()
+    if era.minor(own["python"]) != era.minor(other["python"]):
+        python = era.minor(other["python"])
+        for name in sorted(own.keys() & other.keys() - pure - {"python"}):
+            if own[name] != other[name] and lacks_build(name, own[name], python):
+                yield (name, "python"), f"{name} {own[name]} has no build for Python {python}"
+    setting = {"python_full_version": own["python"], "python_version": era.minor(own["python"])}
+    extras = {"", *extras_of(cell.spec)}
+    for name, requirements in needs.items():
+        for needed in requirements:
+            wanted, limits = canonicalize_name(needed.name), needed.specifier
+            marker = needed.marker
+            applies = not marker or any(marker.evaluate(setting | {"extra": e}) for e in extras)
+            if applies and wanted in other and not limits.contains(other[wanted], True):
+                yield (name, wanted), f"{name} {own[name]} requires {wanted}{limits}"
+    if {pair.leader, pair.companion} <= own.keys() & other.keys():
+        leader, companion = own[pair.leader], other[pair.companion]
+        if not pair.fits(leader, companion):
+            why = f"{pair.leader} {leader} refuses {pair.companion} {companion}"
+            yield (pair.leader, pair.companion), why
+
+
+def lacks_build(name: str, version: str, python: str) -> bool:
+    """Return whether a release is known to have no file, and no conda build, for a Python."""
+    try:
+        listed = releases(name)
+    except Unavailable:
+        return False
+    pair = knowledge().pair
+    if name == pair.companion:
+        builds = era.companions(pair, None, version, listed.values())
+        return bool(builds) and not any(build.suits(python) for build in builds)
+    release = listed.get(Version(version))
+    return release is not None and not release.has_file_for(python)
+
+
+def _is_pure(distribution: importlib.metadata.Distribution) -> bool:
+    return "-none-any" in (distribution.read_text("WHEEL") or "")
+
+
+def _requirements(distribution: importlib.metadata.Distribution) -> list[Requirement]:
+    python = distribution.metadata.get_all("Requires-Python") or []
+    found = []
+    for text in [*(distribution.requires or ()), *(f"python{each}" for each in python)]:
+        try:
+            found.append(Requirement(text))
+        except InvalidRequirement:
+            continue  # Old packages have some that only the resolver is lenient with.
+    return found
