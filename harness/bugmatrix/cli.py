@@ -1,8 +1,7 @@
 """The command line: its commands, and how each kind of failure leaves it."""
 
+import _thread
 import gc
-import io
-import os
 import signal
 import sys
 from typing import NoReturn
@@ -11,6 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from bugmatrix.errors import BadInput, Exit, Unavailable, explain
 from bugmatrix.report.screen import Screen
+from bugmatrix.report.streams import Streams
 
 app = App(
     name="bugmatrix",
@@ -40,13 +40,18 @@ for _name, _place, _help in [
 
 
 def main() -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    streams = Streams()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
     gc.set_threshold(100_000)  # Records are many small objects, which make no cycles.
-    sys.exit(_status())
+    status = _status(streams)
+    streams.flush()
+    if isinstance(streams.error, BrokenPipeError):
+        status = Exit.CLOSED_PIPE
+    elif streams.error:
+        cause = f"the output can't be written: {streams.error.strerror}"
+        status = _fail(Exit.UNTRIED, f"{cause}\n  Make room, or send it elsewhere.")
+    sys.exit(status)
 
 
 def _interrupt(*_: object) -> NoReturn:
@@ -56,10 +61,16 @@ def _interrupt(*_: object) -> NoReturn:
     raise KeyboardInterrupt
 
 
-def _status() -> int:
+def _status(streams: Streams) -> int:
     try:
         command, arguments, _ = app.parse_args(print_error=False, exit_on_error=False)
-        return int(command(*arguments.args, **arguments.kwargs) or Exit.OK)
+        # A long command stops once nobody reads it, unless it has a record to save.
+        if command.__name__ in ("run", "bisect") and not arguments.kwargs.get("record"):
+            streams.on_error = _thread.interrupt_main
+        try:
+            return int(command(*arguments.args, **arguments.kwargs) or Exit.OK)
+        finally:
+            streams.on_error = None
     except CycloptsError as error:
         return _fail(Exit.BAD_INPUT, f"{error}\n  `bugmatrix --help` lists what there is.")
     except BadInput as error:
@@ -68,9 +79,6 @@ def _status() -> int:
         return _fail(Exit.BAD_INPUT, *errors.exceptions)
     except Unavailable as error:
         return _fail(Exit.UNTRIED, f"unavailable: {error}")
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
     except OSError as error:
         mend = "Make room or allow writing there, or move the cache with BUGMATRIX_CACHE."
         return _fail(Exit.UNTRIED, f"{explain(error)}\n  {mend}")

@@ -1,6 +1,9 @@
 """Where cases, locks and version knowledge live: in the installation, or with the user."""
 
+import functools
 from pathlib import Path
+
+from bugmatrix.storage import real_path
 
 _PACKAGE = Path(__file__).resolve().parent
 _FROM_WHEEL = (_PACKAGE / "bundled").is_dir()
@@ -10,18 +13,40 @@ BUNDLED = _PACKAGE / "bundled" if _FROM_WHEEL else _PACKAGE.parents[1]
 
 def current() -> Path:
     """The project that the user stands in, if it has a `cases` folder, or else the bundled one."""
-    here = Path.cwd()
-    for folder in (here, *here.parents):
+    return _around(Path.cwd()) or BUNDLED
+
+
+def _around(place: Path) -> Path | None:
+    for folder in (place, *place.parents):
         if (folder / "cases").is_dir():
             return folder
         if (folder / ".git").exists() or (folder / "pyproject.toml").exists():
             break
-    return BUNDLED
+    return None
 
 
 def owning(case: Path) -> Path:
     """The folder whose `environments/` holds the locks and the default set of a case."""
-    return next((folder.parent for folder in case.parents if folder.name == "cases"), case.parent)
+    if root := next((folder.parent for folder in case.parents if folder.name == "cases"), None):
+        return root
+    root = _around(case.parent)
+    return root if root and case in _links(root) else case.parent
+
+
+def links_to(case: Path) -> list[Path]:
+    """Return the symbolic links to a case, in the `cases` of its project and of the current one."""
+    roots = dict.fromkeys([owning(case), current()])
+    return [link for root in roots for link in _links(root).get(case, ())]
+
+
+@functools.cache
+def _links(root: Path) -> dict[Path, list[Path]]:
+    found: dict[Path, list[Path]] = {}
+    is_linked = (root / "cases").is_symlink()
+    for path in sorted((root / "cases").rglob("*.py")):
+        if is_linked or path.is_symlink():
+            found.setdefault(real_path(path), []).append(path)
+    return found
 
 
 def is_installed(path: Path) -> bool:

@@ -33,6 +33,11 @@ def decode_versioned(path: Path, content: bytes, kind: type[T], known: int, noun
     return msgspec.json.decode(content, type=kind)
 
 
+def real_path(path: Path) -> Path:
+    """Return the path with its links followed. A loop is left for whoever opens it to report."""
+    return Path(os.path.realpath(path))
+
+
 def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
     """What need not be `durable` may be left empty by a loss of power."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -51,7 +56,7 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Non
 
 
 def remove_drafts(folder: Path) -> None:
-    """Those of writers that were killed."""
+    """Delete the temporary files that killed writers left behind."""
     for draft in folder.glob(".bugmatrix-*-*.tmp"):
         with suppress(OSError, ValueError):
             try:

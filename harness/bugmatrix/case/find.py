@@ -7,6 +7,7 @@ from bugmatrix import project
 from bugmatrix.case.load import load_case
 from bugmatrix.case.model import Case
 from bugmatrix.errors import BadInput, shown, suggest
+from bugmatrix.storage import real_path
 
 
 def find_cases(names: Sequence[str], *, headerless: bool = False) -> list[Case]:
@@ -23,7 +24,7 @@ def find_cases(names: Sequence[str], *, headerless: bool = False) -> list[Case]:
 
 
 def case_paths(names: Sequence[str]) -> dict[Path, bool]:
-    """Each file, and whether it was named itself."""
+    """Return each file, with its links followed, and whether it was named itself."""
     names = names or [str(project.current() / "cases")]
     return {path: Path(name).is_file() for name in names for path in _paths(name)}
 
@@ -48,13 +49,14 @@ def _paths(name: str) -> list[Path]:
             raise BadInput("is a record", "Name the .py file beside it.", path)
         return [path.resolve()]
     if path.is_dir():
-        if found := paths_in(path.resolve()):
+        if found := paths_in(path):
             return found
         raise BadInput("holds no case", "Add a .py file with a `# /// script` header.", path)
     known: list[Path] = []
     for root in dict.fromkeys([project.current(), project.BUNDLED]):
-        known += paths_in(root / "cases")
-        match [case for case in known if name in (case.stem, case.name)]:
+        listed = _listed(root / "cases")
+        known += [*listed, *(_target(each) for each in listed if each.is_symlink())]
+        match sorted({_target(case) for case in known if name in (case.stem, case.name)}):
             case [only]:
                 return [only]
             case [_, *_] as several:
@@ -65,4 +67,15 @@ def _paths(name: str) -> list[Path]:
 
 
 def paths_in(folder: Path) -> list[Path]:
+    """Return the cases below a folder. A link stands for its target, so each case comes once."""
+    listed = _listed(real_path(folder))
+    return list(dict.fromkeys(_target(path) if path.is_symlink() else path for path in listed))
+
+
+def _target(path: Path) -> Path:
+    # A broken link stays, so that the error names the file that the user can see.
+    return real_path(path) if path.exists() else path
+
+
+def _listed(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*.py") if _is_candidate(path.relative_to(folder)))

@@ -7,7 +7,7 @@ from packaging.version import InvalidVersion, Version
 
 from bugmatrix.case.find import find_cases
 from bugmatrix.commands.flags import Cases, Json
-from bugmatrix.errors import BadInput, suggest
+from bugmatrix.errors import BadInput, command_line, suggest
 from bugmatrix.report.comparison import as_markdown, draw_comparison, of_difference, sentence
 from bugmatrix.report.screen import Screen, print_document
 from bugmatrix.survey.comparison import compare
@@ -66,8 +66,9 @@ def _unnamed(survey: Survey, package: str, ends: list[str]) -> list[str]:
         raise BadInput(f"no case pins `{package}`", suggest(package, packages, otherwise))
     for version in ends:
         if not known[0] <= Version(version) <= known[-1]:
+            command = command_line("run", (), "--with", f"{package}=={version}", "--record")
             raise BadInput(
                 f"the records have {package} {known[0]} to {known[-1]}, and not {version}",
-                f"Measure it with: bugmatrix run --with {package}=={version} --record",
+                f"Measure it with `{command}`.",
             )
     return [version for version in dict.fromkeys(ends) if Version(version) not in known]

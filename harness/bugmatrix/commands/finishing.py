@@ -22,7 +22,7 @@ from bugmatrix.commands.ranges import Along
 from bugmatrix.commands.run import run
 from bugmatrix.environment import era
 from bugmatrix.environment.releases import releases
-from bugmatrix.errors import Exit, Unavailable, shown
+from bugmatrix.errors import Exit, Unavailable, command_line, shown
 from bugmatrix.report.screen import Screen
 from bugmatrix.report.wording import describe
 from bugmatrix.run.pool import Pool
@@ -45,9 +45,8 @@ def finish(path: Path, draft: Draft, screen: Screen) -> int:
     with contextlib.closing(Pool(1, cache.new_log(), screen.paragraph, fresh=False)) as pool:
         cell = _reproduce(path, draft, pool, screen)
         if cell is None:
-            mend = (
-                f"Mend the draft, and go on with: bugmatrix bisect {shown(path)} --coarse --record"
-            )
+            command = command_line("bisect", [path], "--coarse", "--record")
+            mend = f"Mend the draft, and go on with: {command}"
             screen.line(f"It doesn't reproduce, so nothing is recorded. {mend}")
             return Exit.DIFFERS
         held = _held(cell, draft.package, pool, screen)

@@ -12,7 +12,7 @@ from bugmatrix.commands.finishing import finish
 from bugmatrix.commands.flags import Json
 from bugmatrix.commands.ranges import Along
 from bugmatrix.commands.writing import check_free, write_new
-from bugmatrix.errors import BadInput, Exit, shown
+from bugmatrix.errors import BadInput, Exit, command_line, shown
 from bugmatrix.paste.github import fetch_thread, is_reference
 from bugmatrix.paste.text import STDIN
 from bugmatrix.paste.thread import Thread, read_thread
@@ -68,9 +68,8 @@ def new(
     status = finish(path.resolve(), draft, screen) if run else Exit.OK
     if not run:
         screen.line()
-        screen.line(
-            f"Nothing was run. Read it, then: bugmatrix bisect {shown(path)} --coarse --record"
-        )
+        command = command_line("bisect", [path], "--coarse", "--record")
+        screen.line(f"Nothing was run. Read it, then: {command}")
     if json:
         case = load_case(path.resolve())
         about = {"symptom": case.symptom, "reported": case.reported, "missing": draft.gaps}

@@ -55,9 +55,9 @@ def _entries(case: Case) -> list[Entry]:
 
 
 def _unrecorded(case: Case, entries: list[Entry]) -> list[dict[str, str]]:
-    recorded = [entry.pins for entry in entries if entry.source == "lock"]
+    recorded = {frozenset(entry.pins.items()) for entry in entries if entry.source == "lock"}
     wanted = {frozenset(pins.items()): pins for pins in matrix_pins(case)}
-    return [pins for pins in wanted.values() if pins not in recorded]
+    return [pins for key, pins in wanted.items() if key not in recorded]
 
 
 def _tally(case: Case, entries: list[Entry]) -> dict[str, int]:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from bugmatrix.case.model import Case
 from bugmatrix.record.model import FORMAT, Entry, Record, StandIn
-from bugmatrix.verdict.history import Point, is_older, parsed
+from bugmatrix.verdict.history import Point, Points, parsed
 from bugmatrix.verdict.judge import distinct, judge
 from bugmatrix.verdict.outcome import Outcome, Verdict
 
@@ -57,18 +57,14 @@ class Reproducers:
             and entry.source != "path"
             and judge(case.symptom, entry.outcomes, entry.workaround) is Verdict.REPRODUCES
         ]
-        # By column, and then by what they pin. Of those with one pin, the oldest is first.
-        self._points: dict[tuple[str, str], dict[tuple[str, ...], list[Point]]] = {}
-        for entry in sorted(self.entries, key=lambda each: [*map(parsed, each.pins.values())]):
-            column = self._points.setdefault((entry.platform, entry.backend), {})
-            column.setdefault(tuple(entry.pins), []).append(entry.point)
+        columns: dict[tuple[str, str], list[Point]] = {}
+        for entry in self.entries:
+            columns.setdefault((entry.platform, entry.backend), []).append(entry.point)
+        self._points = {column: Points(points) for column, points in columns.items()}
 
     def has_older(self, entry: Entry, point: Point) -> bool:
-        for names, points in self._points.get((entry.platform, entry.backend), {}).items():
-            is_line = len(names) == 1 and names == tuple(point.pins) != ("python",)
-            if any(is_older(other, point) for other in (points[:1] if is_line else points)):
-                return True
-        return False
+        points = self._points.get((entry.platform, entry.backend))
+        return points is not None and points.has_older(point)
 
 
 def judged(case: Case, entry: Entry, reproducing: Reproducers, point: Point | None = None) -> Entry:

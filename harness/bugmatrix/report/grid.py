@@ -5,13 +5,12 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from packaging.version import Version
-
 from bugmatrix.case.model import COMPILE_ONLY, Case, Pins
 from bugmatrix.record.model import Entry
 from bugmatrix.report.screen import Screen
 from bugmatrix.report.text import named
 from bugmatrix.report.wording import describe
+from bugmatrix.verdict.history import parsed
 from bugmatrix.verdict.outcome import Verdict
 
 _DETAIL_LINES, _LONGEST_LIST = 3, 16
@@ -57,9 +56,10 @@ def draw_case(screen: Screen, case: Case, squares: Sequence[Square]) -> None:
             screen.line(f"  on {column}{' (compiled, and not run)' if is_compiled else ''}:")
         rest = [square for square in squares if square.column == column]
         for table in [_whole(case), *case.matrix] if case.is_grid else case.matrix:
-            inside = [square for square in rest if _is_in(table, square.pins)]
+            axes = {name: set(versions) for name, versions in table.items()}
+            inside = [square for square in rest if _is_in(axes, square.pins)]
             if _draw_pairs(screen, table, inside, marks):
-                rest = [square for square in rest if square not in inside]
+                rest = [square for square in rest if not _is_in(axes, square.pins)]
         _draw_list(screen, case, rest, marks)
     for error, places in failures.items():
         screen.paragraph(f"{'; '.join(places)}:", 2, most=2)
@@ -82,7 +82,7 @@ def _whole(case: Case) -> dict[str, tuple[str, ...]]:
     return {name: sum((table.get(name, ()) for table in case.matrix), ()) for name in names}
 
 
-def _is_in(table: dict[str, tuple[str, ...]], pins: Pins) -> bool:
+def _is_in(table: dict[str, set[str]], pins: Pins) -> bool:
     return table.keys() == pins.keys() and all(pins[name] in table[name] for name in table)
 
 
@@ -94,7 +94,7 @@ def _draw_pairs(
     screen: Screen, table: dict[str, tuple[str, ...]], squares: list[Square], marks: dict[str, str]
 ) -> bool:
     """One package down and one across, if the cells vary in just two and that fits the screen."""
-    values = {name: sorted({s.pins[name] for s in squares}, key=Version) for name in table}
+    values = {name: sorted({s.pins[name] for s in squares}, key=parsed) for name in table}
     varying = sorted(
         (name for name in table if len(values[name]) > 1), key=lambda n: -len(values[n])
     )
@@ -134,9 +134,9 @@ def _draw_list(screen: Screen, case: Case, squares: list[Square], marks: dict[st
     names = [name for name in dict.fromkeys(order) if any(name in s.pins for s in squares)]
     alone = [square for square in squares if list(square.pins) == names[:1]]
     if len(squares) > len(alone) > _LONGEST_LIST:  # A long history stands apart from the pairs.
-        _draw_list(screen, case, [square for square in squares if square not in alone], marks)
+        _draw_list(screen, case, [s for s in squares if list(s.pins) != names[:1]], marks)
         squares, names = alone, names[:1]
-    squares = sorted(squares, key=lambda s: [Version(s.pins.get(name, "0")) for name in names])
+    squares = sorted(squares, key=lambda s: [parsed(s.pins.get(name, "0")) for name in names])
     if len(names) <= 1:
         runs = _runs(squares)
         rows = [[_span(run), _word(run[0], marks)] for run in runs]

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 import sys
 import textwrap
@@ -27,6 +28,8 @@ STYLES = {
     "unavailable": "bold magenta",
     "DIFFERS": "bold reverse",
 }
+_VERDICT = re.compile(rf"\b(?:{'|'.join(STYLES)})\b")
+_COMMAND = re.compile(r"`bugmatrix (?:'[^']*'|\\.|[^`])*`\S*")
 
 
 def json_text(document: dict[str, Any]) -> str:
@@ -50,27 +53,40 @@ class Screen:
 
     def line(self, text: str = "", style: str = "") -> None:
         """As it is, however long: a path or a command has to be copied whole."""
-        self._console.print(Text(plain(text), style))
+        self._print(Text(plain(text), style))
 
     def verdicts(self, text: str) -> None:
         """A line of our own words, in which each verdict has its colour."""
         line = Text(plain(text))
-        for word, style in STYLES.items():
-            line.highlight_regex(rf"\b{word}\b", style)
-        self._console.print(line)
+        for found in _VERDICT.finditer(line.plain):
+            line.stylize(STYLES[found[0]], *found.span())
+        self._print(line)
+
+    def _print(self, line: Text) -> None:
+        if self._console.is_terminal:
+            self._console.print(line)
+        else:  # There is nothing to render, and a record may have 10,000 lines.
+            self.stream.write(f"{line.plain}\n")
+            self.stream.flush()
 
     def wrap(
         self, text: str, indent: int = 0, hanging: int = 2, most: int | None = None
     ) -> list[str]:
-        return textwrap.wrap(
-            plain(text),
+        """Break text into lines. A command in backticks stays whole, to be pasted."""
+        text = plain(text)
+        commands = _COMMAND.findall(text)
+        lines = textwrap.wrap(
+            # No plain text has a NUL, so it can stand for the spaces that must not break.
+            _COMMAND.sub(lambda found: found[0].replace(" ", "\0"), text),
             self.width,
             initial_indent=" " * indent,
             subsequent_indent=" " * (indent + hanging),
             max_lines=most,
             placeholder=" [...]",
             break_on_hyphens=False,
+            break_long_words=not commands,
         )
+        return [line.replace("\0", " ") for line in lines]
 
     def paragraph(
         self, text: str, indent: int = 0, hanging: int = 2, most: int | None = None, style: str = ""

@@ -1,7 +1,10 @@
 """How the cells of a case stand to each other along their versions."""
 
+import bisect
 import functools
-from collections.abc import Sequence
+import itertools
+import operator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from packaging.version import Version
@@ -36,12 +39,71 @@ def is_older(one: Point, other: Point) -> bool:
         mine, theirs = one.version(name), other.version(name)
         if mine is None or theirs is None:
             continue
-        if name == "python" and min(len(mine.release), len(theirs.release)) < 3:
-            mine, theirs = (Version(f"{each.major}.{each.minor}") for each in (mine, theirs))
+        if name == "python":
+            mine, theirs = _equally_precise(mine, theirs)
         if mine > theirs:
             return False
         older = older or mine < theirs
     return older
+
+
+def _equally_precise(one: Version, other: Version) -> tuple[Version, Version]:
+    """Cut two Pythons to their minor versions, if either says no more."""
+    if min(len(one.release), len(other.release)) >= 3:
+        return one, other
+    return parsed(f"{one.major}.{one.minor}"), parsed(f"{other.major}.{other.minor}")
+
+
+class Points:
+    """An index that says whether any of its points `is_older` than another, without a scan.
+
+    A set of points is an integer with a bit for each.
+    """
+
+    def __init__(self, points: Iterable[Point]) -> None:
+        self._points = list(points)
+        self._pinned = {name for point in self._points for name in point.pins}
+        self._axes: dict[str, _Axis] = {}
+
+    def has_older(self, point: Point) -> bool:
+        older = newer = 0
+        for name in self._pinned | point.pins.keys():
+            if version := point.version(name):
+                if name not in self._axes:
+                    self._axes[name] = _Axis(name, self._points)
+                axis = self._axes[name]
+                below, above = axis.split(version)
+                compared = -1 if name in point.pins else axis.pinning
+                older, newer = older | below & compared, newer | above & compared
+        return bool(older & ~newer)
+
+
+class _Axis:
+    """Some points, in the order of their versions of one package."""
+
+    def __init__(self, name: str, points: Sequence[Point]) -> None:
+        self._name, self.pinning = name, 0
+        # By their text too: Python 3.11 is not compared as 3.11.0 is.
+        having: dict[tuple[Version, str], int] = {}
+        for index, point in enumerate(points):
+            self.pinning |= (name in point.pins) << index
+            if version := point.version(name):
+                key = version, str(version)
+                having[key] = having.get(key, 0) | 1 << index
+        self._versions = [version for version, _ in sorted(having)]
+        self._at = [having[key] for key in sorted(having)]
+        self._before = list(itertools.accumulate(self._at, operator.or_, initial=0))
+
+    def split(self, version: Version) -> tuple[int, int]:
+        """Return the points with an older version, and those with a newer one."""
+        if self._name == "python":
+            pairs = [_equally_precise(each, version) for each in self._versions]
+            sides = list(zip(pairs, self._at, strict=True))
+            older = sum(points for (one, other), points in sides if one < other)
+            return older, sum(points for (one, other), points in sides if one > other)
+        low = bisect.bisect_left(self._versions, version)
+        high = bisect.bisect_right(self._versions, version, low)
+        return self._before[low], self._before[-1] ^ self._before[high]
 
 
 def neighbours(here: Point, points: Sequence[Point]) -> list[int]:
