@@ -14,15 +14,17 @@ from bugmatrix.authoring.syntax import parse_for
 from bugmatrix.case import code
 from bugmatrix.case.header import Header, read_header
 from bugmatrix.case.load import parse
-from bugmatrix.case.model import Case
+from bugmatrix.case.model import Case, Pins
 from bugmatrix.cells import Cell, cells_of
 from bugmatrix.environment.locks import committed_lock
-from bugmatrix.errors import shown
+from bugmatrix.errors import command_line, shown
 from bugmatrix.matrix.plan import ruled_out
+from bugmatrix.matrix.stale import cell_of, stale_entries
 from bugmatrix.paste.privacy import HOME
-from bugmatrix.record.file import record_path
+from bugmatrix.record.file import record_path, records_of_links
 from bugmatrix.record.merge import rejudge
 from bugmatrix.record.model import Entry, Record
+from bugmatrix.storage import real_path
 from bugmatrix.verdict.judge import matches
 from bugmatrix.verdict.outcome import Verdict
 
@@ -42,11 +44,11 @@ class Review:
         self._tree = parse(case.path, self._text)
         self._header = read_header(case.path, self._text) or Header(case.path, 1, [], {})
         self._fresh = [e for e in rejudge(case, record.cells) if e.is_fresh(case)]
-        self._again = f"Run `bugmatrix run {shown(case.path)} --record`."
+        self._again = f"Run `{command_line('run', [case.path], '--record')}`."
 
     def findings(self, others: Sequence["Review"]) -> list[Finding]:
         found = [*self._of_header(), *self._of_syntax(), *self._of_record(), *self._of_paths()]
-        found += [*self._of_fakes(), *self._of_twins(others)]
+        found += [*self._of_links(), *self._of_fakes(), *self._of_twins(others)]
         return sorted(found, key=lambda each: (each.file, each.line))
 
     def _at(self, cause: str, mend: str, *trail: str) -> Finding:
@@ -81,8 +83,8 @@ class Review:
         cells = cells_of(self.case, "cpu")
         pythons = [cell.spec.pins.get("python") for cell in cells]
         pythons += [lock.python for c in cells if (lock := committed_lock(c.spec, c.root))]
-        pins = [cell.spec.pins for cell in cells]
-        pythons += [entry.python for entry in self._record.cells if entry.pins in pins]
+        pins = {_frozen(cell.spec.pins) for cell in cells}
+        pythons += [entry.python for entry in self._record.cells if _frozen(entry.pins) in pins]
         oldest = min((Version(each) for each in pythons if each), default=None)
         if oldest is None:
             return
@@ -94,14 +96,34 @@ class Review:
             cause = f"{name}, the oldest of its matrix, can't read this: {error.msg}"
             yield Finding(self.case.path, error.lineno or 1, cause, mend)
 
+    def _stale_in_matrix(self) -> list[Entry]:
+        """Return the stale cells that the case still names. The others are only kept."""
+        case = self.case
+        named = {_frozen(cell.spec.pins) for cell in cells_of(case, "cpu")}
+        return [
+            entry
+            for entry in stale_entries(case, self._record.cells)
+            if entry.source == "lock" and entry.backend in case.backends
+            if _frozen(entry.pins) in named
+        ]
+
+    def _of_links(self) -> Iterator[Finding]:
+        used = record_path(self.case)
+        for path in records_of_links(self.case):
+            if real_path(path) != real_path(used):
+                cause = f"it lies beside a link to a case whose record is {shown(used)}"
+                yield Finding(path, 1, cause, "Remove one of the two: this one is never read.")
+
     def _of_record(self) -> Iterator[Finding]:
         case, entries, fresh = self.case, self._record.cells, self._fresh
         if not entries:
             yield self._at("it has no record", self._again)
             return
-        if stale := sum(not e.is_fresh(case) for e in entries if e.source == "lock"):
-            cause = f"its code has changed since {stale} of its cells were recorded"
-            yield self._at(f"its record is stale: {cause}", self._again)
+        if stale := self._stale_in_matrix():
+            cause = f"its code has changed since {len(stale)} of its cells were recorded"
+            is_here = all(cell_of(case, entry) for entry in stale)
+            rest = "" if is_here else " Do so on each platform of the record, or add --prune."
+            yield self._at(f"its record is stale: {cause}", self._again + rest)
             if not fresh:
                 return
         elif [e.verdict for e in fresh] != [e.verdict for e in entries if e.is_fresh(case)]:
@@ -120,9 +142,9 @@ class Review:
                 f"workaround() fails wherever the bug shows: {tries[0].short_type or tries[0].kind}"
             )
             yield Finding(case.path, line, cause, "Mend it and record again, or remove it.")
-        known = [(entry.backend, entry.pins) for entry in entries if entry.source == "lock"]
+        known = {(e.backend, _frozen(e.pins)) for e in entries if e.source == "lock"}
         for cell in self._cells():
-            if (cell.backend, cell.spec.pins) not in known:
+            if (cell.backend, _frozen(cell.spec.pins)) not in known:
                 mend = f"{self._again} If the cell can't be had, take it out of the matrix."
                 trail = [word for pin in list(cell.spec.pins.items())[:1] for word in pin]
                 yield self._at(f"{cell} is not recorded", mend, "matrix", *trail)
@@ -160,6 +182,10 @@ class Review:
         own = {(entry.backend, entry.lock): entry for entry in self._fresh}
         pairs = [(own.get((entry.backend, entry.lock)), entry) for entry in other._fresh]
         return all(one.outcomes[0].passed == two.outcomes[0].passed for one, two in pairs if one)
+
+
+def _frozen(pins: Pins) -> frozenset[tuple[str, str]]:
+    return frozenset(pins.items())
 
 
 def _shows_the_bug(case: Case, entry: Entry) -> bool:

@@ -10,7 +10,8 @@ from bugmatrix.case.load import load_case
 from bugmatrix.case.model import Case
 from bugmatrix.errors import BadInput, explain
 from bugmatrix.matrix.results import Result, results_of
-from bugmatrix.matrix.saving import save
+from bugmatrix.matrix.saving import Saved, save
+from bugmatrix.record.file import record_lock, record_path
 from bugmatrix.record.model import Record
 from bugmatrix.storage import write_atomically
 from bugmatrix.verdict.outcome import Measurement
@@ -23,7 +24,7 @@ def results(case: Case, steps: list[Step], record: Record) -> list[Result]:
     return results_of(case, cells, observed, record)
 
 
-def record_sides(findings: Findings, record: Record) -> None:
+def record_sides(findings: Findings, record: Record) -> Saved:
     """Put both sides of each transition into the matrix of the case, and into its record."""
     case = findings.case
     sides = {step.label: step for each in findings.transitions for step in (each.old, each.new)}
@@ -31,17 +32,32 @@ def record_sides(findings: Findings, record: Record) -> None:
     is_recorded = any(entry.pins == case.reported for entry in record.cells)
     implied = [case.reported] if case.reported and not case.matrix and is_recorded else []
     source = with_cells(case, implied + [step.cell.spec.pins for step in sides.values()])
+    edited = _replace_source(case, source)
+    blamed = [_with_blame(each, findings) for each in results(edited, [*sides.values()], record)]
+    saved = save(edited, blamed, record)
+    if saved.unsaved:
+        cause = f"{len(saved.unsaved)} of the results were not saved, since {saved.unsaved[0]}"
+        raise BadInput(cause, "Bisect again to save them on top of that.", record_path(case))
+    return saved
+
+
+def _replace_source(case: Case, source: bytes) -> Case:
+    """Write a case's new text, unless someone else has edited it, and return the new case."""
     again = "and bisect again: the outcomes are cached."
+    edited = BadInput("was edited during the bisection", f"Leave it so, {again}", case.path)
     try:
-        if case.path.read_bytes() != case.source:
-            raise BadInput("was edited during the bisection", f"Leave it so, {again}", case.path)
-        if source != case.source:
-            write_atomically(case.path, source)
+        with record_lock(case):
+            if case.path.read_bytes() != case.source:
+                raise edited
+            if source != case.source:
+                write_atomically(case.path, source)
+            new = load_case(case.path)
     except OSError as error:
         cause = f"the case can't be saved: {explain(error)}"
         raise BadInput(cause, f"Make room or allow writing, {again}", case.path) from None
-    saved = load_case(case.path)
-    save(saved, [_with_blame(each, findings) for each in results(saved, [*sides.values()], record)])
+    if new.source != source:  # An editor takes no lock.
+        raise edited
+    return new
 
 
 def _with_blame(result: Result, findings: Findings) -> Result:

@@ -1,5 +1,6 @@
 """From what the user typed (paths, folders, slugs or nothing) to cases."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -34,6 +35,14 @@ def find_case(name: str, *, headerless: bool = False) -> Case:
     if len(found) > 1:
         raise BadInput(f"holds {len(found)} cases", "Name one; `bugmatrix list` shows them.", name)
     return found[0]
+
+
+def name_of(case: Case) -> str:
+    """Return the shortest name by which a command finds this case: its slug, or else its path."""
+    with contextlib.suppress(BadInput):
+        if _paths(case.slug) == [case.path]:
+            return case.slug
+    return shown(case.path)
 
 
 def _is_candidate(relative: Path) -> bool:

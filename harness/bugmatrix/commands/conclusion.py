@@ -3,17 +3,19 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from bugmatrix.errors import Exit, shown
+from bugmatrix.errors import Exit
 from bugmatrix.matrix.plan import Plan
 from bugmatrix.matrix.results import Observed, Result, by_case, in_doubt
-from bugmatrix.matrix.saving import save, tidy
-from bugmatrix.record.file import record_path
+from bugmatrix.matrix.saving import Saved, Stamps, save, tidy
 from bugmatrix.record.model import Record
+from bugmatrix.record.update import Unsaved
 from bugmatrix.report.documents import Document
+from bugmatrix.report.ending import Ending
 from bugmatrix.report.grid import draw_case
-from bugmatrix.report.progress import Progress
 from bugmatrix.report.results import of_result, square_of_result
+from bugmatrix.report.saving import draw_saved, of_saved
 from bugmatrix.report.screen import Screen
+from bugmatrix.report.text import count, listing
 from bugmatrix.report.trial import draw_news
 from bugmatrix.verdict.outcome import Untried
 
@@ -26,9 +28,21 @@ class Conclusion:
     screen: Screen
 
     def __post_init__(self) -> None:
-        self.by_case = by_case(self.plan.cells, self.observed, self.records)
+        cells, refusals = [], dict[str, list[str]]()
+        for cell in self.plan.cells:
+            seen = self.observed.get(cell.id)
+            if isinstance(seen, Untried) and self.plan.does_without(cell, seen):
+                refusals.setdefault(cell.backend, []).append(seen.refused)
+            else:
+                cells.append(cell)
+        self.refused = {
+            backend: f"the index refused {listing(sorted({*each}))}, for {count(len(each), 'cell')}"
+            for backend, each in refusals.items()
+        }
+        self.by_case = by_case(cells, self.observed, self.records)
         self.results = [result for _, its in self.by_case for result in its]
-        self.missed = sum(map(self._was_missed, self.results))
+        self.missed = list(filter(self._was_missed, self.results))
+        self.saved: list[Saved] | None = None
 
     def draw(self) -> None:
         for case, results in self.by_case:
@@ -38,30 +52,49 @@ class Conclusion:
                 draw_case(self.screen, case, [square_of_result(result) for result in rest])
         draw_news(self.screen, self.results)
 
-    def sum_up(self, recording: bool) -> None:
-        Progress(self.screen).summary(self.results, self.missed, recording)
+    def sum_up(self, interruption: str = "") -> None:
+        Ending(
+            self.screen,
+            self.plan,
+            self.results,
+            self.missed,
+            self.refused,
+            self.saved,
+            interruption,
+        ).draw()
 
     def document(self, cached: Collection[str] = ()) -> Document:
-        plan = self.plan
+        plan, absent = self.plan, self.plan.absent | self.refused
         return {
             "cells": [of_result(each, each.cell.id in cached) for each in self.results],
             "left_out": plan.left_out,
             "skipped": [{"case": case.slug, "reason": reason} for case, reason in plan.skipped],
-            "absent": [{"backend": name, "reason": reason} for name, reason in plan.absent.items()],
-        }
+            "absent": [{"backend": name, "reason": reason} for name, reason in absent.items()],
+        } | ({} if self.saved is None else {"records": list(map(of_saved, self.saved))})
 
-    def record(self) -> None:
+    def record(self, *, stamps: Stamps | None = None, prune: bool = False) -> None:
         tidy(self.plan.cells)
-        for case, results in self.by_case:
-            doubtful = in_doubt(case, results, self.records[case.file])
-            if save(case, [result for result in results if result not in doubtful]):
-                self.screen.line(f"Recorded {shown(record_path(case))}")
+        by_file = {case.file: results for case, results in self.by_case}
+        self.saved = []
+        try:
+            for case in self.plan.cases:
+                results, began = by_file.get(case.file, []), self.records[case.file]
+                doubtful = {result.cell.id for result in in_doubt(case, results, began)}
+                believed = [result for result in results if result.cell.id not in doubtful]
+                saved = save(case, believed, began, stamps=stamps, prune=prune)
+                saved.unsaved += [Unsaved.UNCONFIRMED] * len(doubtful)
+                self.saved.append(saved)
+        finally:
+            draw_saved(self.screen, self.saved)
 
-    def status(self, recording: bool) -> Exit:
-        if not recording and any(result.differs for result in self.results):
+    def status(self) -> Exit:
+        if self.saved is None and any(result.differs for result in self.results):
+            return Exit.DIFFERS
+        if any(each.unsaved for each in self.saved or ()):
             return Exit.DIFFERS
         # A run in which nothing could be tried is no success, whatever it asked for.
-        in_vain = (self.results or self.plan.skipped) and not any(r.entry for r in self.results)
+        was_asked = self.results or self.plan.skipped or self.refused
+        in_vain = was_asked and not any(result.entry for result in self.results)
         return Exit.UNTRIED if self.missed or (in_vain and not self.plan.elsewhere) else Exit.OK
 
     def _was_missed(self, result: Result) -> bool:

@@ -51,17 +51,39 @@ def lookup(
     """
     path = Path(file).expanduser() if file and file != "-" else None
     if env:
-        _of_versions(_versions(path), dict(_known()), json)
+        _of_versions(_versions(path), _known(), json)
         return
     if path is None and sys.stdin.isatty():
         Screen(sys.stderr).line("Paste the error, and end with Ctrl-D.")
-    _of_error(read_thread(path).text, dict(_known()), json)
+    _of_error(read_thread(path).text, _known(), json)
 
 
-def _known() -> Iterator[tuple[str, tuple[Case, list[Entry]]]]:
-    """The bundled cases and the project's own. One that is damaged must not hide the others."""
-    roots = dict.fromkeys([project.BUNDLED, project.current()])
-    for path in {path.stem: path for root in roots for path in paths_in(root / "cases")}.values():
+def _known() -> Known:
+    """Return the bundled cases and the project's own, with their recorded cells."""
+    own = dict(_read(project.current()))
+    # A project that has copied a bundled case, to add to it, means its copy.
+    copies = {mark for case, _ in own.values() for mark in _marks(case)}
+    bundled = () if project.current() == project.BUNDLED else _read(project.BUNDLED)
+    known = {file: each for file, each in bundled if copies.isdisjoint(_marks(each[0]))} | own
+    stale = [
+        case.slug
+        for case, entries in known.values()
+        if entries and not any(entry.is_fresh(case) for entry in entries)
+    ]
+    if stale:
+        note = f"With a stale record, which says nothing of any version: {listing(stale)}."
+        Screen(sys.stderr).paragraph(note, most=3)
+    return known
+
+
+def _marks(case: Case) -> set[tuple[str, str]]:
+    """Return what a copy of a case has in common with it: the name, and the code or the report."""
+    return {(case.slug, mark) for mark in (case.hash, case.report) if mark}
+
+
+def _read(root: Path) -> Iterator[tuple[str, tuple[Case, list[Entry]]]]:
+    """Yield the cases of a project. One that is damaged must not hide the others."""
+    for path in paths_in(root / "cases"):
         try:
             if not (case := load_case(path)).is_grid:
                 yield case.file, (case, rejudge(case, read_record(case).cells))

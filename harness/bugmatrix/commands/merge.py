@@ -32,17 +32,18 @@ def merge(
     if not paths:
         mend = "Name the files that `bugmatrix run --shard I/N --json` printed."
         raise BadInput("there is no result to merge", mend, next(iter(files), None))
-    plan, observed = join({path: read_share(path) for path in paths})
-    cases = {cell.case.file: cell.case for cell in plan.cells}
-    for case in cases.values() if record else ():
+    plan, observed, stamps = join({path: read_share(path) for path in paths})
+    for case in plan.cases if record else ():
         check_writable(case)
-    records = {file: read_record(case) for file, case in cases.items()}
+    records = {case.file: read_record(case) for case in plan.cases}
     conclusion = Conclusion(plan, records, observed, Screen(sys.stderr if json else sys.stdout))
-    if json:
-        print_document(conclusion.document())
-    else:
+    if not json:
         conclusion.draw()
-    conclusion.sum_up(record)
-    if record:
-        conclusion.record()
-    return conclusion.status(record)
+    try:
+        if record:
+            conclusion.record(stamps=stamps)
+    finally:  # A record that can't be saved must not cost the results too.
+        if json:
+            print_document(conclusion.document())
+    conclusion.sum_up()
+    return conclusion.status()

@@ -9,11 +9,13 @@ from bugmatrix.case.model import Case
 from bugmatrix.cells import matrix_pins
 from bugmatrix.commands.flags import Cases, Json
 from bugmatrix.errors import shown
+from bugmatrix.matrix.stale import stale_entries
 from bugmatrix.record.file import read_record
 from bugmatrix.record.merge import rejudge, stand_ins
 from bugmatrix.record.model import Entry
 from bugmatrix.report import documents
 from bugmatrix.report.grid import Square, draw_case, square_of_entry
+from bugmatrix.report.saving import stale_advice
 from bugmatrix.report.screen import Screen, print_document
 from bugmatrix.report.text import count
 from bugmatrix.report.wording import describe
@@ -91,6 +93,9 @@ def _show(screen: Screen, case: Case, entries: list[Entry]) -> None:
     first = squares[0].column if squares else case.backends[0]
     squares += [Square(pins, first, "not recorded") for pins in _unrecorded(case, entries)]
     draw_case(screen, case, squares)
+    if advice := stale_advice([(case, stale_entries(case, entries))]):
+        screen.line()
+        screen.line("\n".join(advice))
     reproducing = [e for e in entries if e.is_fresh(case) and e.verdict is Verdict.REPRODUCES]
     _show_wordings(screen, reproducing)
     _show_workaround(screen, case, reproducing)

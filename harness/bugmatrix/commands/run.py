@@ -18,9 +18,10 @@ from bugmatrix.commands.options import read_overrides
 from bugmatrix.commands.session import Session
 from bugmatrix.commands.spreading import ONE_MACHINE, Spreading
 from bugmatrix.errors import BadInput, Exit
-from bugmatrix.matrix.plan import check_releases, make_plan
+from bugmatrix.matrix.plan import Plan, check_releases, make_plan
 from bugmatrix.matrix.saving import check_writable
 from bugmatrix.matrix.shards import Shard, deal, part_of, share_of
+from bugmatrix.matrix.stale import plan_stale
 from bugmatrix.matrix.sweep import plan_every_release
 from bugmatrix.record.file import read_record
 from bugmatrix.report.progress import Progress
@@ -31,6 +32,8 @@ from bugmatrix.report.text import count
 def run(
     *cases: Cases,
     record: bool = False,
+    prune: bool = False,
+    stale: bool = False,
     everything: Annotated[bool, Parameter(name="--all")] = False,
     every_release: bool = False,
     fresh: bool = False,
@@ -51,6 +54,10 @@ def run(
     ----------
     record
         Save the outcomes and their locks.
+    prune
+        With --record, remove the cells that are left stale.
+    stale
+        Run just the stale cells of the records, in the matrix or not.
     everything
         Run every cell of every header, and not only the default set.
     every_release
@@ -77,6 +84,14 @@ def run(
     if every_release and (python or day or no_matrix):
         mend = "Leave out --python, --as-of and --no-matrix."
         raise BadInput("--every-release chooses the cells itself", mend)
+    if stale and (every_release or pins or python or day or no_matrix or keys.table):
+        mend = "Beside the cases, give it only --backend to choose among them."
+        raise BadInput("--stale takes its cells from the records", mend)
+    if prune and not record:
+        raise BadInput("--prune changes the records", "Give --record too.")
+    if prune and spreading.shard:
+        mend = "Merge the shards first, and then run with --stale --record --prune."
+        raise BadInput("--prune would remove the cells that other shards measure", mend)
     if python and spreading.cluster:
         raise BadInput("--python names an interpreter of this machine", "Leave out --cluster.")
     shard = Shard.parse(spreading.shard) if spreading.shard else None
@@ -98,13 +113,21 @@ def run(
         found = [amend(case, keys, None if python else overrides.pins) for case in found]
         if keys.table:  # The records are of the cases as their headers have them.
             records = {file: replace(each, cells=()) for file, each in records.items()}
-        planned = functools.partial(
-            functools.partial(plan_every_release, log=log) if every_release else make_plan,
-            [(case, records[case.file]) for case in found],
-            named=bool(cases),
-            chosen_backends=chosen_backends,
-            overrides=overrides,
-        )
+        pairs = [(case, records[case.file]) for case in found]
+
+        def planned(everything: bool, absent: dict[str, str]) -> Plan:
+            if stale:
+                return plan_stale(pairs, chosen_backends=chosen_backends, absent=absent)
+            planner = functools.partial(plan_every_release, log=log) if every_release else make_plan
+            return planner(
+                pairs,
+                named=bool(cases),
+                everything=everything,
+                chosen_backends=chosen_backends,
+                overrides=overrides,
+                absent=absent,
+            )
+
         plan = whole = planned(everything=everything, absent=site.absent())
         if shard:
             # Dealt from all that there could be, so that neither records nor devices move a cell.
@@ -119,15 +142,19 @@ def run(
     conclusion = Conclusion(plan, records, session.observed, screen)
     if not json:
         conclusion.draw()
-    conclusion.sum_up(record)
-    if json:
-        share = {"shard": share_of(shard, whole, owners, session.believed())} if shard else {}
-        print_document(conclusion.document(session.cached) | share)
-    if record:
-        conclusion.record()
+    try:
+        if record:
+            conclusion.record(prune=prune and session.is_complete)
+    finally:  # A record that can't be saved must not cost the results too.
+        if json:
+            document = conclusion.document(session.cached)
+            if shard:
+                document["shard"] = share_of(shard, whole, owners, session.believed(), records)
+            print_document(document)
     if not session.is_complete:
-        left = len(plan.cells) - len(conclusion.results)
+        left = len(plan.cells) - len(session.observed)
         state = f"with {count(left, 'cell')} not run" if left else "during the repeats"
-        screen.paragraph(f"Interrupted, {state}. The next run goes on from here.")
+        conclusion.sum_up(f"Interrupted, {state}. The next run goes on from here.")
         return Exit.INTERRUPTED
-    return conclusion.status(record)
+    conclusion.sum_up()
+    return conclusion.status()

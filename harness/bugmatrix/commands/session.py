@@ -13,6 +13,7 @@ from bugmatrix.environment import disk
 from bugmatrix.environment.locks import known_lock
 from bugmatrix.errors import Unavailable
 from bugmatrix.matrix.plan import Plan, ruled_out
+from bugmatrix.matrix.refusals import with_last_refusal
 from bugmatrix.matrix.results import by_case, in_doubt, job_for, runs_to_believe
 from bugmatrix.record.model import Record
 from bugmatrix.report.progress import Progress
@@ -93,8 +94,16 @@ class Session:
         if jobs:
             self._progress.begin(len(jobs), heading)
             for job, seen in self._site.spread(jobs):
-                self.observed[job.cell.id] = seen
-                self._progress.finished(job.cell, seen)
+                self._note(job.cell, seen)
+
+    def _note(self, cell: Cell, seen: Measurement | Untried) -> None:
+        if self._site.is_local:
+            seen = with_last_refusal(cell, seen)
+        self.observed[cell.id] = seen
+        if self._plan.does_without(cell, seen):
+            self._progress.dropped()
+        else:
+            self._progress.finished(cell, seen)
 
 
 def _in_order(cells: Sequence[Cell]) -> list[Cell]:

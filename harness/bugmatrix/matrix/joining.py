@@ -15,46 +15,55 @@ from bugmatrix.environment.locks import cache_lock, committed_lock
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import BadInput, shown
 from bugmatrix.matrix.plan import Plan
+from bugmatrix.matrix.results import Observed
+from bugmatrix.matrix.saving import Stamps
 from bugmatrix.matrix.shards import Item, Share, environment_of
 from bugmatrix.verdict.outcome import Measurement, Untried
 
 _SAME_COMMIT = "Merge in a checkout of the commit that the shards ran."
 
 
-def join(shares: Mapping[Path, Share]) -> tuple[Plan, dict[str, Measurement | Untried]]:
+def join(shares: Mapping[Path, Share]) -> tuple[Plan, Observed, Stamps]:
     """Every cell that any of them planned, each once. One that none has run is untried."""
     plan, observed = Plan(), dict[str, Measurement | Untried]()
     cells: dict[object, Cell] = {}
     unanswered: dict[str, Untried] = {}
     asked_for: set[str] = set()
+    needed: set[str] = set()
+    stamps: dict[str, set[str]] = {}
     find = functools.cache(_case)
     for file, share in shares.items():
         for item in share.items:
-            cell = Cell(find(file, item.path, item.hash), item.spec, item.backend)
+            cell = Cell(find(file, item.path, item.hash, item.limit), item.spec, item.backend)
             key = (cell.case.file, item.backend, environment_of(item.spec), _origin(item.spec))
             cell = cells.setdefault(key, replace(cell, on_trial=item.on_trial))
             missing = f"no result of shard {item.owner}/{share.count} has it"
             unanswered.setdefault(cell.id, Untried(missing))
             asked_for |= set() if item.optional else {cell.id}
+            needed |= set() if item.spare else {cell.id}
+            if item.measurement and item.stamp is not None:
+                stamps.setdefault(cell.id, set()).add(item.stamp)
             if seen := item.measurement or item.untried:
                 _adopt_lock(file, cell, item, share.locks.get(item.spec.name))
                 observed[cell.id] = _together(file, cell, observed.get(cell.id), seen)
     plan.cells = list(cells.values())
     plan.optional = unanswered.keys() - asked_for
-    return plan, unanswered | observed
+    plan.spare = unanswered.keys() - needed
+    plan.cases = list({cell.case.file: cell.case for cell in plan.cells}.values())
+    return plan, unanswered | observed, stamps
 
 
 def _origin(spec: Spec) -> object:
     return tuple(spec.wheels), bool(spec.interpreter), spec.as_of
 
 
-def _case(file: Path, path: str, hashed: str) -> Case:
+def _case(file: Path, path: str, hashed: str, limit: float | None) -> Case:
     places = [root / path for root in (project.current(), project.BUNDLED, Path.cwd())]
     found = next((place for place in places if place.is_file()), None)
     if found is None:
         raise BadInput(f"has results of {path}, which is not here", _SAME_COMMIT, file)
     case = load_case(found.resolve())
-    if case.hash != hashed:
+    if case.hash != hashed or limit not in (None, case.time_limit):
         raise BadInput(f"{shown(case.path)} has changed since this shard ran", _SAME_COMMIT, file)
     return case
 

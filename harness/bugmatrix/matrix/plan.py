@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from bugmatrix import backends
+from bugmatrix import backends, project
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell, Overrides, cells_of, combinations, named_packages, spec_of
 from bugmatrix.environment import conda
@@ -14,10 +14,11 @@ from bugmatrix.environment.accelerators import check_pins
 from bugmatrix.environment.knowledge import default_set, knowledge
 from bugmatrix.environment.locks import known_lock
 from bugmatrix.environment.releases import releases
+from bugmatrix.environment.spec import PLATFORM
 from bugmatrix.errors import BadInput, Unavailable, suggest
 from bugmatrix.matrix.trial import newest_row
 from bugmatrix.record.model import Record
-from bugmatrix.verdict.outcome import Untried
+from bugmatrix.verdict.outcome import Measurement, Untried
 
 _FROM_IMPORTS = "It was read from an import; `dependencies` in a header can name another package."
 
@@ -30,6 +31,12 @@ class Plan:
     absent: dict[str, str] = field(default_factory=dict)  # the backends left out, with the reason
     optional: set[str] = field(default_factory=set)  # asked for only if they can exist here
     elsewhere: int = 0  # the cells of other shards
+    spare: set[str] = field(default_factory=set)  # left out if their backend's packages are refused
+    cases: list[Case] = field(default_factory=list)  # with those that have no cell in it
+
+    def does_without(self, cell: Cell, seen: Measurement | Untried | None) -> bool:
+        """Say whether a cell is left out, since the index refused a backend that nobody named."""
+        return isinstance(seen, Untried) and bool(seen.refused) and cell.id in self.spare
 
 
 def make_plan(
@@ -49,6 +56,7 @@ def make_plan(
     offered = chosen_backends or [name for name in backends.ALL if name not in absent]
     if not named:
         records = _concerned(records, overrides.pins.keys() - {"python"})
+    plan.cases = [case for case, _ in records]
     for case, record in records:
         wanted = [name for name in offered if name in case.backends]
         if not wanted and named and not chosen_backends:
@@ -67,6 +75,7 @@ def make_plan(
             is_extra = not chosen_backends and backend != wanted[0]
             if (is_plain or is_extra) and backend not in absent:
                 plan.optional |= {cell.id for cell in kept}
+    plan.spare = set() if chosen_backends else {cell.id for cell in plan.cells}
     return plan
 
 
@@ -92,16 +101,21 @@ def _concerned(
 
 
 def _quick(cells: list[Cell], record: Record) -> list[Cell]:
-    """The cells in the default set, and those that have never been recorded."""
-    case, default = cells[0].case, default_set(cells[0].root)
-    recorded = [entry for entry in record.cells if entry.source == "lock"]
-    fresh = [entry.pins for entry in recorded if entry.is_fresh(case)]
-    unknown = [cell for cell in cells if cell.spec.pins not in fresh]
-    is_stale = any(cell.spec.pins == entry.pins for cell in unknown for entry in recorded)
-    if default is None or is_stale:
+    """Return the cells in the default set, and those that have no fresh record."""
+    case, root, backend = cells[0].case, cells[0].root, cells[0].backend
+    if (default := default_set(root)) is None:
         return cells
+    locked = [entry for entry in record.cells if entry.source == "lock"]
+    own = [entry for entry in locked if (entry.platform, entry.backend) == (PLATFORM, backend)]
+    # The corpus is recorded on one platform, with no device. Elsewhere, its first run would
+    # otherwise build every environment that any case names.
+    is_foreign = root == project.BUNDLED and not own
+    fresh = {frozenset(e.pins.items()) for e in (locked if is_foreign else own) if e.is_fresh(case)}
     return [
-        cell for cell in cells if cell.spec.plain.name in default or cell.spec.pins not in fresh
+        cell
+        for cell in cells
+        if cell.spec.plain.name in default
+        or not (frozenset(cell.spec.pins.items()) in fresh or ruled_out(cell))
     ]
 
 

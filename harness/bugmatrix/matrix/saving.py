@@ -1,17 +1,34 @@
 """`--record`: results go into the records, and their locks beside them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from bugmatrix import project
+from bugmatrix.case.load import load_case
 from bugmatrix.case.model import Case
-from bugmatrix.cells import Cell, matrix_pins
+from bugmatrix.cells import Cell
 from bugmatrix.environment.locks import commit_lock, committed_path, known_lock
 from bugmatrix.errors import BadInput, explain
 from bugmatrix.matrix.results import Result
+from bugmatrix.matrix.stale import stale_entries
 from bugmatrix.record.file import record_path, update_record
-from bugmatrix.record.merge import merge, record_of
-from bugmatrix.record.model import Record
-from bugmatrix.storage import remove_drafts
+from bugmatrix.record.model import Entry, Record
+from bugmatrix.record.update import Unsaved, stamp, update
+from bugmatrix.storage import real_path, remove_drafts
+
+# By the id of each cell, the stamps of its entry when the runs that measured it began.
+Stamps = Mapping[str, Collection[str]]
+
+
+@dataclass
+class Saved:
+    """What became of the results of one case."""
+
+    case: Case
+    has_changed: bool = False
+    unsaved: list[Unsaved] = field(default_factory=list)  # one for each such result
+    pruned: list[Entry] = field(default_factory=list)
+    stale: list[Entry] = field(default_factory=list)  # what the record is left with
 
 
 def check_writable(case: Case) -> None:
@@ -25,36 +42,68 @@ def check_writable(case: Case) -> None:
 def tidy(cells: Sequence[Cell]) -> None:
     """Remove what an earlier run left beside the records and the locks when it was killed."""
     locks = {committed_path(cell.spec, cell.root).parent for cell in cells}
-    for folder in locks | {cell.case.path.parent for cell in cells}:
+    cases = {cell.case.file: cell.case for cell in cells}
+    for folder in locks | {real_path(record_path(case)).parent for case in cases.values()}:
         remove_drafts(folder)
 
 
-def save(case: Case, results: Sequence[Result]) -> bool:
-    """True if the record changed. A cell that was not tried leaves its entry as it is."""
-    entries = [result.entry for result in results if result.entry]
-    if not entries:
-        return False
-    columns = {entry.key[:3] for entry in entries}
-    in_matrix = matrix_pins(case)
+def save(
+    case: Case,
+    results: Sequence[Result],
+    began: Record,
+    *,
+    stamps: Stamps | None = None,
+    prune: bool = False,
+) -> Saved:
+    """Add results to the record, but for those that an edit or another run has overtaken.
+
+    `case` and `began` are what the run began with, and `stamps` say otherwise for the cells
+    that were run elsewhere. A cell that was not tried leaves its entry as it is.
+    """
+    tried = [(result.cell, result.entry) for result in results if result.entry]
+    before = {
+        entry.key: (stamps or {}).get(cell.id) or [stamp(began.by_key.get(entry.key))]
+        for cell, entry in tried
+    }
+    unwanted = {entry.key for entry in stale_entries(case, began.cells)} if prune else ()
+    saved = Saved(case)
 
     def change(record: Record) -> Record:
-        # A stale cell that has left the matrix would never be run again, and so stay for ever.
-        kept = [
+        now = _as_it_is_now(case)
+        if now is None:
+            saved.unsaved = [Unsaved.EDITED] * len(tried)
+            return record
+        locks = {entry.key: (cell, known_lock(cell.spec, cell.root)) for cell, entry in tried}
+        current = [
             entry
-            for entry in record.cells
-            if entry.is_fresh(case) or entry.pins in in_matrix or entry.key[:3] not in columns
+            for _, entry in tried
+            if (lock := locks[entry.key][1]) is None or lock.digest == entry.lock
         ]
-        return record_of(case, merge(case, kept, entries))
+        done = update(now, record, current, before, unwanted)
+        for cell, lock in (locks[entry.key] for entry in done.saved):
+            if lock:
+                commit_lock(cell.spec, cell.root, lock)
+        saved.unsaved = [*done.unsaved.values(), *[Unsaved.RELOCKED] * (len(tried) - len(current))]
+        saved.case, saved.pruned = now, done.pruned
+        saved.stale = stale_entries(now, done.record.cells)
+        return done.record
 
     try:
-        for result in results:
-            cell = result.cell
-            if result.entry and (lock := known_lock(cell.spec, cell.root)):
-                commit_lock(cell.spec, cell.root, lock)
-        return update_record(case, change)
+        saved.has_changed = update_record(case, change)
     except OSError as error:
         raise BadInput(
             f"the record can't be saved: {explain(error)}",
             "Make room or allow writing, and run again: the outcomes are cached.",
             record_path(case),
         ) from None
+    return saved
+
+
+def _as_it_is_now(case: Case) -> Case | None:
+    """Read a case again. None if it has gone, or is in the middle of an edit."""
+    try:
+        now = load_case(case.path, headerless=not case.has_header)
+    except BadInput:
+        return None
+    # A script with no header has its dependencies from the run, and not from its file.
+    return case if now.source == case.source else now

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -19,6 +19,8 @@ from bugmatrix.environment.spec import PLATFORM, Spec
 from bugmatrix.errors import BadInput
 from bugmatrix.matrix.plan import Plan
 from bugmatrix.matrix.results import Observed
+from bugmatrix.record.model import Record, Source, key_of
+from bugmatrix.record.update import stamp
 from bugmatrix.storage import decode_versioned
 from bugmatrix.verdict.outcome import Measurement, Untried
 
@@ -50,6 +52,9 @@ class Item(Struct, frozen=True, omit_defaults=True):
     optional: bool = False
     measurement: Measurement | None = None
     untried: Untried | None = None
+    spare: bool = False
+    limit: float | None = None  # the seconds after which it was a hang
+    stamp: str | None = None  # of its recorded entry, when the shard began
 
     def __post_init__(self) -> None:
         seen = self.measurement
@@ -90,7 +95,13 @@ def part_of(whole: Plan, owners: dict[str, int], shard: Shard) -> Plan:
     return dataclasses.replace(whole, cells=own, elsewhere=len(whole.cells) - len(own))
 
 
-def share_of(shard: Shard, whole: Plan, owners: dict[str, int], observed: Observed) -> Share:
+def share_of(
+    shard: Shard,
+    whole: Plan,
+    owners: dict[str, int],
+    observed: Observed,
+    records: Mapping[str, Record],
+) -> Share:
     items, locks = [], {}
     for cell in whole.cells:
         seen = observed.get(cell.id)
@@ -105,11 +116,21 @@ def share_of(shard: Shard, whole: Plan, owners: dict[str, int], observed: Observ
                 optional=cell.id in whole.optional,
                 measurement=seen if isinstance(seen, Measurement) else None,
                 untried=seen if isinstance(seen, Untried) else None,
+                spare=cell.id in whole.spare,
+                limit=cell.case.time_limit,
+                stamp=_stamp(cell, records[cell.case.file]),
             )
         )
         if isinstance(seen, Measurement) and (lock := known_lock(cell.spec, cell.root)):
             locks[cell.spec.name] = lock
     return Share(FORMAT, shard.index, shard.count, PLATFORM, items, locks)
+
+
+def _stamp(cell: Cell, record: Record) -> str:
+    source: Source = (
+        "interpreter" if cell.spec.interpreter else "path" if cell.spec.wheels else "lock"
+    )
+    return stamp(record.by_key.get(key_of(PLATFORM, cell.backend, source, cell.spec.pins)))
 
 
 def _portable(cell: Cell) -> str:

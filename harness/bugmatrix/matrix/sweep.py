@@ -39,6 +39,7 @@ def plan_every_release(
     specs = {cell.spec.name: cell.spec for cell in plan.cells}
     impossible = {name for name, spec in specs.items() if obstacle(spec, log)}
     cases = {case.file: case for case, _ in records}
+    plan.cases = [cases[case.file] for case in plan.cases]
     plan.cells = [
         replace(cell, case=cases[cell.case.file])
         for cell in plan.cells

@@ -1,6 +1,5 @@
-"""What a run says before, while and after its cells run. Lines only, so that a log reads well."""
+"""What a run says before and while its cells run. Lines only, so that a log reads well."""
 
-import collections
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +7,6 @@ from pathlib import Path
 from bugmatrix.cells import Cell
 from bugmatrix.errors import shown
 from bugmatrix.matrix.plan import Plan
-from bugmatrix.matrix.results import Result
 from bugmatrix.report.screen import Screen
 from bugmatrix.report.text import count
 from bugmatrix.verdict.judge import judge
@@ -66,6 +64,10 @@ class Progress:
             self._said.add(text)
             self._say("", text)
 
+    def dropped(self) -> None:
+        """Take a cell out of the count. The summary says why."""
+        self._total -= 1
+
     def finished(self, cell: Cell, seen: Measurement | Untried) -> None:
         self._done += 1
         verdict = Verdict.UNAVAILABLE
@@ -82,32 +84,3 @@ class Progress:
         self._screen.verdicts(start + first.lstrip())
         for line in rest:
             self._screen.line(line)
-
-    def summary(self, results: Sequence[Result], missed: int, recording: bool) -> None:
-        say = self._screen.paragraph
-        tally = collections.Counter(result.verdict for result in results)
-        verdicts = ", ".join(f"{tally[verdict]}_{verdict}" for verdict in Verdict if tally[verdict])
-        self._screen.line()
-        for line in self._screen.wrap(f"{count(len(results), 'cell')}: {verdicts or 'none ran'}."):
-            self._screen.verdicts(line.replace("_", " "))  # A count stays on its verdict's line.
-        tried = [result for result in results if result.entry]
-        differing = sum(result.differs for result in tried)
-        stale = sum(result.stale for result in tried)
-        compared = sum(bool(result.recorded) for result in tried)
-        unrecorded = sum(not r.recorded and not r.stale and r.cell.spec.is_usual for r in tried)
-        advice = "" if recording else " --record saves them."
-        if differing:
-            say(f"Differing from the records: {count(differing, 'cell')}.{advice}", style="bold")
-        elif compared:
-            say(f"Agreeing with the records: {'all' if compared == len(results) else compared}.")
-        if stale and not recording:
-            say(f"With a stale record, since the case has changed: {count(stale, 'cell')}.{advice}")
-        if unrecorded and not recording:
-            say(f"With no record yet: {count(unrecorded, 'cell')}.{advice}")
-        if missed:
-            say(
-                f"Could not be tried, which says nothing of the bug: {count(missed, 'cell')}.",
-                style="bold",
-            )
-        if absent := tally[Verdict.UNAVAILABLE] - missed:
-            say(f"Can't exist on this machine, and so not asked for: {count(absent, 'cell')}.")
