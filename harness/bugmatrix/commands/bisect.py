@@ -27,6 +27,7 @@ from bugmatrix.record.file import read_record, record_path
 from bugmatrix.record.model import Record
 from bugmatrix.report.findings import of_findings
 from bugmatrix.report.results import difference
+from bugmatrix.report.saving import stale_advice
 from bugmatrix.report.screen import Screen, print_document
 from bugmatrix.report.summary import summary
 from bugmatrix.report.timeline import Timeline
@@ -161,8 +162,10 @@ def _rebuild(script: str, along: Along, typed: Sequence[str], keys: Keys, cell: 
 def _record(screen: Screen, findings: Findings, recorded: Record) -> None:
     case = findings.case
     if findings.transitions:
-        recording.record_sides(findings, recorded)
+        saved = recording.record_sides(findings, recorded)
         screen.line(f"Recorded {shown(record_path(case))}, and the matrix of {shown(case.path)}")
+        for line in stale_advice([(saved.case, saved.stale)]):
+            screen.line(line)
     else:
         screen.paragraph("With no transition, there is nothing to record.")
 
