@@ -1,4 +1,5 @@
 import os
+import sys
 import uuid
 from pathlib import Path
 
@@ -11,6 +12,11 @@ from workspace import Workspace, case_text
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--programs", type=int, default=80, help="for the differential test")
+    parser.addoption("--programs-python", default=sys.executable, help="that runs its programs")
 
 
 @pytest.fixture

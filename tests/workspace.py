@@ -72,7 +72,7 @@ class Workspace:
         found = []
         for variables in Path("/proc").glob("[0-9]*/environ"):
             with contextlib.suppress(OSError):
-                if b"TMPDIR=" + bytes(self.scratch) in variables.read_bytes():
+                if b"=" + bytes(self.scratch) in variables.read_bytes():
                     found.append(int(variables.parent.name))
         return found
 

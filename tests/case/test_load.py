@@ -139,4 +139,4 @@ def test_reproduce_may_be_defined_for_each_version(make_case):
 
 def test_only_imports_that_nothing_precedes_are_preloaded(make_case):
     code = "import os\nfrom a.b import c\nos.environ['X'] = '1'\nimport jax\n"
-    assert make_case(code=code).preloads == ("a",)
+    assert make_case(code=code).preloads == ("a.b:c",)

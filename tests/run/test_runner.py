@@ -3,65 +3,15 @@
 import ast
 import os
 import socket
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 import bugmatrix.run.probe
-from bugmatrix.cells import Cell
-from bugmatrix.environment.spec import Spec
-from bugmatrix.run.runner import Job, Runner
 from bugmatrix.verdict.judge import judge
 from bugmatrix.verdict.outcome import Untried
 from workspace import is_running
-
-LIBRARY = """
-import os, warnings
-warnings.warn("on import", FutureWarning)
-IMPORTED_BY, FLAG, state = os.getpid(), os.environ.get("FLAG"), []
-def __getattr__(name):
-    raise AttributeError(f"module 'lib' has no attribute {name!r}")
-def wrapped(**options):
-    return (lambda: None)(**options)
-def outdated():
-    return (lambda: None)(old=1)
-def broken():
-    return os.missing
-def asserts():
-    assert False
-"""
-
-
-@pytest.fixture(scope="module")
-def python(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("venv")
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
-    site = next(folder.glob("lib/*/site-packages"))
-    (site / "lib.py").write_text(LIBRARY)
-    (site / "other.py").write_text("")
-    (site / "unimportable.py").write_text("import absent")
-    (site / "slow.py").write_text("import time; time.sleep(1.5)")
-    (site / "bugmatrix_adapter.py").write_text("def old(): raise NotImplementedError('pmap')")
-    (site / "threaded.py").write_text(
-        "from concurrent.futures import ThreadPoolExecutor\n"
-        "pool = ThreadPoolExecutor(1); pool.submit(int).result()"
-    )
-    return str(folder / "bin" / "python")
-
-
-@pytest.fixture
-def measure(python, make_case, tmp_path, monkeypatch):
-    monkeypatch.setenv("BUGMATRIX_CACHE", str(tmp_path / "cache"))
-    runner = Runner(tmp_path / "log")
-
-    def measure(code, keys="", expected=()):
-        cell = Cell(make_case(code=code, keys=keys), Spec({}, interpreter=python), "cpu")
-        return runner.measure(Job(cell, frozenset(expected)))
-
-    yield measure
-    runner.close()
 
 
 @pytest.mark.parametrize(
@@ -69,8 +19,10 @@ def measure(python, make_case, tmp_path, monkeypatch):
     [
         ("import ctypes; ctypes.string_at(0)", "signal", "SIGSEGV"),
         ("import os; os.abort()", "signal", "SIGABRT"),
-        ("import os; os._exit(0)", "exit", ""),
-        ("import sys; sys.exit(0)", "exception", "SystemExit"),
+        ("import os; os._exit(0)", "pass", ""),
+        ("import os; os._exit(3)", "exit", ""),
+        ("import sys; sys.exit(0)", "pass", ""),
+        ("import sys; sys.exit(2)", "exception", "SystemExit"),
         ("input()", "exception", "EOFError"),
         ("while True: pass", "timeout", ""),
         ("while True: print('x' * 99999)", "timeout", ""),
@@ -154,7 +106,7 @@ def test_a_fork_and_a_new_process_give_the_same_outcome(measure):
     forked, new = measure(code, expected=[("pass",)]).outcomes
     assert forked == new
     assert "bugmatrix-" not in forked.message
-    forked, new = measure("import lib", expected=[("timeout",)]).outcomes
+    forked, new = measure("import lib", 'warns = "FutureWarning"', [("timeout",)]).outcomes
     assert forked == new
     assert [each.message for each in forked.warnings] == ["on import"]
 
@@ -226,4 +178,4 @@ def test_the_probe_has_the_syntax_of_python_3_6_and_needs_only_its_library():
             if isinstance(node, ast.Import):
                 assert {a.name.partition(".")[0] for a in node.names} <= sys.stdlib_module_names
             elif isinstance(node, ast.ImportFrom):
-                assert node.level == 1 or node.module in sys.stdlib_module_names
+                assert node.level == 1 or node.module.partition(".")[0] in sys.stdlib_module_names

@@ -89,7 +89,7 @@ def test_a_symptom_is_plain_text_with_gaps():
 
 @given(st.text(st.characters(codec="ascii", categories=["L", "N", "P", "Zs"]), max_size=80))
 def test_a_message_contains_itself(message):
-    assert contains(mask(message), message)
+    assert contains(mask(message), message) == bool(mask(message))
 
 
 PIECES = st.sampled_from(

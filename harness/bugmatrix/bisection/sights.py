@@ -40,10 +40,8 @@ class Lens:
     def of(
         cls, symptom: Symptom | None, measurements: Iterable[Measurement], coarse: bool = False
     ) -> "Lens":
-        varying = set()
-        for seen in measurements:
-            kinds = [(each.kind, each.type) for each in distinct(symptom, seen.outcomes)]
-            varying |= {kind for kind in kinds if kinds.count(kind) > 1}
+        outcomes = [each for seen in measurements for each in distinct(symptom, seen.outcomes)]
+        varying = {(each.kind, each.type) for each in outcomes if each.varies}
         return cls(symptom, frozenset(varying), coarse)
 
     def sight(self, seen: Measurement | Untried) -> Sight:
@@ -70,6 +68,6 @@ class Lens:
     def _key(self, outcome: Outcome) -> Hashable:
         if self.coarse and not outcome.passed:
             return ("failure", bool(self.symptom and matches(self.symptom, outcome)))
-        if (outcome.kind, outcome.type) not in self.varying:
+        if outcome.check or (outcome.kind, outcome.type) not in self.varying:
             return outcome.signature
         return (outcome.kind, outcome.type, bool(self.symptom and matches(self.symptom, outcome)))

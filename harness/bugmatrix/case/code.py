@@ -1,11 +1,17 @@
 """What the syntax tree of a case says about it."""
 
 import ast
+import re
 import sys
 from collections.abc import Iterator
 
 _DOCUMENTED = (ast.Module, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _NO_MEANING = {"ctx", "kind", "type_comment", "type_ignores"}
+_READS_DOCSTRINGS = {"__doc__", "doctest", "testmod", "getdoc", "getsource"}
+# Importing these changes nothing that a library could tell, and libraries import them first thing.
+# So cases that differ only in them share a probe.
+_INERT = {"__future__", "collections", "contextlib", "copy", "dataclasses", "enum", "functools"}
+_INERT |= {"io", "itertools", "math", "operator", "os", "re", "sys", "time", "typing", "warnings"}
 
 
 def canonical(node: object) -> object:
@@ -39,17 +45,33 @@ def _without_docstring(
 
 
 def preloads(tree: ast.Module) -> tuple[str, ...]:
-    """The libraries that are imported before any other statement can affect them."""
-    names: list[str] = []
+    """Return the imports that come before any other statement, in their order.
+
+    `from module import name` is written `module:name`.
+    """
+    steps: list[str] = []
     for statement in _without_docstring(tree):
         if isinstance(statement, ast.Import):
-            names += [alias.name for alias in statement.names]
+            steps += [alias.name for alias in statement.names]
         elif isinstance(statement, ast.ImportFrom) and statement.module and not statement.level:
-            names.append(statement.module)
+            steps += [f"{statement.module}:{alias.name}" for alias in statement.names]
         else:
             break
-    roots = dict.fromkeys(name.partition(".")[0] for name in names)
-    return tuple(root for root in roots if root not in sys.stdlib_module_names)
+    steps = [step for step in dict.fromkeys(steps) if step.partition(":")[0] not in _INERT]
+    # What follows the last library is quick to import in each fork.
+    while steps and re.split("[.:]", steps[-1])[0] in sys.stdlib_module_names:
+        steps.pop()
+    return tuple(steps)
+
+
+def docstrings(tree: ast.Module) -> list[str | None]:
+    """Return the docstrings, if the code reads them as doctest does."""
+    words = {
+        getattr(node, field, None) for node in ast.walk(tree) for field in ("id", "attr", "name")
+    }
+    if words.isdisjoint(_READS_DOCSTRINGS):
+        return []
+    return [ast.get_docstring(n, False) for n in ast.walk(tree) if isinstance(n, _DOCUMENTED)]
 
 
 def functions(tree: ast.AST) -> dict[str, ast.FunctionDef | ast.AsyncFunctionDef]:
@@ -61,11 +83,6 @@ def functions(tree: ast.AST) -> dict[str, ast.FunctionDef | ast.AsyncFunctionDef
         elif not isinstance(node, ast.ClassDef | ast.expr):
             found |= functions(node)
     return found
-
-
-def only_defines(tree: ast.Module) -> bool:
-    definitions = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
-    return all(isinstance(statement, definitions) for statement in _without_docstring(tree))
 
 
 def option_names(tree: ast.AST) -> set[str | None]:

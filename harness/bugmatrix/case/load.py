@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from bugmatrix.case import code
+from bugmatrix.case.entry import entry_of, is_offered
 from bugmatrix.case.header import Header, read_header
 from bugmatrix.case.model import BACKENDS, COMPILE_ONLY, DEFAULT_TIMEOUT, Case, Entry
-from bugmatrix.case.names import needed_by
+from bugmatrix.case.names import bound_by, needed_by
 from bugmatrix.case.symptom import KINDS, read_symptom, seconds
 from bugmatrix.case.versions import Versions
 from bugmatrix.errors import BadInput, suggest
@@ -36,6 +37,7 @@ def _load(path: Path, headerless: bool) -> Case:
     source, text = _read(path)
     header = read_header(path, text)
     tree = parse(path, text)
+    entry = entry_of(path, tree)
     if header is None and not headerless:
         raise BadInput(
             "no `# /// script` header",
@@ -55,7 +57,7 @@ def _load(path: Path, headerless: bool) -> Case:
         read_env(header, table.get("env", {})),
         read_devices(header, table.get("devices", 1)),
     )
-    topology, entry = read_topology(header, table.get("topology")), _entry(path, tree)
+    topology = read_topology(header, table.get("topology"))
     return Case(
         file=str(path),
         source=source,
@@ -63,7 +65,7 @@ def _load(path: Path, headerless: bool) -> Case:
         hash=hash_of(tree, dependencies, env, devices, topology),
         docstring=ast.get_docstring(tree) or "",
         entry=entry,
-        has_workaround="workaround" in code.functions(tree),
+        has_workaround=is_offered("workaround", tree),
         preloads=code.preloads(tree),
         dependencies=dependencies,
         symptom=read_symptom(header, table),
@@ -89,7 +91,8 @@ def hash_of(
     devices: int,
     topology: str | None,
 ) -> str:
-    return digest([code.canonical(tree), dependencies, env, devices, *filter(None, [topology])])
+    optional = filter(None, [topology, code.docstrings(tree)])
+    return digest([code.canonical(tree), dependencies, env, devices, *optional])
 
 
 def _read(path: Path) -> tuple[bytes, str]:
@@ -137,7 +140,8 @@ def workaround_code(case: Case) -> str | None:
         return None
     text = source_text(case)
     tree = parse(case.path, text)
-    workaround = code.functions(tree)["workaround"]
+    assigned = (statement for statement in tree.body if "workaround" in bound_by(statement))
+    workaround = code.functions(tree).get("workaround") or next(assigned)
     lines, parts = text.split("\n"), []
     for statement in [*needed_by(workaround, tree), workaround]:
         first = min(each.lineno for each in [statement, *getattr(statement, "decorator_list", ())])
@@ -172,34 +176,6 @@ def _own_table(header: Header) -> dict[str, Any]:
                 mend = "Move it up, under [tool.bugmatrix]."
                 raise header.error(f"`{key}` is inside the matrix", mend, "matrix", key)
     return table
-
-
-def _entry(path: Path, tree: ast.Module) -> Entry:
-    defined = code.functions(tree)
-    for name in ("reproduce", "computation", "workaround"):
-        if function := defined.get(name):
-            arguments = function.args
-            needed = len(arguments.posonlyargs + arguments.args) - len(arguments.defaults)
-            if needed or None in arguments.kw_defaults or not isinstance(function, ast.FunctionDef):
-                mend = f"Write `def {name}():`."
-                raise BadInput(f"{name}() can't be called as it is", mend, path, function.lineno)
-    if "reproduce" in defined and "computation" in defined:
-        line = defined["computation"].lineno
-        raise BadInput("both reproduce() and computation()", "Keep one.", path, line)
-    if "reproduce" in defined:
-        return "reproduce"
-    if "computation" in defined:
-        return "computation"
-    # Run as a script, a case whose function is misspelt would pass on every version.
-    called = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    for name, function in defined.items():
-        is_idle = code.only_defines(tree) and not function.decorator_list
-        is_meant = is_idle or name == "workaround" or suggest(name, ["reproduce"], "")
-        if is_meant and name not in called:
-            cause = f"nothing calls {name}(), and there is no reproduce()"
-            mend = "Put the lines that fail in `def reproduce():`."
-            raise BadInput(cause, mend, path, function.lineno)
-    return "script"
 
 
 def _report(header: Header, value: Any) -> str | None:

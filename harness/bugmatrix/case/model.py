@@ -73,5 +73,12 @@ class Case(Struct, frozen=True, kw_only=True):
         return None if backend in self.backends else f"it runs only on {' or '.join(self.backends)}"
 
     @property
+    def warning_variables(self) -> dict[str, str]:
+        """Python hides some kinds of warning by default. A case about one is shown them all."""
+        if not self.symptom or self.symptom.kind != "warns":
+            return {}
+        return {"PYTHONWARNINGS": f"default,{self.env.get('PYTHONWARNINGS', '')}".rstrip(",")}
+
+    @property
     def time_limit(self) -> float:
         return (self.symptom and self.symptom.seconds) or self.timeout

@@ -11,7 +11,7 @@ import msgspec
 
 from bugmatrix import backends, cache
 from bugmatrix.cluster.connection import Workers, workers_of
-from bugmatrix.cluster.task import Parcel, Reply, make, work
+from bugmatrix.cluster.task import Parcel, Reply, machine_name, make, work
 from bugmatrix.environment.locks import cache_lock, known_lock
 from bugmatrix.errors import Unavailable
 from bugmatrix.run.outcome_cache import remember
@@ -141,8 +141,9 @@ class Cluster:
             if may_retry and isinstance(seen, Untried) and not seen.impossible:
                 again.jobs.append(job)
                 continue
-            # The cache knows a device's outcomes by the hardware of this machine.
-            if isinstance(seen, Measurement) and reply.lock and not cell.needs_device:
+            # The cache holds the outcomes of this machine's hardware.
+            is_as_here = reply.machine == machine_name() and not cell.needs_device
+            if isinstance(seen, Measurement) and reply.lock and is_as_here:
                 remember(cell, reply.lock, seen)
             answers.append((job, seen))
         return [again] if again.jobs else []

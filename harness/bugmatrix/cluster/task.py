@@ -12,8 +12,10 @@ from bugmatrix.environment.lock import Lock
 from bugmatrix.environment.locks import commit_lock, known_lock
 from bugmatrix.environment.spec import PLATFORM, Spec
 from bugmatrix.errors import BadInput
+from bugmatrix.run.machine import fingerprint
 from bugmatrix.run.outcome_cache import probe_version
 from bugmatrix.run.runner import Job, Runner
+from bugmatrix.storage import digest
 from bugmatrix.verdict.outcome import Measurement, Untried
 
 _LOG_SENT = 200_000
@@ -32,11 +34,17 @@ class Reply(Struct):
     refusal: str = ""
     lock: Lock | None = None
     log: str = ""
+    machine: str = ""  # what `machine_name` gives on the worker
 
 
 def make() -> str:
     """Outcomes can share a record only if they come from the same probe on the same platform."""
     return f"{PLATFORM}, probe {probe_version()[:8]}"
+
+
+def machine_name() -> str:
+    """Return a name that two machines share if their CPUs give the same outcomes."""
+    return digest(fingerprint(backends.ALL["cpu"]))
 
 
 def work(wanted_make: str, parcel: bytes) -> bytes:
@@ -56,7 +64,7 @@ def work(wanted_make: str, parcel: bytes) -> bytes:
 def _work(address: str, parcel: Parcel) -> Reply:
     with children.scratch() as root:
         log, spec = root / "log", _unpack(parcel, root)
-        reply = Reply(address)
+        reply = Reply(address, machine=machine_name())
         with contextlib.closing(Runner(log)) as runner:
             for job in parcel.jobs:
                 if _is_cancelled():

@@ -11,6 +11,7 @@ from bugmatrix.matrix.trial import News, newest_entry, news_between
 from bugmatrix.record.merge import Reproducers, judged, merge
 from bugmatrix.record.model import Entry, Record, Source, key_of, watched
 from bugmatrix.run.runner import RAISED_RUNS, Job
+from bugmatrix.verdict.agreement import is_among
 from bugmatrix.verdict.history import Point, neighbours
 from bugmatrix.verdict.judge import distinct, judge
 from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
@@ -50,8 +51,8 @@ def differ(entry: Entry | None, recorded: Entry | None) -> bool:
     if not entry or not recorded:
         return False
     same_verdict = entry.verdict == recorded.verdict or {entry.verdict, recorded.verdict} <= _PASSES
-    same_verdict |= recorded.verdict is Verdict.FLAKY
-    return not (same_verdict and entry.signatures <= recorded.signatures)
+    same_verdict |= len(recorded.outcomes) > 1
+    return not (same_verdict and all(is_among(each, recorded.outcomes) for each in entry.outcomes))
 
 
 def _is_race(case: Case) -> bool:
@@ -68,10 +69,9 @@ def job_for(cell: Cell, record: Record) -> Job:
     if not recorded or not recorded.is_fresh(cell.case):
         return Job(cell, chances=RAISED_RUNS if _is_race(cell.case) else 1)
     expected = distinct(cell.case.symptom, recorded.outcomes)
-    signatures = frozenset(outcome.signature for outcome in expected)
     if any(outcome.kind == "timeout" for outcome in expected):
-        return Job(cell, signatures, chances=RAISED_RUNS, doubt=RAISED_RUNS)
-    return Job(cell, signatures)
+        return Job(cell, expected, chances=RAISED_RUNS, doubt=RAISED_RUNS)
+    return Job(cell, expected)
 
 
 def results_of(
@@ -172,6 +172,7 @@ def _entry(cell: Cell, measurement: Measurement) -> Entry:
         notes=measurement.notes,
         lock=measurement.lock,
         hash=case.hash,
+        time_limit=case.time_limit,
         watched=watched(case),
     )
 

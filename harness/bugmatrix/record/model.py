@@ -8,6 +8,7 @@ from packaging.version import Version
 
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.verdict.history import Point, parsed
+from bugmatrix.verdict.judge import holds_for
 from bugmatrix.verdict.outcome import Device, Outcome, Verdict
 
 FORMAT = 1
@@ -33,6 +34,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     notes: tuple[str, ...] = ()
     lock: str | None = None
     hash: str
+    time_limit: float | None = None  # Release 0.1.0 didn't write it.
     watched: str | None = None  # the `warns` symptom, since no other warning is kept
     blame: dict[str, tuple[str, ...]] = {}  # for differing from an older cell, by that one's lock
 
@@ -66,7 +68,21 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.pins.get(package) or self.packages.get(package)
 
     def is_fresh(self, case: Case) -> bool:
-        return self.hash == case.hash and watched(case) in (None, self.watched)
+        """Whether the case, as it is now, would be run and read as it was for this cell."""
+        return (
+            self.hash == case.hash
+            and watched(case) in (None, self.watched)
+            and self._holds_within(case.time_limit)
+            and all(holds_for(case.symptom, outcome) for outcome in self.outcomes)
+        )
+
+    def _holds_within(self, limit: float) -> bool:
+        """A time-out holds for any shorter limit, and any other outcome for any longer one."""
+        if self.time_limit in (None, limit):
+            return True
+        runs = [each for each in (*self.outcomes, self.workaround) if each]
+        is_shorter = limit < (self.time_limit or 0)
+        return all((each.kind == "timeout") == is_shorter for each in runs)
 
 
 class StandIn(Struct, frozen=True):

@@ -13,17 +13,22 @@ from bugmatrix.environment.build import identity
 from bugmatrix.environment.lock import Lock
 from bugmatrix.environment.locks import known_lock
 from bugmatrix.errors import Unavailable
+from bugmatrix.run.machine import fingerprint
 from bugmatrix.storage import digest, write_atomically
-from bugmatrix.verdict import masking, outcome
+from bugmatrix.verdict.judge import holds_for
 from bugmatrix.verdict.outcome import Measurement
+
+_SCHEDULING = ("agenda", "pool", "site")  # The rest of this package can change an outcome.
+_JUDGING = ("clock", "judge", "masking", "outcome")
 
 
 def recall(cell: Cell) -> Measurement | None:
     with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeError, Unavailable):
         if lock := known_lock(cell.spec, cell.root):
             found = msgspec.json.decode(_path(cell, lock).read_bytes(), type=Measurement)
-            # Locks that install the same things can have come to them in different ways.
-            return msgspec.structs.replace(found, notes=lock.notes)
+            if all(holds_for(cell.case.symptom, each) for each in found.outcomes):
+                # Locks that install the same things can have come to them in different ways.
+                return msgspec.structs.replace(found, notes=lock.notes)
     return None
 
 
@@ -35,8 +40,8 @@ def remember(cell: Cell, lock: Lock, measurement: Measurement) -> None:
 def _path(cell: Cell, lock: Lock) -> Path:
     case = cell.case
     backend = backends.ALL[cell.backend]
-    hardware = sorted({(unit.kind, unit.driver) for unit in backend.units()})
-    setting = [cell.backend, backend.variables(case), hardware, case.time_limit]
+    variables = backend.variables(case) | case.warning_variables
+    setting = [cell.backend, variables, fingerprint(backend), case.entry, case.time_limit]
     if cell.backend != "cpu":
         # Which of its errors are outcomes at all depends on these.
         setting += [accelerators().trouble, case.symptom]
@@ -49,7 +54,7 @@ def _path(cell: Cell, lock: Lock) -> Path:
 def probe_version() -> str:
     """Stands for all the code that decides what an outcome looks like."""
     here = Path(__file__).parent
-    files = [*sorted(here.glob("probe/*.py")), here / "process.py", here / "reading.py"]
-    files += [here / "probes.py", here / "proof.py"]
-    files += [Path(masking.__file__), Path(outcome.__file__)]
+    files = [file for file in sorted(here.rglob("*.py")) if file.stem not in _SCHEDULING]
+    files += [here.parent / "verdict" / f"{name}.py" for name in _JUDGING]
+    files.append(here.parent / "case" / "code.py")
     return digest([file.read_bytes() for file in files])

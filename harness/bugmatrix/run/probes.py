@@ -1,6 +1,7 @@
 """One run of one function of a case: in which process, and with what proof of its device."""
 
 import contextlib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,8 @@ from bugmatrix.environment.accelerators import libraries
 from bugmatrix.errors import Unavailable
 from bugmatrix.run.process import Probe, Run, Target
 from bugmatrix.run.proof import check_untroubled, proven
+from bugmatrix.run.report import Proof
+from bugmatrix.verdict.judge import distinct
 from bugmatrix.verdict.outcome import Device, Outcome
 
 _OPEN_NETWORK = "this system allows no network namespace, so cases can reach the network"
@@ -31,12 +34,13 @@ class Place:
 
     @property
     def variables(self) -> dict[str, str]:
-        return self.cell.variables | self.own_variables
+        return self.cell.variables | self.cell.case.warning_variables | self.own_variables
 
     @property
     def target(self) -> Target:
         case = self.cell.case
-        named = [*named_packages(case), *self.cell.spec.names, *case.preloads]
+        imported = [re.split("[.:]", step)[0] for step in case.preloads]
+        named = [*named_packages(case), *self.cell.spec.names, *imported]
         used = tuple(library.name for library in libraries(named, self.versions))
         return Target(self.cell.backend, used, case.devices, topology(case))
 
@@ -58,11 +62,10 @@ class Probes:
         run = self._once(place, entry, target, forked and not has_device)
         if cell.backend == "cpu":
             return run.outcome, None
-        if has_device and not run.proof.devices and not run.outcome.passed:
+        has_tried = run.outcome.passed and run.proof != Proof()
+        if has_device and not run.proof.devices and not has_tried:
             run = self._with_proof_first(place, entry, run)
         device = proven(cell, run.proof)
-        if run.is_void:
-            raise Unavailable("it gives the compiler nothing", impossible=True)
         check_untroubled(cell, run.outcome)
         return run.outcome, device
 
@@ -76,13 +79,11 @@ class Probes:
         self._warm = None
 
     def _with_proof_first(self, place: Place, entry: str, first: Run) -> Run:
-        """A crash, a hang or a broken GPU leaves no process that could give a proof afterwards."""
+        """A crash, a hang, os._exit or a broken GPU leaves no process to give the proof."""
         again = self._once(place, entry, replace(place.target, early=True), forked=False)
         # The first run's time included the opening of the device.
-        agrees = (
-            first.outcome.kind == "timeout" or again.outcome.signature == first.outcome.signature
-        )
-        if again.proof.devices and not agrees:
+        both = distinct(place.cell.case.symptom, [first.outcome, again.outcome])
+        if again.proof.devices and first.outcome.kind != "timeout" and len(both) > 1:
             proven(place.cell, again.proof)
             raise Unavailable("it fails in one way, and in another once its device is proven")
         return again

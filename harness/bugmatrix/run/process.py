@@ -3,11 +3,10 @@
 import contextlib
 import os
 import select
-import shutil
 import signal
 import site
 import subprocess
-import tempfile
+import time
 from pathlib import Path
 
 import msgspec
@@ -16,37 +15,43 @@ from bugmatrix import cache, children
 from bugmatrix.backends.base import Backend
 from bugmatrix.case.model import Case
 from bugmatrix.errors import Unavailable
-from bugmatrix.run.proof import Proof
-from bugmatrix.run.reading import Ending, Report, read_outcome
+from bugmatrix.run.folder import CaseFolder
+from bugmatrix.run.machine import inherited_variables
+from bugmatrix.run.reading import Reading
+from bugmatrix.run.report import Proof, Report
+from bugmatrix.verdict.judge import deciding_types
 from bugmatrix.verdict.outcome import Outcome
 
 IMPORT_LIMIT = 300.0
 
-# The probe is found by its folder, leaves no bytecode there, and then gets out of the case's way.
-# What it imports does leave bytecode: some interpreters come with none for their own library.
+# The probe is found by its folder and leaves no bytecode there. What it imports does leave
+# bytecode: some interpreters come with none for their own library. Its modules get a copy of the
+# builtins, which no case can patch.
 _BOOT = """
 import sys
+at_start = set(sys.modules)
+import builtins
 from importlib.machinery import FileFinder, SourceFileLoader
 class Loader(SourceFileLoader):
     def set_data(self, *_, **__): pass
-sys.path[0] = sys.argv[1]
+    def exec_module(self, module):
+        module.__builtins__ = dict(vars(builtins))
+        super().exec_module(module)
+sys.path[:] = [sys.argv[1], *filter(None, sys.path)]
 for folder in (sys.argv[1], sys.argv[1] + "/probe"):
     sys.path_importer_cache[folder] = FileFinder(folder, (Loader, [".py"]))
 from probe.server import main
-del sys.path[0], sys.modules["probe"]
-main()
+del sys.path[0]
+main(at_start)
 """
 _VARIABLES = {
     "LANG": "C.UTF-8",
     "TZ": "UTC",
-    "PYTHONHASHSEED": "0",
     "PYTHONUNBUFFERED": "1",
     "JAX_TRACEBACK_FILTERING": "off",
 }
 # Where the network can't be cut off, these stop most calls to a cloud's metadata address.
 _OFFLINE = {"NO_GCE_CHECK": "true", "TPU_SKIP_MDS_QUERY": "1"}
-# They describe the machine: on some processors old OpenBLAS computes wrong values without them.
-_INHERITED = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
 
 class Target(msgspec.Struct, frozen=True):
@@ -59,10 +64,14 @@ class Target(msgspec.Struct, frozen=True):
     early: bool = False  # Prove the device before the case runs, and not after.
 
 
+class _Greeting(msgspec.Struct):
+    isolated: bool
+    tmp: str  # the path by which cases know their temporary folder
+
+
 class Run(msgspec.Struct, frozen=True):
     outcome: Outcome
     proof: Proof
-    is_void: bool
 
 
 class Probe:
@@ -72,14 +81,14 @@ class Probe:
         self, python: Path, variables: dict[str, str], backend: Backend, as_is: bool, log: Path
     ) -> None:
         self._log, self._python, self._heard = log, python, 0
+        self._started = time.time()
         with contextlib.ExitStack() as stack:
-            self._folder = stack.enter_context(children.scratch())
-            for name in ("home", "tmp", "work"):
-                (self._folder / name).mkdir()
-            with (self._folder / "noise").open("wb") as noise:
+            scratch = stack.enter_context(children.scratch())
+            self._folder, self._noise = CaseFolder(scratch), scratch / "noise"
+            with self._noise.open("wb") as noise:
                 self._process = children.start(
                     [python, "-c", _BOOT, Path(__file__).parent],
-                    cwd=self._folder / "work",
+                    cwd=self._folder.work,
                     env=self._surroundings(backend, as_is) | variables,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
@@ -87,22 +96,30 @@ class Probe:
                     bufsize=0,
                 )
             stack.callback(self._stop)
-            answer = self._ask(not backend.needs_network, IMPORT_LIMIT)
+            setting = {"folder": str(self._folder.path), "isolate": not backend.needs_network}
+            answer = self._ask(setting, IMPORT_LIMIT)
             self._log_noise("the probe")
             if not answer:
                 raise Unavailable(f"the probe doesn't start in {python}")
             self._cleanup = stack.pop_all()
-        self.is_alive, self.isolated = True, msgspec.json.decode(answer, type=bool)
-        self._masks = self._environment_masks()
+        greeting = msgspec.json.decode(answer, type=_Greeting)
+        self.is_alive, self.isolated = True, greeting.isolated
+        self._masks = self._folder.masks() | self._environment_masks()
+        if greeting.tmp.startswith("/proc/"):
+            self._masks[greeting.tmp] = "<tmp>"
 
-    def reach(self, modules: tuple[str, ...]) -> str:
+    def reach(self, imports: tuple[str, ...]) -> str:
         """Import some more. The answers are those of probe/imports.py."""
-        answer = self._ask(modules, IMPORT_LIMIT)
-        self._log_noise(f"import {', '.join(modules)}")
+        answer = self._ask(imports, IMPORT_LIMIT)
+        self._log_noise(f"import {', '.join(imports)}")
+        try:
+            self._folder.keep()
+        except OSError:
+            return "failed"
         return msgspec.json.decode(answer, type=str) if answer else "failed"
 
     def _log_noise(self, heading: str) -> None:
-        with (self._folder / "noise").open("rb") as noise:
+        with self._noise.open("rb") as noise:
             noise.seek(self._heard)
             if said := noise.read(64000):
                 heading = f"{heading} in {self._python}"
@@ -110,54 +127,40 @@ class Probe:
             self._heard = noise.seek(0, os.SEEK_END)
 
     def _surroundings(self, backend: Backend, as_is: bool) -> dict[str, str]:
-        # An interpreter that we didn't build may need the machine's own paths to run at all.
-        starts = (*_INHERITED, *backend.inherited, *(["LD_LIBRARY_PATH"] if as_is else []))
-        inherited = {name: value for name, value in os.environ.items() if name.startswith(starts)}
-        for name in () if as_is else backend.libraries:
-            inherited.pop(name, None)
+        inherited = inherited_variables(backend, as_is)
         own = {
             "PATH": f"{self._python.parent}:/usr/bin:/bin",
-            "HOME": str(self._folder / "home"),
-            "TMPDIR": str(self._folder / "tmp"),
+            "HOME": str(self._folder.home),
+            "TMPDIR": str(self._folder.tmp),
         }
         if as_is:
             own |= {"PYTHONUSERBASE": site.getuserbase(), "PYTHONDONTWRITEBYTECODE": "1"}
         return _VARIABLES | ({} if backend.needs_network else _OFFLINE) | own | inherited
 
     def run(self, case: Case, entry: str, target: Target, heading: str) -> Run:
-        folder = Path(tempfile.mkdtemp(dir=self._folder))
+        job = {
+            "entry": entry,
+            "form": case.entry,
+            "target": target,
+            "deciding_types": deciding_types(case.symptom),
+            "time_limit": case.time_limit,
+            "import_limit": IMPORT_LIMIT,
+            "memory_limit": cache.memory_limit(),
+        }
+        answer = b""
         try:
-            for name in ("home", "tmp", "work"):
-                (folder / name).mkdir()
-            (folder / "case.py").write_bytes(case.source)
-            job = {
-                "folder": str(folder),
-                "entry": entry,
-                "form": case.entry,
-                "target": target,
-                "time_limit": case.time_limit,
-                "import_limit": IMPORT_LIMIT,
-                "memory_limit": cache.memory_limit(),
-            }
+            (self._folder.path / "case.py").write_bytes(case.source)
             answer = self._ask(job, None)
-            if not answer:
-                self.is_alive = False
-                self._kill_orphans()
-                raise Unavailable("the probe died while it ran the case")
-            ending = msgspec.json.decode(answer, type=Ending)
-            if ending.output:
-                cache.append_log(self._log, heading, ending.output)
-            importing, report = (folder / "importing").exists(), _report(folder)
-            outcome = read_outcome(case, ending, report, importing, self._paths(folder))
-            return Run(outcome, _proof(folder), bool(report and report.is_void))
         finally:
-            shutil.rmtree(folder, ignore_errors=True)
-
-    def _paths(self, job: Path) -> dict[str, str]:
-        paths = {f"{job}/case.py": "case.py", f"{job.name}/case.py": "case.py"}
-        for folder in (job, self._folder):
-            paths |= {f"{folder}/home": "<home>", f"{folder}/work": "<work>", str(folder): "<tmp>"}
-        return paths | self._masks
+            self.is_alive = bool(answer) and self._folder.restore()
+        if not answer:
+            self._kill_orphans()
+            raise Unavailable("the probe died while it ran the case")
+        report = msgspec.json.decode(answer, type=Report)
+        if report.output:
+            cache.append_log(self._log, heading, report.output)
+        reading = Reading(case, entry, report, self._masks, (self._started, time.time()))
+        return Run(reading.outcome(), report.proof)
 
     def _environment_masks(self) -> dict[str, str]:
         paths: dict[str, str] = {}
@@ -188,7 +191,7 @@ class Probe:
         """What a case started outlives a probe that was killed. Its home gives it away."""
         for variables in Path("/proc").glob("[0-9]*/environ"):
             with contextlib.suppress(OSError):
-                if b"HOME=" + bytes(self._folder) + b"/" in variables.read_bytes():
+                if b"HOME=" + bytes(self._folder.home) in variables.read_bytes():
                     os.kill(int(variables.parent.name), signal.SIGKILL)
 
     def _stop(self) -> None:
@@ -202,23 +205,3 @@ class Probe:
 
     def close(self) -> None:
         self._cleanup.close()
-
-
-def _proof(folder: Path) -> Proof:
-    with contextlib.suppress(OSError, msgspec.DecodeError):
-        proof = msgspec.json.decode((folder / "proof.json").read_bytes(), type=Proof)
-        # An earlier proof is no good if the process has died or hung in a later one.
-        if not (proof.devices and (folder / "proving").exists()):
-            return proof
-    return Proof()
-
-
-def _report(folder: Path) -> Report | None:
-    try:
-        return msgspec.json.decode((folder / "report.json").read_bytes(), type=Report)
-    except FileNotFoundError:
-        if shutil.disk_usage(folder).free < 1 << 16:
-            raise Unavailable("the disk is full") from None
-        return None
-    except msgspec.DecodeError:
-        raise Unavailable("the probe's report was cut short, perhaps by a full disk") from None

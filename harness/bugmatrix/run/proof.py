@@ -1,6 +1,5 @@
-"""Whether an outcome is one of the device that it is to be recorded for. Pure."""
+"""Whether an outcome is one of the device that it is to be recorded for."""
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from bugmatrix import backends
@@ -8,16 +7,10 @@ from bugmatrix.case.model import COMPILE_ONLY
 from bugmatrix.cells import Cell
 from bugmatrix.environment.accelerators import accelerators
 from bugmatrix.errors import Unavailable
+from bugmatrix.run.report import Proof
 from bugmatrix.verdict.judge import matches
 from bugmatrix.verdict.masking import contains, mask
 from bugmatrix.verdict.outcome import Device, Outcome
-
-
-class Proof(Struct, frozen=True):
-    """What the probe found: a device for each library and result, or why it couldn't look."""
-
-    devices: tuple[Device, ...] = ()
-    failure: str = "the process ended first"
 
 
 def proven(cell: Cell, proof: Proof) -> Device:

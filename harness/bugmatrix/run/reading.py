@@ -1,165 +1,182 @@
 """From what the probe reports to an outcome. Pure."""
 
 import ast
-import re
+import functools
 import signal
+from dataclasses import dataclass
 from typing import Literal
 
-from msgspec import Struct
+from msgspec.structs import replace
 
-from bugmatrix.case import code
 from bugmatrix.case.load import parse
 from bugmatrix.case.model import Case
 from bugmatrix.environment.build import ADAPTER_MODULE
 from bugmatrix.errors import Unavailable
-from bugmatrix.verdict.masking import contains, mask
+from bugmatrix.run import shortage
+from bugmatrix.run.origin import CASE, check_of, origin_of
+from bugmatrix.run.printed import printed_errors
+from bugmatrix.run.report import (
+    Called,
+    Frame,
+    MainError,
+    Raised,
+    Report,
+    Returned,
+    SideError,
+    Stopped,
+    Unfit,
+    Warned,
+)
+from bugmatrix.verdict import masking
+from bugmatrix.verdict.clock import without_clock
+from bugmatrix.verdict.judge import label, matches, shows_message
 from bugmatrix.verdict.outcome import Origin, Outcome
 
 _FRAMES_KEPT = 8
-_CASE = "case.py"
-_ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__", "getattr", "_getattr")
-_CHECKERS = re.compile(r"(numpy/testing|unittest)/")
-_DECORATORS = re.compile(r"contextlib\.py$|numpy/_utils/")  # which stand around some checkers
-_REFUSED_KEYWORD = re.compile(r"unexpected keyword argument '(\w+)'|'(\w+)' is an invalid keyword")
 _FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGXCPU", "SIGXFSZ")
-# What the machine has run out of, by an error's number or by its words.
-_SHORTAGES = {
-    "the disk is full": r"\b(ENOSPC|EDQUOT|EFBIG)\b|No space left on device|Disk quota exceeded",
-    "the machine ran out of memory": r"\b(ENOMEM|MemoryError)\b|std::bad_alloc|[Oo]ut of memory"
-    r"|Cannot allocate memory|OOM when allocating|failed to map segment",
-    "the machine ran out of threads or open files": r"\bE[MN]FILE\b|can't start new thread"
-    r"|pthread_create\b.* failed",
-}
 
 
-class Frame(Struct, array_like=True):
-    file: str
-    line: int
-    function: str
+@dataclass(frozen=True)
+class Reading:
+    case: Case
+    entry: str
+    report: Report
+    paths: dict[str, str]  # the folders of the run, and what is written in their place
+    period: tuple[float, float]  # when it ran, in Unix time
 
+    def outcome(self) -> Outcome:
+        """Raises Unavailable where the machine ended the case, or where its code never ran."""
+        report, symptom = self.report, self.case.symptom
+        if report.how == "memory":
+            raise Unavailable("it passed the memory limit, which BUGMATRIX_MEMORY_LIMIT sets")
+        if report.how == "starved":
+            raise Unavailable("the machine is too busy to tell whether it hangs")
+        error, others = self._errors()
+        outcome = self._exception(error) if error else self._ending()
+        if symptom and not matches(symptom, outcome):
+            shown = (each for each in others if self._is_the_symptom(each))
+            error = next(shown, error)
+            outcome = self._exception(error) if error else outcome
+        self._check_supplied(outcome, error, others)
+        if error and any(frame.file == f"{ADAPTER_MODULE}.py" for frame in self._frames(error)):
+            cause = outcome.message.partition("\n")[0]
+            raise Unavailable(f"it needs more than the adapter offers: {cause}", impossible=True)
+        if outcome.passed:
+            outcome = self._pass()
+        if others or (error and shortage.named_by([error])):
+            outcome = replace(outcome, read_for=label(symptom))
+        return replace(outcome, cut_short=True) if report.last(Stopped) else outcome
 
-class Raised(Struct):
-    types: list[str]
-    message: str
-    frames: list[Frame] = []
-    errno: str = ""
+    def _errors(self) -> tuple[Raised | None, list[Raised]]:
+        """Return the error that ended the process, if one did, and those that didn't."""
+        report, printed = self.report, printed_errors(self.report.output)
+        others: list[Raised] = [*report.all(SideError), *printed]
+        error = report.last(MainError)
+        if error is None:
+            return None, others
+        is_interrupt = "KeyboardInterrupt" in error.types and report.code == signal.SIGINT
+        has_failed = (report.how == "exit" and report.code != 0) or is_interrupt
+        if "SystemExit" not in error.types:
+            return (error, others) if has_failed or self._is_proving else (None, [error, *others])
+        if not has_failed or (self._is_proving and error.message in ("", "0", "None", "False")):
+            return None, others
+        # unittest prints what failed, and exits with a bare status.
+        tests = [each for each in printed if each.source == "test"]
+        return (tests[0], [error, *others]) if tests else (error, others)
 
+    @property
+    def _is_proving(self) -> bool:
+        """Whether the process ended in the proof of its device, after the case had."""
+        has_ended = self.report.last(Returned) or self.report.last(MainError)
+        return self.report.phase == "proof" and bool(has_ended)
 
-class Report(Struct):
-    error: Raised | None
-    warnings: list[Raised]
-    is_void: bool = False  # It was a workaround that gave the compiler nothing.
+    def _ending(self) -> Outcome:
+        how, code = self.report.how, self.report.code
+        origin: Origin | None = "import" if self.report.phase == "imports" else None
+        if self._is_proving or (how, code) == ("exit", 0):
+            return Outcome("pass")
+        if how == "timeout":
+            return Outcome("timeout", origin=origin)
+        if how == "exit":
+            return Outcome("exit", message=f"status {code}", origin=origin)
+        name = signal.Signals(code).name if code in set(signal.Signals) else "signal"
+        if name in _FROM_OUTSIDE:
+            raise Unavailable(f"it was killed from outside ({name}), perhaps for want of memory")
+        return Outcome("signal", name, origin=origin)
 
+    def _pass(self) -> Outcome:
+        report, symptom = self.report, self.case.symptom
+        if unfit := report.last(Unfit):
+            raise Unavailable(unfit.reason, impossible=True)
+        if report.phase == "imports":
+            raise Unavailable("it exits during its imports, so its code never ran", impossible=True)
+        if self.entry != "script" and not report.last(Called):
+            raise Unavailable(f"it exits before {self.entry}() is called", impossible=True)
+        if symptom and symptom.kind == "warns":
+            warnings = (self._raised("warning", each) for each in report.all(Warned))
+            if found := next((each for each in warnings if matches(symptom, each)), None):
+                return Outcome("pass", warnings=(found,), read_for=label(symptom))
+        if symptom and report.overflowed and symptom.kind not in ("crashes", "hangs"):
+            raise Unavailable("it gave too many warnings and errors to look through")
+        is_watched = symptom and symptom.kind == "warns"
+        return Outcome("pass", read_for=label(symptom) if is_watched else "")
 
-class Ending(Struct):
-    how: Literal["exit", "signal", "timeout", "memory", "starved"]
-    code: int
-    output: str
+    def _is_the_symptom(self, error: Raised) -> bool:
+        symptom = self.case.symptom
+        assert symptom
+        # Libraries' destructors fail at exit all the time, with the commonest types.
+        is_cleanup = isinstance(error, SideError) and error.source == "cleanup"
+        is_own = any(frame.file == CASE for frame in self._frames(error))
+        is_telling = symptom.message or is_own or not is_cleanup
+        return bool(is_telling) and matches(symptom, self._exception(error))
 
-
-def read_outcome(
-    case: Case, ending: Ending, report: Report | None, importing: bool, paths: dict[str, str]
-) -> Outcome:
-    """Raises Unavailable where the machine or the harness ended the case, and not the library."""
-    origin: Origin | None = "import" if importing else None
-    if ending.how == "memory":
-        raise Unavailable("it passed the memory limit, which BUGMATRIX_MEMORY_LIMIT sets")
-    if report and report.error:
-        return _exception(case, report.error, importing, paths)
-    if report:
-        warnings = [_raised("warning", each, paths) for each in report.warnings]
-        return Outcome("pass", warnings=tuple(warnings))
-    if ending.how == "starved":
-        raise Unavailable("the machine is too busy to tell whether it hangs")
-    # A native library that can't get what it needs says so, and aborts or waits.
-    _check_supplied(ending.output[-2000:])
-    if ending.how == "timeout":
-        return Outcome("timeout", origin=origin)
-    if ending.how == "exit":
-        return Outcome("exit", message=f"status {ending.code}", origin=origin)
-    name = signal.Signals(ending.code).name if ending.code in set(signal.Signals) else "signal"
-    if name in _FROM_OUTSIDE:
-        raise Unavailable(f"it was killed from outside ({name}), perhaps for want of memory")
-    return Outcome("signal", name, origin=origin)
-
-
-def _check_supplied(text: str) -> None:
-    for reason, signs in _SHORTAGES.items():
-        if re.search(signs, text):
+    def _check_supplied(self, outcome: Outcome, error: Raised | None, others: list[Raised]) -> None:
+        symptom, output = self.case.symptom, self.report.output[-2000:]
+        if error is None:
+            # A native library that can't get what it needs says so, and aborts or waits.
+            reason = shortage.named_by(others) if outcome.passed else shortage.named_in(output)
+        elif reason := shortage.named_by([error]):
+            is_named = symptom and "MemoryError" in set(symptom.names) & set(error.types)
+            is_quoted = symptom and symptom.message and shows_message(symptom, outcome)
+            reason = None if is_named or is_quoted else reason
+        else:
+            reason = shortage.named_by(error.causes)
+            if outcome.short_type in ("CalledProcessError", "SystemExit"):
+                reason = reason or shortage.named_in(output)
+        if others or not outcome.passed:
+            types = (
+                [name for each in (error, *error.causes) for name in each.types] if error else []
+            )
+            is_of_io = "OSError" in types or outcome.type == "SIGBUS"
+            reason = reason or shortage.measured(self.report.supplies, is_of_io)
+        if reason:
             raise Unavailable(reason)
 
+    def _exception(self, error: Raised) -> Outcome:
+        frames = self._frames(error)
+        importing = self.report.phase == "imports" and isinstance(error, MainError)
+        is_test = isinstance(error, SideError) and error.source == "test"
+        origin = origin_of(self._tree, error, frames, importing, is_test)
+        shown = [
+            f"{frame.file}{'' if frame.file == CASE else f':{frame.line}'} in {frame.function}"
+            for frame in frames[-_FRAMES_KEPT:]
+        ]
+        check = check_of(self._tree, frames) if origin == "check" else None
+        outcome = self._raised("exception", error)
+        return replace(outcome, origin=origin, frames=tuple(shown), check=check)
 
-def _exception(case: Case, error: Raised, importing: bool, paths: dict[str, str]) -> Outcome:
-    frames = [Frame(mask(frame.file, paths), frame.line, frame.function) for frame in error.frames]
-    symptom, message = case.symptom, mask(error.message, paths)
-    is_declared = symptom and symptom.message and contains(message, symptom.message)
-    if not is_declared and not (symptom and "MemoryError" in set(symptom.names) & set(error.types)):
-        _check_supplied(" ".join([error.errno, *error.types, message]))
-    if any(frame.file == f"{ADAPTER_MODULE}.py" for frame in frames):
-        cause = message.partition("\n")[0]
-        raise Unavailable(f"it needs more than the adapter offers: {cause}", impossible=True)
-    shown = [
-        f"{frame.file}{'' if frame.file == _CASE else f':{frame.line}'} in {frame.function}"
-        for frame in frames[-_FRAMES_KEPT:]
-    ]
-    return _raised("exception", error, paths, _origin(case, error, frames, importing), tuple(shown))
+    def _raised(self, kind: Literal["exception", "warning"], raised: Raised) -> Outcome:
+        symptom, whole = self.case.symptom, without_clock(raised.message, *self.period)
+        bases = tuple(name for name in raised.types[1:] if name != "BaseException")
+        outcome = Outcome(kind, raised.types[0], masking.mask(whole, self.paths), bases)
+        if symptom and symptom.message and masking.needs_whole(outcome.message, symptom.message):
+            quoted = masking.whole_contains(whole, symptom.message, self.paths)
+            return replace(outcome, read_for=label(symptom), quoted=quoted)
+        return outcome
 
+    def _frames(self, error: Raised) -> list[Frame]:
+        return [replace(f, file=masking.mask(f.file, self.paths)) for f in error.frames]
 
-def _raised(
-    kind: Literal["exception", "warning"],
-    raised: Raised,
-    paths: dict[str, str],
-    origin: Origin | None = None,
-    frames: tuple[str, ...] = (),
-) -> Outcome:
-    bases = tuple(name for name in raised.types[1:] if name != "BaseException")
-    return Outcome(kind, raised.types[0], mask(raised.message, paths), bases, origin, frames)
-
-
-def _origin(case: Case, error: Raised, frames: list[Frame], importing: bool) -> Origin | None:
-    """Told from the case's own statement, since libraries hide frames and wrap functions."""
-    own = [index for index, frame in enumerate(frames) if frame.file == _CASE]
-    if not own:
-        return "lacks" if "SyntaxError" in error.types else None
-    below = [frame for frame in frames[own[-1] + 1 :] if not frame.file.startswith("<frozen")]
-    tree = parse(case.path, case.source)
-    statements = list(code.statements_at(tree, frames[own[-1]].line))
-    kinds = {type(statement) for statement in statements}
-    if importing or (kinds and kinds <= {ast.Import, ast.ImportFrom}):
-        return "lacks" if "ImportError" in error.types and _only_lookup(below) else "import"
-    if "AssertionError" in error.types:
-        is_own = _is_checker(below) if below else kinds & {ast.Assert, ast.Raise}
-        return "check" if is_own else None
-    nodes = [node for statement in statements for node in ast.walk(statement)]
-    return "lacks" if _misses_a_name(error, nodes, below, tree) else None
-
-
-def _misses_a_name(error: Raised, nodes: list[ast.AST], below: list[Frame], tree: ast.AST) -> bool:
-    """Whether the error is about a module, attribute or keyword that the statement names."""
-    if "ImportError" in error.types:
-        return not below and any(isinstance(node, ast.Import | ast.ImportFrom) for node in nodes)
-    # None has no version: it came from a call that used to return something.
-    if "AttributeError" in error.types and "'NoneType'" not in error.message:
-        named = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-        quoted = re.search(r"no attribute ['\"]?(\w+)", error.message)
-        missing = [quoted[1]] if quoted else re.findall(r"\w+", error.message)
-        return _only_lookup(below) and not named.isdisjoint(missing)
-    if "TypeError" in error.types and (refused := _REFUSED_KEYWORD.search(error.message)):
-        keywords = {node.arg for node in nodes if isinstance(node, ast.keyword)}
-        if None in keywords:  # It passes `**options`, which the case has made elsewhere.
-            keywords |= code.option_names(tree)
-        return (refused[1] or refused[2]) in keywords
-    return False
-
-
-def _only_lookup(below: list[Frame]) -> bool:
-    """Nothing ran but the look-up of a name, which a module may answer with code of its own."""
-    return not below or (
-        below[0].function in _ATTRIBUTE_HOOKS and all(f.function != "<module>" for f in below)
-    )
-
-
-def _is_checker(below: list[Frame]) -> bool:
-    """The case called numpy.testing or unittest itself, and no library did."""
-    files = [frame.file for frame in below if not _DECORATORS.search(frame.file)]
-    return bool(files and _CHECKERS.search(files[0]) and _CHECKERS.search(files[-1]))
+    @functools.cached_property
+    def _tree(self) -> ast.Module:
+        return parse(self.case.path, self.case.source)

@@ -17,6 +17,7 @@ from bugmatrix.errors import BadInput, Unavailable, explain
 from bugmatrix.run.outcome_cache import remember
 from bugmatrix.run.workplace import Units, Workplace
 from bugmatrix.storage import locked
+from bugmatrix.verdict.agreement import is_among
 from bugmatrix.verdict.judge import distinct
 from bugmatrix.verdict.outcome import Device, Measurement, Outcome, Untried
 
@@ -29,15 +30,15 @@ Manner = Literal["forked", "new", "alone"]
 
 class Job(Struct, frozen=True):
     cell: Cell
-    expected: frozenset[tuple[str, ...]] = frozenset()  # the signatures in the record, if any
+    expected: tuple[Outcome, ...] = ()  # in the record, if any
     to_confirm: Measurement | None = None  # measured already, and only to be repeated
     runs: int = 1  # the least number of outcomes, with those to confirm
     chances: int = 1  # how many runs, alone on the machine, a time-out gets to come back in
     doubt: int = 2  # the number of outcomes, where the first contradicts the record
 
     def is_contradicted_by(self, outcomes: tuple[Outcome, ...]) -> bool:
-        seen = {each.signature for each in distinct(self.cell.case.symptom, outcomes)}
-        return bool(self.expected) and not seen <= self.expected
+        seen = distinct(self.cell.case.symptom, outcomes)
+        return bool(self.expected) and not all(is_among(each, self.expected) for each in seen)
 
 
 class Runner:
@@ -102,7 +103,9 @@ class Runner:
             seen = replace(seen, workaround=self._workaround(job, units, first))
         runs = max(job.runs, job.doubt if job.is_contradicted_by(seen.outcomes) else 1)
         while not seen.has_runs(runs):
-            more, _ = self._observe(job, units, cell.case.entry, "alone" if alone else "new")
+            # Each repeat has another hash seed, or a bug that depends on it would look steady.
+            again: Manner = "alone" if alone else "new"
+            more, _ = self._observe(job, units, cell.case.entry, again, seed=len(seen.outcomes))
             seen = replace(seen, outcomes=seen.outcomes + more)
         return seen
 
@@ -115,34 +118,34 @@ class Runner:
             if error.impossible and job.cell.backend != "cpu":
                 return None  # The backend can try the case, and has no means to try this.
             raise
-        return replace(outcomes[0], warnings=(), frames=(), bases=())
+        return outcomes[0].as_control
 
     def _observe(
-        self, job: Job, units: Units, entry: str, manner: Manner
+        self, job: Job, units: Units, entry: str, manner: Manner, seed: int = 0
     ) -> tuple[tuple[Outcome, ...], Device | None]:
         """One outcome. A time-out may only show that the machine is busy, so it takes a second."""
         with machine(alone=manner == "alone"):
-            first, device = self._run(job.cell, units, entry, manner)
+            first, device = self._run(job.cell, units, entry, manner, seed)
         outcomes = [first]
         if first.kind != "timeout":
             return (first,), device
         with machine(alone=True):
-            for _ in range(job.chances):
-                outcomes.append(self._run(job.cell, units, entry, "alone")[0])
+            for chance in range(job.chances):
+                outcomes.append(self._run(job.cell, units, entry, "alone", seed + chance)[0])
                 if outcomes[-1].kind == "timeout":
                     return tuple(outcomes), device
         name = "workaround()" if entry == "workaround" else "it"
         raise Unavailable(f"{name} timed out once, and not when it ran alone")
 
     def _run(
-        self, cell: Cell, units: Units, entry: str, manner: Manner
+        self, cell: Cell, units: Units, entry: str, manner: Manner, seed: int
     ) -> tuple[Outcome, Device | None]:
         if manner != "alone":
-            return self._workplace.run(cell, units, entry, forked=manner == "forked")
+            return self._workplace.run(cell, units, entry, forked=manner == "forked", seed=seed)
         # It begins in a sound environment, so whatever changes is the case's own doing.
         self._workplace.check()
         try:
-            return self._workplace.run(cell, units, entry, forked=False)
+            return self._workplace.run(cell, units, entry, forked=False, seed=seed)
         finally:
             if change := self._workplace.check():
                 self._tell(f"{cell} writes into its environment, at {change}")

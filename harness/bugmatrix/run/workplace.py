@@ -41,11 +41,14 @@ class Workplace:
         return self._open[1]
 
     def run(
-        self, cell: Cell, units: Units, entry: str, *, forked: bool
+        self, cell: Cell, units: Units, entry: str, *, forked: bool, seed: int = 0
     ) -> tuple[Outcome, Device | None]:
         environment = self.open(cell)
         assert environment.python
-        place = Place(cell, environment.python, environment.versions, self._overlay | units)
+        seeding = {"PYTHONHASHSEED": cell.case.env.get("PYTHONHASHSEED", str(seed))}
+        place = Place(
+            cell, environment.python, environment.versions, self._overlay | units | seeding
+        )
         return self._probes.run(place, entry, forked)
 
     def check(self) -> str | None:

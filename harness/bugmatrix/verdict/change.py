@@ -17,6 +17,8 @@ class Change(StrEnum):
 def change_between(symptom: Symptom | None, old: Outcome, new: Outcome) -> Change:
     if old.passed or new.passed:
         return Change.INTRODUCED if old.passed else Change.FIXED
+    if old.check and new.check and old.check != new.check:
+        return Change.CHANGED
     if symptom:
         is_same_bug = matches(symptom, old) and matches(symptom, new)
     else:

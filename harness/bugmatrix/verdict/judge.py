@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-import msgspec
+from msgspec.structs import replace
 
 from bugmatrix.case.model import Symptom
-from bugmatrix.verdict.masking import contains
+from bugmatrix.verdict.agreement import agree, resemble
+from bugmatrix.verdict.masking import contains, needs_whole
 from bugmatrix.verdict.outcome import Outcome, Verdict
 
 _PASS = Outcome("pass")
@@ -19,51 +20,113 @@ def judge(
 ) -> Verdict:
     """The first rule that applies decides. A cell with no outcome is never brought here."""
     seen = distinct(symptom, outcomes)
-    if len(seen) > 1:
-        return Verdict.FLAKY
-    outcome = seen[0]
-    if symptom and matches(symptom, outcome):
-        return Verdict.REPRODUCES
-    if outcome.passed:
+    failed = [outcome for outcome in seen if not outcome.passed]
+    if not failed:
         if not symptom:
             return Verdict.PASSES
         return Verdict.FIXED if older_reproduces else Verdict.UNAFFECTED
+    showing = [outcome for outcome in failed if not symptom or matches(symptom, outcome)]
+    if showing and len(showing) < len(seen):
+        return Verdict.FLAKY
+    if symptom and showing:
+        return Verdict.REPRODUCES
+    if len(failed) == len(seen) and all(_is_beside(symptom, each, workaround) for each in failed):
+        return Verdict.INCOMPATIBLE
+    return Verdict.CHANGED if symptom else Verdict.FAILS
+
+
+def shows_symptom(symptom: Symptom | None, outcomes: Sequence[Outcome]) -> bool:
+    """Whether any run showed the symptom, which makes a later pass a fix."""
+    return bool(symptom and any(matches(symptom, each) for each in distinct(symptom, outcomes)))
+
+
+def _is_beside(symptom: Symptom | None, outcome: Outcome, workaround: Outcome | None) -> bool:
+    """Whether a failure says nothing about the bug."""
     if outcome.kind == "conflict" or outcome.origin == "lacks":
-        return Verdict.INCOMPATIBLE
+        return True
     if not symptom:
-        return Verdict.FAILS
-    if outcome.origin == "import" or (workaround and workaround.signature == outcome.signature):
-        return Verdict.INCOMPATIBLE
-    return Verdict.CHANGED
+        return False
+    if workaround and workaround.check and outcome.check:  # It came there by another way.
+        return workaround.check.code == outcome.check.code
+    return outcome.origin == "import" or bool(workaround and agree(workaround, outcome))
 
 
 def distinct(symptom: Symptom | None, outcomes: Sequence[Outcome]) -> tuple[Outcome, ...]:
-    """The outcomes that differ for this symptom, in an order that doesn't depend on luck."""
+    """Return the outcomes that differ for this symptom, in an order that doesn't depend on luck.
+
+    One error whose message differs from run to run is one outcome, which `varies`.
+    """
     if len(outcomes) == 1:
         return (_in_light_of(symptom, outcomes[0]),)
-    seen: dict[tuple[str, ...], Outcome] = {}
-    for outcome in outcomes:
-        outcome = _in_light_of(symptom, outcome)
-        seen.setdefault(outcome.signature, outcome)
-    return tuple(seen[signature] for signature in sorted(seen))
+    seen: list[Outcome] = []
+    for outcome in (_in_light_of(symptom, each) for each in outcomes):
+        at = next((i for i, old in enumerate(seen) if _is_one_error(symptom, old, outcome)), None)
+        if at is None:
+            seen.append(outcome)
+        elif outcome.origin != "check" and seen[at].signature != outcome.signature:
+            seen[at] = replace(seen[at], varies=True)
+    return tuple(sorted(seen, key=lambda each: each.signature))
+
+
+def _is_one_error(symptom: Symptom | None, one: Outcome, other: Outcome) -> bool:
+    showing = [bool(symptom and matches(symptom, each)) for each in (one, other)]
+    if showing[0] != showing[1]:
+        return False
+    if agree(one, other):
+        return True
+    if (one.kind, one.type, one.origin) != (other.kind, other.type, other.origin):
+        return False
+    is_worded = one.kind in ("exception", "warning") and one.origin != "check"
+    return is_worded and (all(showing) or resemble(one.message, other.message))
 
 
 def _in_light_of(symptom: Symptom | None, outcome: Outcome) -> Outcome:
     """Libraries warn all the time, so a warning is an outcome only where it is the symptom."""
-    if outcome.kind not in ("pass", "warning"):
-        return msgspec.structs.replace(outcome, warnings=()) if outcome.warnings else outcome
-    warnings = outcome.warnings if outcome.passed else (outcome,)
-    for warning in warnings:
-        if symptom and matches(symptom, warning):
+    for warning in outcome.warnings if outcome.passed else (outcome,):
+        if warning.kind == "warning" and symptom and matches(symptom, warning):
             return warning
-    return _PASS
+    if outcome.kind == "warning":
+        return _PASS
+    return replace(outcome, warnings=()) if outcome.warnings else outcome
+
+
+def label(symptom: Symptom | None) -> str:
+    """Return the symptom as an outcome's `read_for` has it."""
+    return f"{symptom.kind} {symptom}" if symptom else "no symptom"
+
+
+def deciding_types(symptom: Symptom | None) -> tuple[str, ...]:
+    """Return the uncaught exceptions that decide the verdict, whatever the shutdown then does."""
+    if symptom and symptom.kind == "raises":
+        return tuple(name.rpartition(".")[2] for name in symptom.names)
+    return ("AssertionError",) if symptom and symptom.kind == "wrong_value" else ()
+
+
+def holds_for(symptom: Symptom | None, outcome: Outcome) -> bool:
+    """Whether an outcome can be judged by this symptom, which need not be the one of its run."""
+    if outcome.cut_short and not _is_of_type(outcome, deciding_types(symptom)):
+        return False
+    if outcome.read_for:
+        return outcome.read_for == label(symptom)
+    has_text = outcome.kind in ("exception", "warning")
+    pattern = symptom and symptom.message
+    return not (has_text and pattern and needs_whole(outcome.message, pattern))
+
+
+def shows_message(symptom: Symptom, outcome: Outcome) -> bool:
+    if not symptom.message:
+        return True
+    if outcome.read_for and needs_whole(outcome.message, symptom.message):
+        return outcome.quoted
+    return contains(outcome.message, symptom.message)
 
 
 def matches(symptom: Symptom, outcome: Outcome) -> bool:
-    if symptom.message and not contains(outcome.message, symptom.message):
+    if not shows_message(symptom, outcome):
         return False
-    # A broken installation raises TypeError and crashes too. Only a message tells it from the bug.
-    if outcome.origin == "import" and not symptom.message:
+    # A broken installation raises TypeError and crashes too, and so does a release that only lacks
+    # a name. Only a message tells those from the bug.
+    if outcome.origin in ("import", "lacks") and not symptom.message:
         return False
     match symptom.kind:
         case "raises":

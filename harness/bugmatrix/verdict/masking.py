@@ -5,6 +5,11 @@ import re
 
 _LIMIT = 4000
 _PATH_END = r"""[^\s'"`,;:)\]>]*"""
+_CUT = "\n[...]\n"
+_TMP = r"(?<![\w.>/])(?:/tmp|/var/tmp|(?:/private)?/var/folders)/"
+# These hide what may as well be a value, or a path that the case names.
+_HEXADECIMAL = r"\b0x(?:[0-9a-fA-F]{9,16}\b|(?<=at 0x)[0-9a-fA-F]+)"
+_ANY_TMP, _OWN_TMP = f"{_TMP}{_PATH_END}", f"<tmp>/{_PATH_END}"
 _MASKS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -13,15 +18,15 @@ _MASKS = [
         (r"(?m)^(?:<string>|.*bugmatrix/run/probe/\w+\.py):\d+(?::\d+)? \([\w<>]+\)\n", ""),
         (r"(?<![\w.>/])/[^\s'\"`]{0,300}/(?:site|dist)-packages/", ""),
         # A short hexadecimal number is more likely a value than an address.
-        (r"\b0x(?:[0-9a-fA-F]{9,16}\b|(?<=at 0x)[0-9a-fA-F]+)", "0x<address>"),
+        (_HEXADECIMAL, "0x<address>"),
         (r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{32}\b", "<id>"),
         (r"(?<![\w.])1[34]\d{13}(?!\w|\.\d)|(?<![\w.])9[34]\d{12}(?!\w|\.\d)", "<id>"),  # of id()
         (r"(?i)\b(pid|process id|thread id|object id)([ =:]+)\d+", r"\1\2<id>"),
         (r"\b(id=)\d{4,}", r"\1<id>"),
         (r"\b(localhost|127\.0\.0\.1):\d{5}\b", r"\1:<port>"),
         (r"(__inference_\w+?_)\d+\b", r"\1<id>"),
-        (rf"(?<![\w.>/])(?:/tmp|/var/tmp|(?:/private)?/var/folders)/{_PATH_END}", "<tmp>"),
-        (rf"<tmp>/{_PATH_END}", "<tmp>"),
+        (_ANY_TMP, "<tmp>"),
+        (_OWN_TMP, "<tmp>"),
         (r"(?<![\w.>/])(?:/home/|/Users/)[\w.-]+|(?<![\w.>/])/root\b", "<home>"),
         # An edit to a comment moves the lines of a case, and must change no outcome.
         (r"\bcase\.py(?::\d+)+", "case.py"),
@@ -33,6 +38,13 @@ _MASKS = [
         (r"(%[A-Za-z_][\w-]*)(?:\.\d+)+\b", r"\1"),
         (r"(\w\.(?:cc|h)):\d+", r"\1"),
     ]
+]
+# They hide only what can't be the same in a report and in a run.
+_SURE_MASKS = [
+    *(each for each in _MASKS if each[0].pattern not in (_HEXADECIMAL, _ANY_TMP, _OWN_TMP)),
+    (re.compile(r"\b0x(?:[57][0-9a-f]{11}\b|(?<=at 0x)[0-9a-fA-F]+)"), "0x<address>"),
+    (re.compile(r"<tmp>/"), "/tmp/"),
+    (re.compile(rf"{_TMP}(?:[\w./-]*/)?tmp[a-z0-9_]{{8}}{_PATH_END}"), "<tmp>"),
 ]
 _FRAME = re.compile(
     r"""(?P<indent>\s*)(?:File\ \S.*,\ line\ \d+   # Python, trax, and tensorflow from 2.7
@@ -49,15 +61,25 @@ _WRAPPER = re.compile(r"Exception passing through layer|in (?:user|converted) co
 
 def mask(message: str, paths: dict[str, str] | None = None) -> str:
     """`paths` maps the folders of this run to what is written in their place."""
+    message = _masked(message, paths, _MASKS, keeps_frames=False)
+    if len(message) > _LIMIT:
+        message = message[: _LIMIT // 2] + _CUT + message[-_LIMIT // 2 :]
+    return message
+
+
+def _masked(
+    message: str,
+    paths: dict[str, str] | None,
+    masks: list[tuple[re.Pattern[str], str]],
+    keeps_frames: bool,
+) -> str:
     for path, name in sorted((paths or {}).items(), key=lambda item: -len(item[0])):
         message = message.replace(path, name)
-    message = "\n".join(_without_frames(message.splitlines()))
-    for pattern, replacement in _MASKS:
+    if not keeps_frames:
+        message = "\n".join(_without_frames(message.splitlines()))
+    for pattern, replacement in masks:
         message = pattern.sub(replacement, message)
-    message = re.sub(r"\n{3,}", "\n\n", message).strip()
-    if len(message) > _LIMIT:
-        message = f"{message[: _LIMIT // 2]}\n[...]\n{message[-_LIMIT // 2 :]}"
-    return message
+    return re.sub(r"\n{3,}", "\n\n", message).strip()
 
 
 def _without_frames(lines: list[str]) -> list[str]:
@@ -89,11 +111,40 @@ def innermost(message: str) -> str | None:
 @functools.lru_cache(maxsize=4096)  # A long history has the same message many times.
 def contains(message: str, pattern: str) -> bool:
     """Whether a masked message holds some plain text, in which `...` stands for anything."""
+    return _holds(message, mask(pattern))
+
+
+def needs_whole(message: str, pattern: str) -> bool:
+    """Whether it takes the message as it was raised, and not as masked, to look for a pattern."""
+    if _is_blurred(pattern):
+        return _CUT in message or not mask(pattern) or contains(message, pattern)
+    return _CUT in message and not contains(message, pattern)
+
+
+def whole_contains(whole: str, pattern: str, paths: dict[str, str]) -> bool:
+    """Whether a message, as it was raised, holds a pattern."""
+    if not _is_blurred(pattern):
+        return _holds(_masked(whole, paths, _MASKS, False), mask(pattern))
+    # The frames in a pasted message are those of the reporter's machine.
+    ways = (True, False) if "\n" in pattern.strip() else (True,)
+    return any(
+        _holds(_masked(whole, paths, _SURE_MASKS, way), _masked(pattern, None, _SURE_MASKS, way))
+        for way in ways
+    )
+
+
+@functools.cache
+def _is_blurred(pattern: str) -> bool:
+    """Whether masking takes out of a pattern what it may be looking for."""
+    return mask(pattern).split() != _masked(pattern, None, _SURE_MASKS, True).split()
+
+
+def _holds(message: str, pattern: str) -> bool:
     text, position = " ".join(message.split()), 0
-    for piece in mask(pattern).split("..."):
+    for piece in pattern.split("..."):
         piece = " ".join(piece.split())
         position = text.find(piece, position)
         if position < 0:
             return False
         position += len(piece)
-    return True
+    return bool(pattern)

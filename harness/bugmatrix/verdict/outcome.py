@@ -33,6 +33,13 @@ AFFECTED = (Verdict.REPRODUCES, Verdict.FLAKY, Verdict.FAILS)
 PASSING = (Verdict.FIXED, Verdict.UNAFFECTED, Verdict.PASSES)
 
 
+class Check(Struct, frozen=True):
+    """Which of the case's own checks failed."""
+
+    code: str
+    id: str
+
+
 class Outcome(Struct, frozen=True, omit_defaults=True):
     kind: Kind
     type: str = ""  # with its module, unless that is builtins; or the name of a signal
@@ -40,7 +47,13 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     bases: tuple[str, ...] = ()
     origin: Origin | None = None
     frames: tuple[str, ...] = ()
-    warnings: "tuple[Outcome, ...]" = ()  # all that a pass gave, whatever the symptom
+    warnings: "tuple[Outcome, ...]" = ()  # of a pass: the one that is the symptom
+    check: Check | None = None
+    varies: bool = False  # Its message differs from run to run.
+    cut_short: bool = False  # The process was ended at this error, with no shutdown.
+    # The symptom that it was read for, where another symptom might have read the run otherwise.
+    read_for: str = ""
+    quoted: bool = False  # The symptom's message is in a part that masking has taken out.
 
     @property
     def passed(self) -> bool:
@@ -54,11 +67,16 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     def signature(self) -> tuple[str, ...]:
         """What outcomes are compared by."""
         if self.origin == "check":
-            return ("wrong value",)
+            return ("wrong value", self.check.id) if self.check else ("wrong value",)
         if self.kind in ("exception", "warning", "signal", "exit"):
-            return (self.kind, self.type, self.message)
+            return (self.kind, self.type, "<varies>" if self.varies else self.message)
         # A conflict's message is in uv's words, which change from one uv to the next.
         return (self.kind,)
+
+    @property
+    def as_control(self) -> "Outcome":
+        """What is kept of a workaround's outcome."""
+        return Outcome(self.kind, self.type, self.message, origin=self.origin, check=self.check)
 
 
 class Device(Struct, frozen=True, omit_defaults=True):

@@ -4,7 +4,6 @@ Each function returns its proof, and what takes a function and its arguments and
 """
 
 import importlib
-import inspect
 from typing import Any, Callable, Dict, List, Tuple
 
 from . import placement
@@ -56,6 +55,7 @@ def _is_spread(leaf: Any) -> bool:
 def for_cuda() -> Compiler:
     jax = importlib.import_module("jax")
     mlir = importlib.import_module("jax._src.interpreters.mlir")
+    inspect = importlib.import_module("inspect")
 
     def lower(function: Any, arguments: Any) -> None:
         jitted = jax.jit(function)

@@ -1,147 +1,131 @@
-"""Running one function of one case, in a process that is there for nothing else."""
+"""Running one function of one case as Python would, in a process that is there for nothing else.
+
+`execute` is the last thing that the interpreter's main program does. So its exception, its exit
+status and its shutdown (threads, atexit, destructors) are Python's own.
+"""
 
 import __future__
 
-import ast
-import contextlib
-import errno
+import _ast
 import itertools
-import json
-import os
 import sys
-import tempfile
-import traceback
-import types
-import warnings
-from typing import Any, Dict, List
+from importlib import import_module
+from importlib.machinery import SourceFileLoader
+from os import _exit
+from types import CodeType, CoroutineType, GeneratorType, ModuleType
+from typing import Any, Dict, List, Tuple
 
-from .target import Target, marked
+from . import journal, observe, pending
+from .target import Target
 
-_MESSAGE_LIMIT = 32000
-_WARNINGS_KEPT = 200
-
-caught_warnings: List[Dict[str, Any]] = []
+_FUTURE_FLAGS = sum({getattr(__future__, n).compiler_flag for n in __future__.all_feature_names})
 
 
-def catch_warnings() -> None:
-    """From before the first import, so that a forked case sees what a new process would."""
-    show = warnings.showwarning
-
-    def catch(message: Any, category: Any, *place: Any, **options: Any) -> None:
-        seen = {"types": _lineage(category), "message": _text(message)}
-        if seen not in caught_warnings and len(caught_warnings) < _WARNINGS_KEPT:
-            caught_warnings.append(seen)
-            show(message, category, *place, **options)
-
-    warnings.simplefilter("always")
-    warnings.showwarning = catch  # type: ignore[assignment, unused-ignore]
-
-
-def execute(folder: str, entry: str, form: str, wanted: Dict[str, Any]) -> None:
-    """Leave in `folder` a report of how the case ended, if it lets us.
-
-    `form` is the entry of the case itself, where `entry` may be its workaround.
-    """
-    os.chdir(os.path.join(folder, "work"))
-    os.environ.update(HOME=os.path.join(folder, "home"), TMPDIR=os.path.join(folder, "tmp"))
-    tempfile.tempdir = None
-    process = os.getpid()
-    report: Dict[str, Any] = {"error": None, "warnings": caught_warnings}
-    target = Target(folder, wanted)
-    try:
-        report["is_void"] = not _run(folder, entry, form, target)
-    except BaseException as error:
-        report["error"] = _describe(error)
-        with contextlib.suppress(Exception):
-            traceback.print_exc()
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(Exception):
-            stream.flush()
-    if os.getpid() == process:  # A case that forks returns here twice.
-        with open(os.path.join(folder, "report.json"), "w", encoding="ascii") as file:
-            json.dump(report, file)
-        target.finish(failed=report["error"] is not None)
-
-
-def _run(folder: str, entry: str, form: str, target: Target) -> bool:
-    """False if nothing of it was for the target to do."""
-    is_script = form == "script"
-    path = os.path.join(folder, "case.py")
-    module = types.ModuleType("__main__" if is_script else "case")
-    module.__file__ = path
-    sys.modules[module.__name__] = module
+def pose_as(path: str) -> None:
+    """Make the process look like `python PATH` to the libraries that are about to be imported."""
     sys.argv = [path]
-    sys.path.insert(0, folder)  # where a process that the case spawns looks for it
+    if hasattr(sys, "orig_argv"):
+        sys.orig_argv = [sys.executable, path]
+    sys.path.insert(0, path.rpartition("/")[0])
+    main = sys.modules["__main__"]
+    for name in [name for name in vars(main) if not name.startswith("__")]:
+        delattr(main, name)
+    vars(main).update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
+
+
+def execute(path: str, job: Dict[str, Any]) -> None:
+    target = Target(job["target"])
+    try:
+        _run(path, job["entry"], job["form"], target)
+    except BaseException as error:
+        if journal.is_writer():  # A case that forks comes here twice.
+            _fail(error, target, job["deciding_types"])
+        raise
+    if journal.is_writer():
+        pending.await_the_rest()
+        journal.note("returned")
+        target.finish(failed=False)
+
+
+def _fail(error: BaseException, target: Target, deciding_types: List[str]) -> None:
+    journal.note("error", **observe.describe(error))
+    is_exit = isinstance(error, SystemExit)
+    if isinstance(error, SystemExit) and error.code in (None, 0):
+        pending.await_the_rest()
+    target.finish(failed=not is_exit)
+    if not is_exit and any(kind.__name__ in deciding_types for kind in type(error).__mro__):
+        journal.note("stopped")
+        try:
+            sys.__excepthook__(type(error), error, error.__traceback__)
+        finally:
+            _exit(1)
+
+
+def _run(path: str, entry: str, form: str, target: Target) -> None:
+    is_script = entry == "script"
+    if not is_script:
+        sys.modules["case"] = ModuleType("case")
+        vars(sys.modules["case"]).update(
+            __file__=path, __loader__=SourceFileLoader("case", path), __package__=""
+        )
+    namespace = vars(sys.modules["__main__" if is_script else "case"])
+    # Or else exec() would hand on the probe's own copy of them.
+    namespace.setdefault("__builtins__", vars(sys.modules["builtins"]))
+    for is_imports, code in _parts(path):
+        with journal.during("imports" if is_imports else "case"):
+            exec(code, namespace)
+        if is_imports:
+            target.after_imports(is_script)
+    if is_script:
+        return
+    if not callable(namespace.get(entry)):
+        journal.note("unfit", reason="it defines no {}() on this version".format(entry))
+        return
+    target.before_entry()
+    journal.note("called")
+    _use(namespace[entry](), entry, form, target)
+
+
+def _use(result: Any, entry: str, form: str, target: Target) -> None:
+    """Do the work that a function has only returned."""
+    is_pair = isinstance(result, (tuple, list)) and len(result) == 2 and callable(result[0])
+    if form == "computation" and is_pair:
+        target.compute(result[0], result[1], is_own=entry == "computation")
+        return
+    if entry == "computation":
+        journal.note("unfit", reason="computation() returns no function with its arguments")
+        return
+    if isinstance(result, GeneratorType):
+        result = list(result)
+    elif isinstance(result, CoroutineType):
+        result = import_module("asyncio").new_event_loop().run_until_complete(result)
+    pending.await_result(result)
+    if target.only_compiles:
+        journal.note("unfit", reason="it gives the compiler nothing")
+
+
+def _parts(path: str) -> List[Tuple[bool, CodeType]]:
+    """Compile the file in parts, and say of each whether it is a run of imports.
+
+    Imports can take a minute, which must count neither as the case's own time nor as its crash.
+    """
     with open(path, "rb") as file:
         source = file.read()
-    flags = compile(source, path, "exec", dont_inherit=True).co_flags & _future_flags()
-    tree = ast.parse(source)
-    # Imports can take a minute, which must not count as the case's own time or as its crash.
-    parts = [(key, list(group)) for key, group in itertools.groupby(tree.body, _is_import)]
-    only_imports = all(
-        _is_import(node) for node in tree.body[ast.get_docstring(tree) is not None :]
-    )
-    for imports, tree.body in parts:
-        with marked(os.path.join(folder, "importing") if imports and not only_imports else None):
-            exec(compile(tree, path, "exec", flags, dont_inherit=True), module.__dict__)
-        if imports:
-            target.after_imports(is_script)
-    if entry == "script":
-        return True
-    target.before_entry()
-    result = getattr(module, entry)()
-    is_pair = isinstance(result, (tuple, list)) and len(result) == 2 and callable(result[0])
-    if entry == "computation" or (form == "computation" and is_pair):
-        function, arguments = result
-        target.compute(function, arguments, is_own=entry == "computation")
-        return True
-    if isinstance(result, types.GeneratorType):
-        list(result)  # Otherwise none of its code would have run, and it would pass.
-    return not target.only_compiles
+    whole = compile(source, path, "exec", dont_inherit=True)
+    with journal.muted():
+        tree: Any = compile(source, path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+        statements = tree.body
+        if all(map(_is_import, statements[whole.co_names[:1] == ("__doc__",) :])):
+            return [(False, whole)]  # Importing is all that it is about.
+        parts: List[Tuple[bool, CodeType]] = []
+        for is_imports, group in itertools.groupby(statements, _is_import):
+            # A string that came first in a later part would be taken for the docstring.
+            guard = [_ast.Pass(lineno=1, col_offset=0)] if parts and not is_imports else []
+            tree.body = guard + list(group)
+            flags = whole.co_flags & _FUTURE_FLAGS
+            parts.append((is_imports, compile(tree, path, "exec", flags, dont_inherit=True)))
+    return parts
 
 
-def _is_import(statement: ast.stmt) -> bool:
-    return isinstance(statement, (ast.Import, ast.ImportFrom))
-
-
-def _future_flags() -> int:
-    return sum({getattr(__future__, name).compiler_flag for name in __future__.all_feature_names})
-
-
-def _describe(error: BaseException) -> Dict[str, Any]:
-    return {
-        "types": _lineage(type(error)),
-        "message": _text(error),
-        "errno": _code(error) if isinstance(error, OSError) else "",
-        "frames": [
-            [_printable(frame.f_code.co_filename), line or 0, frame.f_code.co_name]
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            if frame.f_globals.get("__package__") != __package__
-        ],
-    }
-
-
-def _code(error: OSError) -> str:
-    return errno.errorcode.get(error.errno, "") if isinstance(error.errno, int) else ""
-
-
-def _lineage(kind: type) -> List[str]:
-    plain = ("builtins", "case", "__main__")
-    return [
-        each.__name__ if each.__module__ in plain else f"{each.__module__}.{each.__name__}"
-        for each in kind.__mro__[:-1]
-    ]
-
-
-def _text(value: object) -> str:
-    try:
-        text = str(value)
-    except BaseException:
-        return "<str() failed>"
-    if len(text) > _MESSAGE_LIMIT:
-        text = text[: _MESSAGE_LIMIT // 2] + "\n[...]\n" + text[-_MESSAGE_LIMIT // 2 :]
-    return _printable(text)
-
-
-def _printable(text: str) -> str:
-    return text.encode("utf-8", "backslashreplace").decode("utf-8")
+def _is_import(statement: Any) -> bool:
+    return isinstance(statement, (_ast.Import, _ast.ImportFrom))

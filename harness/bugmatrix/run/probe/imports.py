@@ -1,47 +1,97 @@
-"""The libraries that the probe has imported, for as long as a fork can stand for a new process."""
+"""The imports that the probe has made, for as long as a fork can stand for a new process.
+
+An import is written `module`, or `module:name` for `from module import name`.
+"""
 
 import gc
-import importlib
+import os
 import sys
 from typing import List, Set, Tuple
 
-from . import execute, system
+from . import journal, system
+
+
+def forget_own(at_start: Set[str]) -> None:
+    """Take the probe's modules out of sys.modules. It goes on using its own copies.
+
+    Otherwise `import importlib` would offer `importlib.util`, as it doesn't in plain Python, and a
+    case that patches `json` would patch the probe's.
+    """
+    for name, module in list(sys.modules.items()):
+        is_native = name in sys.builtin_module_names or str(
+            getattr(module, "__file__", "")
+        ).endswith(".so")
+        # The interpreter itself looks up these two.
+        is_shared = name.partition(".")[0] in ("warnings", "_py_warnings", "encodings")
+        if not (name in at_start or is_native or is_shared):
+            del sys.modules[name]
+            parent, _, own = name.rpartition(".")
+            if parent in at_start and vars(sys.modules[parent]).get(own) is module:
+                delattr(sys.modules[parent], own)
 
 
 class Imports:
-    def __init__(self) -> None:
-        self._at_first = set(sys.modules)
+    def __init__(self, folder: str) -> None:
+        self._folder, self._at_first = folder, set(sys.modules)
         self._steps: List[Tuple[str, Set[str]]] = []  # each import, and all that was there after it
 
-    def reach(self, modules: List[str]) -> str:
-        """`ready` once it is as it would be after these imports, in this order, and no others.
+    def reach(self, imports: List[str]) -> str:
+        """Answer `ready` once the process is as it would be after the first of these imports.
 
-        `other` if it has gone another way. `failed` if they fail, or leave a thread running.
+        It goes on while a library is still to be loaded, and leaves the rest to the fork. It
+        answers `other` if it has gone another way, and `failed` if an import fails or bars forks.
         """
+        # The root of a library is a step of its own, which more cases share.
+        steps = [s for each in imports for s in (_root(each), each.partition(":")[0], each)]
         loaded, done = self._at_first, 0
-        for name in modules:
-            if name in loaded:
+        for position, step in enumerate(steps):
+            if _is_done(step, loaded):
                 continue
-            if done == len(self._steps) and not self._import(name):
-                return "failed"
-            if self._steps[done][0] != name:
+            if done == len(self._steps):
+                if all(_root(each) in loaded for each in steps[position:]) or _is_computed(step):
+                    break
+                if not self._import(step):
+                    return "failed"
+            if self._steps[done][0] != step:
                 return "other"
             loaded, done = self._steps[done][1], done + 1
         return "ready" if done == len(self._steps) else "other"
 
-    def _import(self, name: str) -> bool:
+    def _import(self, step: str) -> bool:
+        module, _, name = step.partition(":")
+        statement = f"from {module} import {name}" if name else f"import {module}"
         # An import makes next to no garbage, and a collection would only slow it down.
         usual = gc.get_threshold()
         gc.set_threshold(0)
         try:
-            importlib.import_module(name)
+            exec(statement, {"__name__": "__main__", "__builtins__": sys.modules["builtins"]})
         except BaseException:
             return False
         if gc.get_threshold()[0] == 0:
             gc.set_threshold(*usual)
         gc.collect()  # now, or else each fork would
-        self._steps.append((name, set(sys.modules)))
-        own = len(execute.caught_warnings)
-        is_safe = system.is_safe_to_fork()
-        del execute.caught_warnings[own:]  # The trial fork's are none of the libraries'.
-        return is_safe
+        self._steps.append((step, set(sys.modules)))
+        with journal.muted():
+            return system.is_safe_to_fork(self._folder)
+
+
+def _root(step: str) -> str:
+    return step.partition(":")[0].partition(".")[0]
+
+
+def _is_computed(step: str) -> bool:
+    """Whether a name is no submodule, so that its module makes it anew for each who asks."""
+    module, _, name = step.partition(":")
+    folders = getattr(sys.modules.get(module), "__dict__", {}).get("__path__", ())
+    files = [file for folder in folders if os.path.isdir(folder) for file in os.listdir(folder)]
+    return name not in ("", "*", *(file.partition(".")[0] for file in files))
+
+
+def _is_done(step: str, loaded: Set[str]) -> bool:
+    """Whether an import would run no code, where these modules are loaded."""
+    module, _, name = step.partition(":")
+    if not name or module not in loaded:
+        return module in loaded
+    if f"{module}.{name}" in sys.modules:
+        return f"{module}.{name}" in loaded
+    return name in getattr(sys.modules.get(module), "__dict__", ())

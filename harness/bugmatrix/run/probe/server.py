@@ -1,7 +1,7 @@
 """Imports the libraries once, then forks for each case and watches over it.
 
-It speaks JSON, a line at a time, on its standard input and output. The first line says whether to
-leave the network. Each further line is a list of modules to import, or a job.
+It speaks JSON, a line at a time, on its standard input and output. The first line gives its folder,
+and says whether to leave the network. Each further line is a list of imports to make, or a job.
 """
 
 import contextlib
@@ -11,19 +11,20 @@ import resource
 import select
 import signal
 import sys
-from typing import Any, Dict, Optional
+from typing import Any, Dict, Optional, Set
 
-from . import execute, system
+from . import execute, journal, observe, system
 from .clock import Allowance, Clock
-from .imports import Imports
+from .imports import Imports, forget_own
+from .supplies import Supplies
 
 _TICK = 0.05
 _OUTPUT_KEPT = 32000
-_WAITS = ("importing", "proving")  # markers of time that is not the case's own
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def main() -> None:
+def main(at_start: Set[str]) -> None:
+    """Serve until the harness goes. Only a fork returns, once it has run its case."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -32,21 +33,33 @@ def main() -> None:
         replies.write(json.dumps(answer).encode() + b"\n")
         replies.flush()
 
-    isolated = json.loads(requests.readline().decode()) and system.leave_network()
+    setting = json.loads(requests.readline().decode())
+    folder, path = setting["folder"], setting["folder"] + "/case.py"
+    isolated = setting["isolate"] and system.leave_network()
     system.adopt_orphans()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.umask(0o022)
-    execute.catch_warnings()
-    imports = Imports()
-    reply(isolated)
-    for line in requests:
+    os.environ["TMPDIR"] = system.shorten(os.environ["TMPDIR"])
+    forget_own(at_start)
+    observe.install()
+    execute.pose_as(path)
+    imports = Imports(folder)
+    reply({"isolated": isolated, "tmp": os.environ["TMPDIR"]})
+    for line in iter(requests.readline, b""):
         asked = json.loads(line.decode())
         is_job = isinstance(asked, dict)
-        reply(_run(asked, requests.fileno(), replies.fileno()) if is_job else imports.reach(asked))
+        answer = _fork(asked, folder, requests.fileno()) if is_job else imports.reach(asked)
+        if answer is None:
+            requests.close()
+            replies.close()
+            execute.execute(path, asked)
+            return
+        reply(answer)
     os._exit(0)
 
 
-def _run(job: Dict[str, Any], requests: int, replies: int) -> Dict[str, Any]:
+def _fork(job: Dict[str, Any], folder: str, requests: int) -> Optional[Dict[str, Any]]:
+    """Return how the child ended; or None, in the child."""
     handlers = {number: signal.signal(number, _leave) for number in _STOP_SIGNALS}
 
     def restore_handlers() -> None:
@@ -55,28 +68,29 @@ def _run(job: Dict[str, Any], requests: int, replies: int) -> Dict[str, Any]:
 
     output, child_output = os.pipe()
     sys.stdout.flush()
-    child = os.fork()
+    supplies = Supplies(folder)
+    with journal.muted():
+        child = system.fork()
     if child == 0:
-        try:
-            os.setsid()
-            system.be_the_first_to_die()
-            restore_handlers()
-            os.dup2(child_output, 1)
-            os.dup2(child_output, 2)
-            for descriptor in (output, child_output, requests, replies):
-                os.close(descriptor)
-            execute.execute(job["folder"], job["entry"], job["form"], job["target"])
-        finally:
-            os._exit(0)
+        os.setsid()
+        system.be_the_first_to_die()
+        restore_handlers()
+        os.dup2(child_output, 1)
+        os.dup2(child_output, 2)
+        os.close(output)
+        os.close(child_output)
+        return None
     try:
         os.close(child_output)
-        return _watch(child, output, requests, job)
+        ending = _watch(child, output, requests, job, supplies)
+        supplies.sample([os.getpid()])
     finally:
         with contextlib.suppress(OSError):
             os.killpg(child, signal.SIGKILL)
         system.kill_descendants()
         os.close(output)
         restore_handlers()
+    return dict(ending, supplies=supplies.report(), **journal.collect())
 
 
 def _leave(*_: object) -> None:
@@ -85,7 +99,9 @@ def _leave(*_: object) -> None:
     os._exit(1)
 
 
-def _watch(child: int, output: int, requests: int, job: Dict[str, Any]) -> Dict[str, Any]:
+def _watch(
+    child: int, output: int, requests: int, job: Dict[str, Any], supplies: Supplies
+) -> Dict[str, Any]:
     """Wait until the case ends or passes a limit, keeping the start and end of what it prints."""
     head = tail = b""
     allowed = {True: Allowance(job["import_limit"]), False: Allowance(job["time_limit"])}
@@ -107,8 +123,9 @@ def _watch(child: int, output: int, requests: int, job: Dict[str, Any]) -> Dict[
             return dict(ending, output=text.decode("utf-8", "replace"))
         ending = _exit_of(child)
         if not ending and clock.since_tick() >= _TICK:
-            waits = any(os.path.exists(os.path.join(job["folder"], name)) for name in _WAITS)
+            waits = journal.phase() != "case"
             processes = system.descendants()
+            supplies.sample(processes)
             allowed[waits].spend(*clock.tick(processes))
             if sum(processes.values()) > job["memory_limit"]:
                 ending = {"how": "memory", "code": 0}

@@ -1,46 +1,65 @@
 """What the probe asks of the operating system. Most of it exists only on Linux."""
 
+import _socket
 import contextlib
 import ctypes
 import fcntl
 import os
 import signal
-import socket
 import struct
-import subprocess
 import sys
 from typing import Dict, List, Tuple
 
 _CLONE_NEWUSER, _CLONE_NEWNET = 0x10000000, 0x40000000
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
+_LONGEST_TMPDIR = 40
 _LINUX = sys.platform.startswith("linux")
 _libc = ctypes.CDLL(None)
 
 
 def leave_network() -> bool:
-    """Move to a network that has loopback and nothing else. Must precede any thread."""
+    """Move to a network that has loopback and nothing else. Must precede any thread.
+
+    There is no way back, so a child tries first: Ubuntu lets a user make the namespace, and then
+    refuses its set-up.
+    """
     if not _LINUX:
         return False
+    child = os.fork()
+    if child == 0:
+        os._exit(0 if _unshare() else 1)
+    return os.waitpid(child, 0)[1] == 0 and _unshare()
+
+
+def _unshare() -> bool:
     user, group = os.getuid(), os.getgid()
-    if _libc.unshare(_CLONE_NEWNET) != 0:
-        if _libc.unshare(_CLONE_NEWUSER | _CLONE_NEWNET) != 0:
-            return False
-        maps = [
-            ("setgroups", "deny"),
-            ("uid_map", f"{user} {user} 1"),
-            ("gid_map", f"{group} {group} 1"),
-        ]
-        for name, text in maps:
-            with contextlib.suppress(OSError), open("/proc/self/" + name, "w") as file:
-                file.write(text)
-    with contextlib.suppress(OSError), socket.socket() as any_socket:
-        fcntl.ioctl(any_socket, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+    maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
+    try:
+        if _libc.unshare(_CLONE_NEWNET) != 0:
+            if _libc.unshare(_CLONE_NEWUSER | _CLONE_NEWNET) != 0:
+                return False
+            for name, text in maps.items():
+                with open("/proc/self/" + name, "w") as file:
+                    file.write(text)
+        with contextlib.closing(_socket.socket()) as any_socket:
+            request = struct.pack("16sH22x", b"lo", _IFF_UP)
+            fcntl.ioctl(any_socket.fileno(), _SIOCSIFFLAGS, request)
+    except OSError:
+        return False
     return True
 
 
+def shorten(folder: str) -> str:
+    """Return a short path to a folder, so that a Unix socket in it fits into its 108 bytes."""
+    if len(os.fsencode(folder)) <= _LONGEST_TMPDIR or not _LINUX:
+        return folder
+    short = f"/proc/{os.getpid()}/fd/{os.open(folder, os.O_RDONLY)}"
+    return short if os.path.isdir(short) else folder
+
+
 def be_the_first_to_die() -> None:
-    """With the probe, and before any other process when the machine runs out of memory."""
+    """Die with the probe, and before any other process when the machine runs out of memory."""
     if _LINUX:
         _libc.prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
         with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
@@ -53,16 +72,31 @@ def adopt_orphans() -> None:
         _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def is_safe_to_fork() -> bool:
-    """No thread survives a fork, and a child that waits for one hangs."""
+def is_safe_to_fork(folder: str) -> bool:
+    """Whether a fork can stand for this process.
+
+    No thread survives a fork. Nor could forks share a child process, or an open file in `folder`.
+    """
     if not _LINUX:
         return False
     # Thread pools that know of forks, as OpenBLAS's does, stop at the first one.
-    child = os.fork()
+    child = fork()
     if child == 0:
         os._exit(0)
     os.waitpid(child, 0)
-    return len(os.listdir("/proc/self/task")) == 1
+    files = [os.path.realpath("/proc/self/fd/" + name) for name in os.listdir("/proc/self/fd")]
+    has_file = any(os.path.dirname(file).startswith(folder + "/") for file in files)
+    return len(os.listdir("/proc/self/task")) == 1 and not has_file and not descendants()
+
+
+def fork() -> int:
+    """Fork, and undo the reseeding of `random`, which a library may have seeded on import."""
+    random = sys.modules.get("random")
+    state = random and random.getstate()
+    child = os.fork()
+    if child == 0 and random:
+        random.setstate(state)
+    return child
 
 
 def descendants() -> Dict[int, int]:
@@ -77,6 +111,8 @@ def descendants() -> Dict[int, int]:
 def _processes() -> Dict[int, Tuple[int, int]]:
     table = {}
     if not _LINUX:
+        import subprocess
+
         with subprocess.Popen(["ps", "-Ao", "pid=,ppid=,rss="], stdout=subprocess.PIPE) as ps:
             rows: List[List[int]] = [list(map(int, row.split())) for row in ps.stdout or ()]
         return {pid: (parent, size * 1024) for pid, parent, size in rows if pid != ps.pid}

@@ -2,23 +2,11 @@
 
 import contextlib
 import importlib
-import json
 import os
 import sys
-import traceback
-from typing import Any, Callable, Dict, Iterator, List, Optional
+from typing import Any, Callable, Dict, List
 
-from . import compilers, placement
-
-
-@contextlib.contextmanager
-def marked(marker: Optional[str]) -> Iterator[None]:
-    """The marker stays if the block fails."""
-    if marker:
-        open(marker, "w").close()
-    yield
-    if marker:
-        os.remove(marker)
+from . import compilers, journal, pending, placement
 
 
 class Target:
@@ -26,8 +14,8 @@ class Target:
     case, unless the job asks for it `early`, since the case has been seen to leave no chance.
     """
 
-    def __init__(self, folder: str, wanted: Dict[str, Any]) -> None:
-        self._folder, self._wanted = folder, wanted
+    def __init__(self, wanted: Dict[str, Any]) -> None:
+        self._wanted = wanted
         self._backend = wanted["backend"]
         self._is_device = self._backend in ("gpu", "tpu")
         self.only_compiles = self._backend != "cpu" and not self._is_device
@@ -61,9 +49,9 @@ class Target:
             self._note(self._compile(function, arguments))
             return
         jax = importlib.import_module("jax")
-        for leaf in jax.tree_util.tree_flatten(jax.jit(function)(*arguments))[0]:
-            if hasattr(leaf, "block_until_ready"):
-                leaf.block_until_ready()
+        result = jax.jit(function)(*arguments)
+        pending.await_result(result)
+        for leaf in jax.tree_util.tree_flatten(result)[0]:
             if self._is_device and is_own and hasattr(leaf, "devices"):
                 self._note(leaf.devices())
 
@@ -88,19 +76,15 @@ class Target:
             placement.of_jax() if name == "jax" else placement.of_tensorflow(self._backend)
             for name in (self._wanted["libraries"] if self._is_device else ())
         ]
-        self._save({"devices": found + self._results})
+        journal.note("proof", devices=found + self._results)
         self._is_proven = True
 
     def _attempt(self, step: Callable[[], Any]) -> None:
         """Its time is not the case's, nor its failure, after which the case can't go on."""
         try:
-            with marked(os.path.join(self._folder, "proving")):
+            with journal.during("proof"):
                 step()
         except Exception as error:
-            traceback.print_exc()
-            self._save({"failure": "{}: {}".format(type(error).__name__, error)})
-            os._exit(0)
-
-    def _save(self, proof: Dict[str, Any]) -> None:
-        with open(os.path.join(self._folder, "proof.json"), "w", encoding="ascii") as file:
-            json.dump(proof, file)
+            sys.__excepthook__(type(error), error, error.__traceback__)
+            journal.note("proof", failure="{}: {}".format(type(error).__name__, error))
+            os._exit(1)

@@ -1,0 +1,38 @@
+"""The errors that a process only printed: its children's, unittest's, an old Python's. Pure."""
+
+import builtins
+import re
+
+from bugmatrix.run.report import Frame, SideError
+
+_TRACEBACK = r"Traceback \(most recent call last\):\n"
+_PRINTED = re.compile(
+    rf"""^(?:(?P<work>Process\ .+:|Exception\ in\ thread\ .+:)
+            |(?P<cleanup>Exception\ ignored\ .+|Error\ in\ atexit.+)
+            |(?P<test>(?:FAIL|ERROR):\ .+\n(?:.+\n)?-{{70}}))\n
+        (?:(?-x:{_TRACEBACK})(?:.+\n)+\n(?:During\ handling|The\ above\ exception).+\n\n)*
+        (?-x:{_TRACEBACK})(?P<frames>(?:\ .*\n)+)
+        (?P<type>[\w.<>]+)(?::\ ?(?P<message>.*(?:\n(?!Process\ |Exception\ |[=-]{{70}}).+)*))?""",
+    re.MULTILINE | re.VERBOSE,
+)
+_FRAME = re.compile(r'^  File "(.*)", line (\d+), in (.+)$', re.MULTILINE)
+
+
+def printed_errors(output: str) -> list[SideError]:
+    return [
+        SideError(
+            _lineage(found["type"]),
+            found["message"] or "",
+            frames=[Frame(f, int(line), name) for f, line, name in _FRAME.findall(found["frames"])],
+            source="work" if found["work"] else "test" if found["test"] else "cleanup",
+        )
+        for found in _PRINTED.finditer(output)
+    ]
+
+
+def _lineage(name: str) -> list[str]:
+    """Only the bases of Python's own types can be told from a name."""
+    kind = getattr(builtins, name, None)
+    if isinstance(kind, type):
+        return [each.__name__ for each in kind.__mro__[:-1]]
+    return [re.sub(r"^(case|__main__|__mp_main__)\.", "", name), "Exception"]

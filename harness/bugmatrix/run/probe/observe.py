@@ -1,0 +1,125 @@
+"""Describing errors, and noting those errors and warnings that don't end the process.
+
+The hooks only listen. No warning filter is changed, and everything is still printed.
+"""
+
+import _thread
+import contextlib
+import sys
+import warnings
+from errno import errorcode
+from sys import modules
+from typing import Any, Callable, Dict, List, Optional, Set, Tuple
+
+from . import journal
+
+_MESSAGE_LIMIT = 10**6
+_CAUSES_KEPT = 10
+_warned: Set[Tuple[str, str]] = set()
+
+
+def install() -> None:
+    """Install the hooks, before the first import, so that a fork sees what a new process would."""
+    _watch_warnings(warnings)
+    # Before Python 3.8 there are no such hooks, and the harness reads what was printed.
+    if hasattr(sys, "unraisablehook"):
+        sys.unraisablehook = _noting(sys.unraisablehook, "cleanup")
+    for module, name in ((_thread, "_excepthook"), (modules.get("threading"), "excepthook")):
+        if hasattr(module, name):
+            setattr(module, name, _noting(getattr(module, name), "work"))
+
+
+def _watch_warnings(module: Any) -> None:
+    """Listen below `showwarning`, which logging.captureWarnings and absl replace."""
+    show, printer = module._showwarnmsg, module._showwarnmsg_impl
+
+    def listen(warning: Any) -> None:
+        # Under catch_warnings(record=True), the warning never reaches the user.
+        if module._showwarnmsg_impl is printer:
+            types, text = _lineage(warning.category), _text(warning.message)
+            if (types[0], text) not in _warned and journal.is_writer():
+                _warned.add((types[0], text))
+                journal.note("warning", types=types, message=text)
+        show(warning)
+
+    module._showwarnmsg = listen
+
+
+def _noting(hook: Callable[[Any], Any], source: str) -> Callable[[Any], None]:
+    def listen(arguments: Any) -> None:
+        if isinstance(arguments.exc_value, Exception):
+            journal.note("side", source=source, **describe(arguments.exc_value))
+        hook(arguments)
+
+    return listen
+
+
+def describe(error: BaseException) -> Dict[str, Any]:
+    frames, namespace = [], None
+    trace = error.__traceback__
+    while trace:
+        frame = trace.tb_frame
+        if frame.f_globals.get("__package__") != __package__:
+            code = frame.f_code
+            frames.append([_printable(code.co_filename), trace.tb_lineno or 0, code.co_name])
+            if frame.f_globals.get("__name__") in ("case", "__main__"):
+                namespace = frame.f_globals
+        trace = trace.tb_next
+    described: Dict[str, Any] = dict(_summary(error), frames=frames, causes=_causes(error))
+    if isinstance(error, AttributeError) and namespace:
+        name = described["message"].partition("has no attribute '")[2].partition("'")[0]
+        with contextlib.suppress(Exception):  # A lazy module may fail when it is looked at.
+            described["owners"] = _owners(name, namespace)
+    return described
+
+
+def _summary(error: BaseException) -> Dict[str, Any]:
+    number = error.errno if isinstance(error, OSError) else None
+    code = errorcode.get(number, "") if isinstance(number, int) else ""
+    return {"types": _lineage(type(error)), "message": _text(error), "errno": code}
+
+
+def _causes(error: BaseException) -> List[Dict[str, Any]]:
+    """Summarise the errors that were being handled, also those that `from None` hides."""
+    causes: List[Dict[str, Any]] = []
+    cause: Optional[BaseException] = error
+    while cause is not None and len(causes) < _CAUSES_KEPT:
+        cause = cause.__context__ if cause.__cause__ is None else cause.__cause__
+        if cause is not None:
+            summary = _summary(cause)
+            causes.append(dict(summary, message=summary["message"][:2000]))
+    return causes
+
+
+def _owners(attribute: str, namespace: Dict[str, Any]) -> List[str]:
+    """Name the classes with this attribute, among those that the case's imports offer."""
+    values = list(namespace.values())
+    for module in [each for each in values if issubclass(type(each), type(sys))]:
+        values += vars(module).values()
+    return [
+        _lineage(each)[0]
+        for each in values
+        if issubclass(type(each), type) and any(attribute in vars(b) for b in each.__mro__[:-1])
+    ]
+
+
+def _lineage(kind: type) -> List[str]:
+    plain = ("builtins", "case", "__main__")
+    return [
+        each.__name__ if each.__module__ in plain else f"{each.__module__}.{each.__name__}"
+        for each in kind.__mro__[:-1]
+    ]
+
+
+def _text(value: object) -> str:
+    try:
+        text = str(value)
+    except BaseException:
+        return "<str() failed>"
+    if len(text) > _MESSAGE_LIMIT:
+        text = text[: _MESSAGE_LIMIT // 2] + "\n[...]\n" + text[-_MESSAGE_LIMIT // 2 :]
+    return _printable(text)
+
+
+def _printable(text: str) -> str:
+    return text.encode("utf-8", "backslashreplace").decode("utf-8")

@@ -1,0 +1,101 @@
+"""What the probe reports of one run."""
+
+from typing import Literal, TypeVar
+
+from msgspec import Struct
+
+from bugmatrix.verdict.outcome import Device
+
+
+class Frame(Struct, array_like=True):
+    file: str
+    line: int
+    function: str
+
+
+class Raised(Struct, tag_field="note"):
+    types: list[str]  # its own, and then its bases
+    message: str
+    errno: str = ""
+    frames: list[Frame] = []
+    causes: "list[Raised]" = []
+    owners: list[str] = []  # of a missing attribute: the imported classes that do have it
+
+
+class MainError(Raised, tag="error"):
+    """The exception that ended the main thread."""
+
+
+class SideError(Raised, tag="side"):
+    """An exception that Python prints or drops, and goes on: of a thread or a child, for one."""
+
+    source: Literal["work", "cleanup", "test"] = "work"
+
+
+class Warned(Raised, tag="warning"):
+    pass
+
+
+class Called(Struct, tag_field="note", tag="called"):
+    """The case's function has begun."""
+
+
+class Returned(Struct, tag_field="note", tag="returned"):
+    """The case's code has run to its end, and only the shutdown is left."""
+
+
+class Stopped(Struct, tag_field="note", tag="stopped"):
+    """The process was ended at its error, with no shutdown."""
+
+
+class Unfit(Struct, tag_field="note", tag="unfit"):
+    """The case's code could not be run as it was meant to be."""
+
+    reason: str
+
+
+class Proof(Struct, frozen=True, tag_field="note", tag="proof"):
+    """A device for each library and result, or why the probe couldn't look."""
+
+    devices: tuple[Device, ...] = ()
+    failure: str = "the process ended first"
+
+
+class Supplies(Struct):
+    """The least that was left of each, where there is a limit and the system tells of it."""
+
+    disk: int | None = None
+    disk_at_first: int | None = None
+    written: int | None = None
+    file_size: int | None = None
+    shared_memory: int | None = None
+    address_space: int | None = None
+    processes: int | None = None
+    oom_kills: int = 0
+    refused_forks: int = 0
+
+
+Note = MainError | SideError | Warned | Called | Returned | Stopped | Unfit | Proof
+N = TypeVar("N", bound=Note)
+
+
+class Report(Struct):
+    how: Literal["exit", "signal", "timeout", "memory", "starved"]
+    code: int
+    output: str
+    phase: Literal["case", "imports", "proof"]  # in which the process ended
+    notes: list[Note]
+    overflowed: bool  # Some warnings or side errors found no room.
+    supplies: Supplies
+
+    def all(self, kind: type[N]) -> list[N]:
+        return [note for note in self.notes if isinstance(note, kind)]
+
+    def last(self, kind: type[N]) -> N | None:
+        return next(reversed(self.all(kind)), None)
+
+    @property
+    def proof(self) -> Proof:
+        proof = self.last(Proof) or Proof()
+        # An earlier proof is no good if the process has died or hung in a later one.
+        return Proof() if proof.devices and self.phase == "proof" else proof
