@@ -6,7 +6,7 @@ from bugmatrix.case.load import load_case
 from bugmatrix.record.file import update_record
 from bugmatrix.record.merge import merge, record_of
 from bugmatrix.record.model import Entry
-from bugmatrix.verdict.outcome import Outcome, Verdict
+from bugmatrix.verdict.outcome import Check, Outcome, Verdict
 from workspace import case_text
 
 HOSTILE = (
@@ -19,6 +19,8 @@ OUTCOMES = {
     "y": Outcome("exception", "ValueError", "bad axis 3 for an array of (2, 4)", frames=FRAMES),
     "k": Outcome("exception", "KeyError", "'axis'"),
     "w": Outcome("exception", "AssertionError", "1 != 2", origin="check"),
+    "a": Outcome("exception", "AssertionError", origin="check", check=Check("assert a", "a")),
+    "b": Outcome("exception", "AssertionError", origin="check", check=Check("assert b", "b")),
     "#": Outcome("exception", "AttributeError", "no attribute 'spin'", origin="lacks"),
     "!": Outcome("exception", "ValueError", f"bad axis {HOSTILE}\n```\n# heading", frames=FRAMES),
 }

@@ -114,3 +114,17 @@ def test_a_linked_case_is_its_target_by_either_name(workspace):
         assert "Agreeing with the records: all" in workspace.run("run", name, "--record")
     assert [*workspace.root.rglob("*.results.json")] == [target.with_suffix(".results.json")]
     assert not (target.parent / "environments").exists()
+
+
+def test_a_message_with_a_random_number_neither_differs_nor_changes_the_record(workspace):
+    code = """
+        import random, widget
+        if widget.VERSION == "1.1":
+            raise ValueError(f"bad axis {random.SystemRandom().randrange(10**5)}")
+    """
+    workspace.case(code=code, matrix='widget = ["1.1", "2.0"]')
+    assert workspace.verdicts("--record") == {"1.1": "reproduces", "2.0": "fixed"}
+    before = workspace.record().read_text()
+    assert "DIFFERS" not in workspace.run("run", "--fresh")
+    workspace.run("run", "--fresh", "--record")
+    assert workspace.record().read_text() == before

@@ -112,8 +112,8 @@ def test_a_bug_that_comes_and_goes_is_flaky_and_stays_so(workspace, tmp_path):
             widget.spin()
     """
     workspace.case(matrix='widget = ["1.1", "2.0"]', code=code)
-    assert workspace.verdicts("--record") == {"1.1": "flaky", "2.0": "unaffected"}
-    assert workspace.verdicts("--fresh") == {"1.1": "flaky", "2.0": "unaffected"}
+    assert workspace.verdicts("--record") == {"1.1": "flaky", "2.0": "fixed"}
+    assert workspace.verdicts("--fresh") == {"1.1": "flaky", "2.0": "fixed"}
 
 
 def test_what_was_never_released_is_refused_before_any_install(workspace):

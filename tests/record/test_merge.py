@@ -10,7 +10,7 @@ from bugmatrix.record.file import read_record, record_path, update_record
 from bugmatrix.record.merge import merge, record_of, stand_ins
 from bugmatrix.record.model import Entry, StandIn
 from bugmatrix.verdict.history import is_older
-from bugmatrix.verdict.outcome import Outcome, Verdict
+from bugmatrix.verdict.outcome import Check, Outcome, Verdict
 
 PASS, BUG = Outcome("pass"), Outcome("exception", "ValueError", "bad axis")
 
@@ -57,6 +57,47 @@ def test_another_wrong_value_leaves_no_diff(make_case):
     wrong = Outcome("exception", "AssertionError", "0.1", origin="check")
     old = merge(case, [], [entry(case, "1", wrong)])
     assert merge(case, old, [entry(case, "1", replace(wrong, message="0.2"))]) == old
+
+
+def test_a_pass_after_a_flaky_release_is_a_fix_and_after_other_errors_is_none(make_case):
+    case, other = make_case(), Outcome("exception", "KeyError", "'axis'")
+    later = entry(case, "2", PASS)
+    assert verdicts(merge(case, [entry(case, "1", BUG, PASS)], [later])) == ["flaky", "fixed"]
+    unrelated = entry(case, "1", other, Outcome("timeout"))
+    assert verdicts(merge(case, [unrelated], [later])) == ["changed", "unaffected"]
+    (mixed,) = merge(case, [], [entry(case, "1", other, BUG)])
+    assert (mixed.verdict, mixed.outcome) == ("flaky", BUG)
+
+
+def test_a_message_that_varies_leaves_no_diff(make_case):
+    case = make_case()
+    first, second, third = (replace(BUG, message=f"bad axis at {n}") for n in (17, 42, 99))
+    old = merge(case, [], [entry(case, "1", first, second)])
+    assert [(each.verdict, len(each.outcomes)) for each in old] == [("reproduces", 1)]
+    assert merge(case, old, [entry(case, "1", third)]) == old
+    (other,) = merge(case, old, [entry(case, "1", replace(BUG, message="bad shape at 3"))])
+    assert (other.verdict, other.outcome.message) == ("changed", "bad shape at 3")
+
+
+def test_an_old_message_never_hides_that_the_symptom_has_gone(make_case):
+    case = make_case()
+    varying = replace(BUG, message="there is a bad axis in this array", varies=True)
+    similar = replace(BUG, message="there is a good axis in this array")
+    assert verdicts(merge(case, [entry(case, "1", varying)], [entry(case, "1", similar)])) == [
+        "changed"
+    ]
+
+
+def test_a_check_that_had_no_name_gets_one_and_keeps_its_blame(make_case):
+    case = make_case(keys="wrong_value = true")
+    unnamed = Outcome("exception", "AssertionError", "0.1", origin="check")
+    named = replace(unnamed, message="0.2", check=Check("assert x == 0", "a"))
+    old = entry(case, "1", unnamed, lock="one", blame={"zero": ("widget",)})
+    (new,) = merge(case, [old], [entry(case, "1", named, lock="one")])
+    assert (new.outcomes, new.blame) == ((replace(named, message="0.1"),), old.blame)
+    another = replace(named, check=Check("assert y == 0", "b"))
+    (last,) = merge(case, [new], [entry(case, "1", another, lock="one")])
+    assert (last.outcomes, last.blame) == ((another,), {})
 
 
 def test_a_pass_says_nothing_of_a_warning_that_was_not_watched_for(make_case):
@@ -123,5 +164,5 @@ def test_any_order_of_merging_gives_the_same_record(make_case, cells, chance):
     assert record_of(case, in_turn) == record_of(case, at_once)
     for each in at_once:
         older = [o for o in at_once if o.backend == each.backend and is_older(o.point, each.point)]
-        is_fix = each.outcomes == (PASS,) and "reproduces" in verdicts(older)
+        is_fix = each.outcomes == (PASS,) and any(BUG in o.outcomes for o in older)
         assert (each.verdict == "fixed") == is_fix

@@ -5,6 +5,8 @@ import json
 import random
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from bugmatrix.case.load import load_case
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell, Overrides, spec_of
@@ -105,6 +107,14 @@ def test_two_runs_that_agree_both_succeed(tmp_path):
     one, other = begin(case, {"1.1": BUG}), begin(case, {"1.1": BUG, "1.2": PASS})
     assert one.finish().unsaved == other.finish().unsaved == []
     assert [entry.verdict for entry in read_record(case).cells] == ["reproduces", "fixed"]
+
+
+def test_two_runs_of_a_varying_message_agree_too(tmp_path):
+    case = edit(tmp_path / "spin.py")
+    errors = [replace(BUG, message=f"bad axis {number}", varies=True) for number in (1, 2)]
+    runs = [begin(case, {"1.1": error}) for error in errors]
+    assert [run.finish().unsaved for run in runs] == [[], []]
+    assert read_record(case).cells[0].outcomes == (errors[0],)
 
 
 def test_a_case_that_is_half_edited_or_gone_keeps_its_record(tmp_path):

@@ -1,9 +1,11 @@
 import pytest
 
-from bugmatrix.report.wording import word_diff
+from bugmatrix.report.wording import describe, error_diff, word_diff
 from bugmatrix.survey.comparison import compare
 from bugmatrix.survey.transitions import transitions_of
 from bugmatrix.survey.whole import Survey
+from bugmatrix.verdict.outcome import Outcome
+from bugmatrix.web.data import of_comparisons
 from made_up import OUTCOMES, write_case
 
 RELEASES = [("widget", f"1.{minor}") for minor in range(5)]
@@ -94,3 +96,23 @@ def test_a_diff_marks_words_and_loses_none():
     old, new = word_diff(OUTCOMES["x"], OUTCOMES["y"])
     assert [text.strip() for text, is_marked in old + new if is_marked] == ["shape", "an array of"]
     assert "".join(text for text, _ in new) == f"ValueError: {OUTCOMES['y'].message}"
+
+
+def test_a_check_with_no_name_is_any_check_and_two_named_ones_differ(survey):
+    whole = survey("wa ab", keys="wrong_value = true")
+    (life,) = whole.lives
+    (only,) = transitions_of(life, lambda entry: None)
+    assert (only.change, only.first, only.last) == ("changed", "1.3", "1.4")
+    assert error_diff(only.old, only.new) == [
+        "- AssertionError: assert a",
+        "+ AssertionError: assert b",
+    ]
+    assert error_diff(life.entries[0], life.entries[1]) == []
+    assert compare(whole, "widget", "1.0", "1.4")["keeps"]
+    assert compare(whole, "widget", "1.2", "1.4")["changes"]
+    page = of_comparisons(whole, {life.case.file: "spin.html"})
+    assert (len(page["errors"]), page["alike"]) == (3, [(0, 1), (0, 2)])
+
+
+def test_an_exit_is_described_by_its_status():
+    assert describe(Outcome("exit", message="status 3")) == "it exits with status 3"

@@ -159,7 +159,9 @@ class Review:
                     yield Finding(file, number, f"`{home[0]}` is a personal path", mend)
 
     def _of_fakes(self) -> Iterator[Finding]:
-        reproducing = [e.outcomes[0] for e in self._fresh if e.verdict is Verdict.REPRODUCES]
+        reproducing = [
+            o for e in self._fresh if e.verdict is Verdict.REPRODUCES for o in e.outcomes
+        ]
         if self.case.symptom:
             for line in faked_at(self._tree, self.case.symptom, reproducing):
                 mend = "Call the library so that the symptom comes from there."
@@ -181,7 +183,7 @@ class Review:
             return False
         own = {(entry.backend, entry.lock): entry for entry in self._fresh}
         pairs = [(own.get((entry.backend, entry.lock)), entry) for entry in other._fresh]
-        return all(one.outcomes[0].passed == two.outcomes[0].passed for one, two in pairs if one)
+        return all(one.outcome.passed == two.outcome.passed for one, two in pairs if one)
 
 
 def _frozen(pins: Pins) -> frozenset[tuple[str, str]]:

@@ -19,6 +19,7 @@ from bugmatrix.report.saving import stale_advice
 from bugmatrix.report.screen import Screen, print_document
 from bugmatrix.report.text import count
 from bugmatrix.report.wording import describe
+from bugmatrix.verdict.judge import shows_symptom
 from bugmatrix.verdict.outcome import Verdict
 
 
@@ -96,17 +97,26 @@ def _show(screen: Screen, case: Case, entries: list[Entry]) -> None:
     if advice := stale_advice([(case, stale_entries(case, entries))]):
         screen.line()
         screen.line("\n".join(advice))
-    reproducing = [e for e in entries if e.is_fresh(case) and e.verdict is Verdict.REPRODUCES]
-    _show_wordings(screen, reproducing)
+    fresh = [entry for entry in entries if entry.is_fresh(case)]
+    reproducing = [entry for entry in fresh if shows_symptom(case.symptom, entry.outcomes)]
+    _show_wordings(screen, case, reproducing)
     _show_workaround(screen, case, reproducing)
 
 
-def _show_wordings(screen: Screen, reproducing: list[Entry]) -> None:
-    wordings = {e.outcomes[0].signature: describe(e.outcomes[0]) for e in reproducing}
+def _show_wordings(screen: Screen, case: Case, reproducing: list[Entry]) -> None:
+    outcomes = {each.signature: each for entry in reproducing for each in entry.outcomes}.values()
+    # A check that its record doesn't name is taken for one that another cell names.
+    is_named = any(each.check for each in outcomes)
+    wordings = [
+        describe(each)
+        for each in outcomes
+        if shows_symptom(case.symptom, [each])
+        and not (is_named and each.origin == "check" and not each.check)
+    ]
     if wordings:
         screen.line()
         screen.line("The error, as recorded:")
-    for wording in dict.fromkeys(wordings.values()):
+    for wording in dict.fromkeys(wordings):
         screen.paragraph(wording, 2, most=6)
 
 

@@ -13,6 +13,7 @@ from bugmatrix.case.load import parse
 from bugmatrix.case.model import Case
 from bugmatrix.paste.tracebacks import Frame, frame_at
 from bugmatrix.record.model import Entry
+from bugmatrix.verdict.judge import matches
 from bugmatrix.verdict.masking import innermost
 from bugmatrix.verdict.outcome import Outcome, Verdict
 
@@ -109,7 +110,7 @@ def wordings_of(
         # The lines of the frames differ in every release.
         (outcome.type, outcome.message, *map(_frame, outcome.frames)): (
             outcome,
-            entry.verdict is not Verdict.CHANGED,
+            not case.symptom or matches(case.symptom, outcome),
         )
         for entry in entries
         if entry.is_fresh(case) and entry.verdict in telling

@@ -6,9 +6,10 @@ from msgspec.structs import replace
 
 from bugmatrix.case.model import Case
 from bugmatrix.record.model import FORMAT, Entry, Record, StandIn
+from bugmatrix.verdict.agreement import agree, is_among
 from bugmatrix.verdict.history import Point, Points, parsed
-from bugmatrix.verdict.judge import distinct, judge
-from bugmatrix.verdict.outcome import Outcome, Verdict
+from bugmatrix.verdict.judge import distinct, judge, shows_symptom
+from bugmatrix.verdict.outcome import Outcome
 
 
 def merge(case: Case, old: Iterable[Entry], new: Iterable[Entry]) -> list[Entry]:
@@ -23,21 +24,38 @@ def merge(case: Case, old: Iterable[Entry], new: Iterable[Entry]) -> list[Entry]
 
 
 def _update(case: Case, old: Entry, new: Entry) -> Entry:
-    """What only reads differently, like the digits of a wrong value, must leave no diff."""
-    if len(old.outcomes) > 1 and old.signatures & new.signatures:
-        # One good run is no evidence that a flaky cell has stopped being so.
-        new = replace(new, outcomes=distinct(case.symptom, old.outcomes + new.outcomes))
-    elif old.signatures == new.signatures and old.lock == new.lock:
-        new = replace(new, outcomes=tuple(map(_steadier, old.outcomes, new.outcomes)))
-    if old.blame and old.lock == new.lock and old.signatures & new.signatures:
+    """Keep what still holds of an old entry, so that the digits of a wrong value leave no diff."""
+    before = distinct(case.symptom, old.outcomes)
+    overlaps = any(is_among(each, before) for each in new.outcomes)
+    outcomes = list(new.outcomes)
+    if old.lock == new.lock:
+        outcomes = [_steadier(case, before, each) for each in outcomes]
+    if len(before) > 1 and overlaps:
+        # One run is no evidence that a cell has stopped giving its other outcomes.
+        outcomes += [each for each in before if not _counterpart(case, each, outcomes)]
+    new = replace(new, outcomes=tuple(outcomes))
+    if old.blame and old.lock == new.lock and overlaps:
         new = replace(new, blame=dict(sorted((old.blame | new.blame).items())))
     if old.workaround and new.workaround:
-        new = replace(new, workaround=_steadier(old.workaround, new.workaround))
+        new = replace(new, workaround=_steadier(case, [old.workaround], new.workaround))
     return new
 
 
-def _steadier(old: Outcome, new: Outcome) -> Outcome:
-    return replace(new, message=old.message) if old.signature == new.signature else new
+def _steadier(case: Case, before: Sequence[Outcome], new: Outcome) -> Outcome:
+    """Return an outcome with the message that it had before, unless that changes its meaning."""
+    if not (old := _counterpart(case, new, before)):
+        return new
+    kept = replace(new, message=old.message, varies=old.varies or new.varies)
+    return kept if _shows(case, kept) == _shows(case, new) else new
+
+
+def _counterpart(case: Case, one: Outcome, others: Iterable[Outcome]) -> Outcome | None:
+    alike = (each for each in others if agree(one, each))
+    return next((each for each in alike if _shows(case, each) == _shows(case, one)), None)
+
+
+def _shows(case: Case, outcome: Outcome) -> bool:
+    return shows_symptom(case.symptom, [outcome])
 
 
 def rejudge(case: Case, entries: Sequence[Entry]) -> list[Entry]:
@@ -47,7 +65,7 @@ def rejudge(case: Case, entries: Sequence[Entry]) -> list[Entry]:
 
 
 class Reproducers:
-    """The cells that are evidence for a fix."""
+    """The cells that are evidence for a fix: those that showed the symptom, in any run."""
 
     def __init__(self, case: Case, entries: Iterable[Entry]) -> None:
         self.entries = [
@@ -55,7 +73,7 @@ class Reproducers:
             for entry in entries
             if entry.is_fresh(case)
             and entry.source != "path"
-            and judge(case.symptom, entry.outcomes, entry.workaround) is Verdict.REPRODUCES
+            and shows_symptom(case.symptom, entry.outcomes)
         ]
         columns: dict[tuple[str, str], list[Point]] = {}
         for entry in self.entries:
@@ -70,6 +88,9 @@ class Reproducers:
 def judged(case: Case, entry: Entry, reproducing: Reproducers, point: Point | None = None) -> Entry:
     """`point` is its place among the versions, where the entry itself can't tell."""
     outcomes = distinct(case.symptom, entry.outcomes)
+    if len(outcomes) > 1 and shows_symptom(case.symptom, outcomes):
+        # The first failure stands for the cell, so an unrelated one goes last.
+        outcomes = tuple(sorted(outcomes, key=lambda each: not (each.passed or _shows(case, each))))
     is_later = outcomes[0].passed and reproducing.has_older(entry, point or entry.point)
     verdict = judge(case.symptom, outcomes, entry.workaround, is_later)
     is_same = verdict is entry.verdict and outcomes == entry.outcomes

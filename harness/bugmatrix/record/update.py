@@ -10,6 +10,7 @@ from bugmatrix.case.model import Case
 from bugmatrix.record.merge import merge, record_of
 from bugmatrix.record.model import Entry, Key, Record
 from bugmatrix.storage import digest
+from bugmatrix.verdict.agreement import agree, is_among
 from bugmatrix.verdict.outcome import Verdict
 
 
@@ -52,7 +53,7 @@ def update(
         there = record.by_key.get(entry.key)
         if not entry.is_fresh(case):
             unsaved[entry.key] = Unsaved.EDITED
-        elif there and _is_newer(case, there, began[entry.key]) and _alters(case, there, entry):
+        elif there and _is_newer(case, there, began[entry.key]) and _alters(there, entry):
             unsaved[entry.key] = Unsaved.OVERTAKEN
         else:
             saved.append(entry)
@@ -67,6 +68,10 @@ def _is_newer(case: Case, there: Entry, began: Collection[str]) -> bool:
     return there.is_fresh(case) and set(began) != {stamp(there)}
 
 
-def _alters(case: Case, there: Entry, entry: Entry) -> bool:
-    (before,), (after,) = merge(case, [there], []), merge(case, [there], [entry])
-    return stamp(before) != stamp(after)
+def _alters(there: Entry, entry: Entry) -> bool:
+    """Say whether an entry has other versions than the one that is there, or other outcomes."""
+    if (there.lock, there.point) != (entry.lock, entry.point):
+        return True
+    if there.workaround and entry.workaround and not agree(there.workaround, entry.workaround):
+        return True
+    return not all(is_among(each, there.outcomes) for each in entry.outcomes)

@@ -38,8 +38,8 @@ def draw_comparison(screen: Screen, found: Found) -> None:
             screen.paragraph(case.slug if is_brief else f"{case.slug}: {case.title}", 2, hanging=4)
             for line in screen.wrap(lives.move(each) + (setting and f" ({setting})"), 6):
                 screen.verdicts(line)
-            if effect == "changes" and each.old.signature and each.new.signature:
-                for line in error_diff(each.old.entries[0], each.new.entries[0]):
+            if effect == "changes" and each.old.failure and each.new.failure:
+                for line in error_diff(each.old.failure, each.new.failure):
                     screen.paragraph(line, 6, most=3)
 
 
@@ -72,6 +72,5 @@ def of_difference(difference: Difference) -> Document:
 
 
 def _of_state(state: State) -> Document:
-    has_error = state.is_known and not state.passes and state.signature
-    error = of_error(state.entries[0].outcome) if has_error else None
+    error = of_error(state.failure.outcome) if state.failure else None
     return {"verdict": state.verdict, "evidence": state.evidence, "error": error}

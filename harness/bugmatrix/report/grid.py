@@ -33,7 +33,7 @@ def square_of_entry(case: Case, entry: Entry, column: str) -> Square:
     errors = tuple(f"+ {describe(outcome)}" for outcome in entry.outcomes)
     if entry.verdict is Verdict.INCOMPATIBLE:
         errors = tuple(map(describe, entry.outcomes))
-    elif entry.verdict not in (Verdict.CHANGED, Verdict.FLAKY, Verdict.FAILS):
+    elif entry.verdict not in (Verdict.CHANGED, Verdict.FAILS) and len(errors) == 1:
         errors = ()
     word = entry.verdict if entry.is_fresh(case) else f"stale ({entry.verdict})"
     return Square(entry.pins, column, word, errors, entry.notes)
@@ -72,7 +72,8 @@ def _failures(squares: Sequence[Square]) -> dict[str, list[str]]:
     failures: dict[str, list[str]] = {}
     for square in squares:
         if square.word != Verdict.INCOMPATIBLE and square.details and not square.is_news:
-            failures.setdefault(square.details[0], []).append(named(square.pins))
+            for error in square.details:
+                failures.setdefault(error, []).append(named(square.pins))
     return failures
 
 

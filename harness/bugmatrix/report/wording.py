@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from bugmatrix.record.model import Entry
+from bugmatrix.verdict.agreement import is_among
 from bugmatrix.verdict.masking import innermost
 from bugmatrix.verdict.outcome import Outcome
 
@@ -15,9 +16,16 @@ _WORDS = re.compile(r"\w+|\s+|.")
 Marked = list[tuple[str, bool]]
 
 
+def message_of(outcome: Outcome) -> str:
+    """Return an outcome's message, or the code of a failed check that has none."""
+    if outcome.check and not outcome.message.strip():
+        return outcome.check.code
+    return outcome.message
+
+
 def describe(outcome: Outcome) -> str:
     """One line, which for an error that wraps another gives the inner one."""
-    message = " ".join(outcome.message.split())
+    message = " ".join(message_of(outcome).split())
     match outcome.kind:
         case "pass":
             return "no error"
@@ -28,7 +36,7 @@ def describe(outcome: Outcome) -> str:
                 " while it imports" if outcome.origin else ""
             )
         case "exit":
-            return f"the process exits, with {message}, before the case returns"
+            return f"it exits with {message}" + (" while it imports" if outcome.origin else "")
         case "conflict":
             return f"the pins exclude each other: {message}"
     if inner := innermost(outcome.message):
@@ -37,12 +45,14 @@ def describe(outcome: Outcome) -> str:
 
 
 def error_diff(old: Entry, new: Entry) -> list[str]:
-    gone = [each for each in old.outcomes if each.signature not in new.signatures]
-    come = [each for each in new.outcomes if each.signature not in old.signatures]
+    gone = [each for each in old.outcomes if not is_among(each, new.outcomes)]
+    come = [each for each in new.outcomes if not is_among(each, old.outcomes)]
     before, after = [describe(each) for each in gone], [describe(each) for each in come]
     if len(gone) == len(come) == 1:
         if before == after:  # It lies in what a reader is not usually shown.
-            before, after = ([" ".join(f"{o.type}: {o.message}".split())] for o in (*gone, *come))
+            before, after = (
+                [" ".join(" ".join(error_lines(o, False)).split())] for o in (*gone, *come)
+            )
         before, after = _from_first_difference(before[0], after[0])
     return [f"- {line}" for line in before] + [f"+ {line}" for line in after]
 
@@ -102,4 +112,6 @@ def error_lines(outcome: Outcome, briefly: bool = True) -> list[str]:
     if outcome.kind not in ("exception", "warning") or not outcome.message:
         return [describe(outcome) if briefly else f"{describe(outcome)}, of {outcome.type}"]
     whole = f"{outcome.short_type if briefly else outcome.type}: {outcome.message}"
+    if outcome.check and not briefly:  # Two checks may fail with the same message.
+        whole += f"\nin {outcome.check.code}"
     return ((briefly and innermost(outcome.message)) or whole).splitlines()

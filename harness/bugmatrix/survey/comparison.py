@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bugmatrix.survey.life import Life
-from bugmatrix.survey.lines import Column, Line, State
+from bugmatrix.survey.lines import Column, Line, State, end_alike
 from bugmatrix.survey.whole import Survey
 
 Effect = Literal["fixes", "brings", "changes", "keeps", "undecided"]
@@ -55,5 +55,5 @@ def compare(survey: Survey, package: str, first: str, last: str) -> dict[Effect,
 def _effect(old: State, new: State) -> Effect | None:
     if old.passes or new.passes:
         return None if old.passes == new.passes else "brings" if old.passes else "fixes"
-    is_reworded = old.signature and new.signature and old.signature != new.signature
+    is_reworded = old.failure and new.failure and not end_alike(old.failure, new.failure)
     return "changes" if old.verdict != new.verdict or is_reworded else "keeps"

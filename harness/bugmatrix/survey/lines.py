@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from bugmatrix.case.model import COMPILE_ONLY, Case, Pins
 from bugmatrix.record.model import Entry, Source
+from bugmatrix.verdict.agreement import agree, is_among
 from bugmatrix.verdict.history import parsed
 from bugmatrix.verdict.outcome import AFFECTED, PASSING, Verdict
 
@@ -14,6 +15,17 @@ Evidence = Literal["measured", "inferred", "stale", "none"]
 
 # Of several cells of one release, the first in this order speaks for it.
 _WORST_FIRST = (*AFFECTED, Verdict.CHANGED, *PASSING, Verdict.INCOMPATIBLE)
+
+
+def end_alike(one: Entry, other: Entry) -> bool:
+    """Say whether two cells both pass, or fail with the same error.
+
+    A cell with several errors need not have met each of them, so one in common is enough.
+    """
+    if agree(one.outcome, other.outcome):
+        return True
+    failures = [each for each in one.outcomes if not each.passed]
+    return one.verdict is other.verdict and any(is_among(e, other.outcomes) for e in failures)
 
 
 class Column(NamedTuple):
@@ -49,11 +61,12 @@ class State(NamedTuple):
         return self.is_known and self.verdict in AFFECTED
 
     @property
-    def signature(self) -> tuple[str, ...] | None:
-        """None between two releases that word their error differently."""
-        entries = self.entries if self.evidence == "inferred" else self.entries[:1]
-        signatures = {entry.outcome.signature for entry in entries}
-        return signatures.pop() if len(signatures) == 1 else None
+    def failure(self) -> Entry | None:
+        """The cell that has its error. None between two releases that word theirs differently."""
+        if not self.is_known or self.passes:
+            return None
+        is_one = self.evidence == "measured" or end_alike(self.entries[0], self.entries[-1])
+        return self.entries[0] if is_one else None
 
     def __str__(self) -> str:
         if self.verdict is None:

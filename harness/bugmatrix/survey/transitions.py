@@ -8,7 +8,7 @@ from typing import Literal
 from bugmatrix.case.model import Pins
 from bugmatrix.record.model import Entry
 from bugmatrix.survey.life import Life
-from bugmatrix.survey.lines import Line
+from bugmatrix.survey.lines import Line, end_alike
 from bugmatrix.verdict.change import Change, change_between
 
 # bisected   `bisect --record` tried mixtures of the two environments
@@ -37,7 +37,7 @@ def transitions_of(life: Life, locked: Locked) -> list[Transition]:
         (old.key, new.key): (line, low, high, old, new)
         for line, low, high in _neighbours(life)
         for old, new in [(line.states[low].entries[0], line.states[high].entries[0])]
-        if old.outcome.signature != new.outcome.signature
+        if not end_alike(old, new)
     }
     columns = list(life.columns)
     ordered = sorted(

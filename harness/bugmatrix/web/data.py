@@ -1,7 +1,8 @@
 """What the scripts of the pages are given."""
 
+import itertools
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from packaging.requirements import Requirement
@@ -11,10 +12,10 @@ from bugmatrix.lookup.wordings import BLURS, wordings_of
 from bugmatrix.record.model import Entry
 from bugmatrix.report import lives
 from bugmatrix.report.text import named, plain
-from bugmatrix.report.wording import describe
+from bugmatrix.report.wording import describe, message_of
 from bugmatrix.survey.comparison import candidates
 from bugmatrix.survey.life import Life
-from bugmatrix.survey.lines import State
+from bugmatrix.survey.lines import State, end_alike
 from bugmatrix.survey.reruns import Reruns
 from bugmatrix.survey.transitions import Transition
 from bugmatrix.survey.whole import Survey
@@ -44,7 +45,7 @@ def of_overview(
 def _of_row(life: Life, transitions: list[Transition]) -> Data:
     case = life.case
     wordings = wordings_of(case, life.entries)
-    failures = {e.outcome.signature: e.outcome for e in life.entries if not e.outcome.passed}
+    failures = {o.signature: o for entry in life.entries for o in entry.outcomes if not o.passed}
     messages = sorted({describe(outcome)[:_SEARCHED] for outcome in failures.values()})
     words = [case.slug, case.docstring, str(case.symptom or ""), case.report or "", *messages]
     affected: dict[tuple[str, str], set[int]] = {}
@@ -110,21 +111,37 @@ def _traceback(outcome: Outcome) -> str:
         return describe(outcome).capitalize() if outcome.passed else describe(outcome)
     frames = ["Traceback (the innermost frames, the most recent last):"] * bool(outcome.frames)
     frames += [f"  {frame}" for frame in outcome.frames]
-    return "\n".join([*frames, f"{outcome.type}: {outcome.message}".removesuffix(": ")])
+    return "\n".join([*frames, f"{outcome.type}: {message_of(outcome)}".removesuffix(": ")])
+
+
+class _Errors:
+    """The errors of some cells by number, and the pairs of them that are one error."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self.alike: set[tuple[int, int]] = set()
+        self._numbers: dict[Hashable, int] = {}
+
+    def number(self, entry: Entry) -> int:
+        told = [(each.signature, each.varies and each.message) for each in entry.outcomes]
+        number = self._numbers.setdefault((entry.verdict, *told), len(self._numbers))
+        if number == len(self.texts):
+            self.texts.append(plain(describe(entry.outcome)[:_SHOWN]))
+        return number
+
+    def compare(self, entries: Iterable[Entry | None]) -> None:
+        numbered = {self.number(entry): entry for entry in entries if entry}
+        pairs = itertools.combinations(sorted(numbered), 2)
+        self.alike |= {(i, j) for i, j in pairs if end_alike(numbered[i], numbered[j])}
 
 
 def of_comparisons(survey: Survey, pages: Mapping[str, str]) -> Data:
     """Each line is the number of a state for each release, since few states differ."""
     states: dict[Hashable, int] = {}
-    errors: dict[tuple[str, ...], int] = {}
-    texts: list[str] = []
+    errors = _Errors()
 
     def number(state: State) -> int:
-        error = None
-        if state.is_known and not state.passes and (signature := state.signature):
-            error = errors.setdefault(signature, len(errors))
-            if error == len(texts):
-                texts.append(plain(describe(state.entries[0].outcome)[:_SHOWN]))
+        error = errors.number(state.failure) if state.failure else None
         key = (str(state), state.verdict, state.is_known, state.passes, error)
         return states.setdefault(key, len(states))
 
@@ -138,6 +155,8 @@ def of_comparisons(survey: Survey, pages: Mapping[str, str]) -> Data:
                     for line in lines
                 ]
                 own["columns"].append((index, listed))
+                for line in lines:
+                    errors.compare(state.failure for state in line.states)
     order = sorted(packages, key=lambda package: (-len(packages[package]["columns"]), package))
     return {
         "packages": {p: packages[p] | {"releases": survey.releases[p].names} for p in order},
@@ -146,6 +165,7 @@ def of_comparisons(survey: Survey, pages: Mapping[str, str]) -> Data:
             for life in survey.lives
         ],
         "states": list(states),
-        "errors": texts,
+        "errors": errors.texts,
+        "alike": sorted(errors.alike),
         "headings": lives.HEADINGS,
     }

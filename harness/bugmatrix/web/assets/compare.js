@@ -11,9 +11,12 @@ const STATES = DATA.states.map(([words, verdict, isKnown, passes, error]) => ({
   error,
 }));
 
+const ALIKE = new Set(DATA.alike.flatMap(([one, other]) => [`${one} ${other}`, `${other} ${one}`]));
+
 function effectOf(old, now) {
   if (old.passes || now.passes) return old.passes === now.passes ? null : old.passes ? "brings" : "fixes";
-  const isReworded = old.error !== null && now.error !== null && old.error !== now.error;
+  const isAlike = old.error === now.error || ALIKE.has(`${old.error} ${now.error}`);
+  const isReworded = old.error !== null && now.error !== null && !isAlike;
   return old.verdict !== now.verdict || isReworded ? "changes" : "keeps";
 }
 
