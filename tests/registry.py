@@ -96,6 +96,7 @@ class Registry:
         self.requests = []
         self.meddle = lambda request: False  # True where it has answered in the registry's place
         self._files = defaultdict(list)
+        self._pythons = {}
         for release in RELEASES:
             self.publish(*release)
         self.publish_python(PYTHON)
@@ -138,9 +139,9 @@ class Registry:
                 "filename": filename,
                 "url": f"/files/{filename}",
                 "hashes": {"sha256": hashlib.sha256(content).hexdigest()},
-                "upload-time": f"{date}T12:00:00Z",
                 "yanked": yanked,
             }
+            | ({"upload-time": f"{date}T12:00:00Z"} if date else {})
         )
         self._list(name)
 
@@ -151,6 +152,14 @@ class Registry:
             self._files[name].remove(file)
             del self.pages[file["url"]]
         self._list(name)
+
+    def undate(self, *beginnings):
+        """Take the upload time from the files whose names begin so."""
+        for name, files in self._files.items():
+            for file in files:
+                if file["filename"].startswith(beginnings):
+                    file.pop("upload-time", None)
+            self._list(name)
 
     def _list(self, name):
         page = {"meta": {"api-version": "1.0"}, "name": name, "files": self._files[name]}
@@ -168,12 +177,13 @@ class Registry:
             )
         self.pages[f"/archive/{page}"] = f"<html><body>{''.join(links)}</body></html>".encode()
 
-    def publish_python(self, version):
+    def publish_python(self, version, keep_others=False):
         index, content = conda_python(version)
         filename, subdir = f"python-{version}-0.tar.bz2", index["subdir"]
         index |= {"sha256": hashlib.sha256(content).hexdigest(), "size": len(content)}
         self.pages[f"/conda/{subdir}/{filename}"] = content
-        for folder, packages in ((subdir, {filename: index}), ("noarch", {})):
+        self._pythons = (self._pythons if keep_others else {}) | {filename: index}
+        for folder, packages in ((subdir, self._pythons), ("noarch", {})):
             page = {"info": {"subdir": folder}, "packages": packages, "packages.conda": {}}
             self.pages[f"/conda/{folder}/repodata.json"] = json.dumps(page).encode()
 

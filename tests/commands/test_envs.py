@@ -87,6 +87,13 @@ def test_shell_opens_the_cells_environment(workspace):
     assert "To run the case: python -c" in workspace.run("envs", "shell", "spin", SHELL="/bin/sh")
 
 
+def test_shell_shows_the_warnings_that_a_run_does(workspace):
+    code = "import warnings\nwarnings.warn('old', PendingDeprecationWarning)\n"
+    workspace.case(keys='warns = "PendingDeprecationWarning"', code=code)
+    said = workspace.run("envs", "shell", "spin", "--", "python", "cases/spin.py")
+    assert "PendingDeprecationWarning: old" in said
+
+
 def test_the_least_recently_used_goes_first(workspace):
     workspace.case()
     for version in ("1.0", "1.1", "1.2", "1.0"):

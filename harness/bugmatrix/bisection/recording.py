@@ -8,6 +8,7 @@ from bugmatrix.bisection.findings import Findings, Step
 from bugmatrix.case.edit import with_cells
 from bugmatrix.case.load import load_case
 from bugmatrix.case.model import Case
+from bugmatrix.environment.locks import check_committable, known_lock
 from bugmatrix.errors import BadInput, explain
 from bugmatrix.matrix.results import Result, results_of
 from bugmatrix.matrix.saving import Saved, save
@@ -28,6 +29,9 @@ def record_sides(findings: Findings, record: Record) -> Saved:
     """Put both sides of each transition into the matrix of the case, and into its record."""
     case = findings.case
     sides = {step.label: step for each in findings.transitions for step in (each.old, each.new)}
+    for cell in (step.cell for step in sides.values()):
+        if lock := known_lock(cell.spec, cell.root):
+            check_committable(cell.spec, lock)  # before the case is edited
     # With no matrix, a case runs on its reported versions. A matrix must not orphan their record.
     is_recorded = any(entry.pins == case.reported for entry in record.cells)
     implied = [case.reported] if case.reported and not case.matrix and is_recorded else []

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import re
 import tokenize
 import tomllib
@@ -13,6 +14,7 @@ from typing import Any
 from bugmatrix.errors import BadInput
 
 _OPEN, _CLOSE = "# /// script", "# ///"
+_OWN_TABLE = re.compile(r"#?\s*\[*\s*tool\.bugmatrix\b")
 # One pattern serves every word, since compiling one for each takes longer than all the rest.
 _MARKED_WORD = re.compile(
     r"""(?:^|[{,.\[])\s*["']?\0+["']?\s*[=.\]]|["']\0+["']|[=\[,]\s*\0+\s*(?:[,\]}]|$)|^\s*\0+,"""
@@ -57,25 +59,46 @@ def opening_lines(text: str) -> list[int]:
     return found
 
 
+def has_own_table(path: Path, text: str) -> bool:
+    """Return whether a header has [tool.bugmatrix], even if it is faulty in other ways."""
+    if "bugmatrix" not in text:
+        return False
+    try:
+        header = read_header(path, text)
+    except BadInput:
+        after = text.split("\n")[opening_lines(text)[0] :]
+        return any(map(_OWN_TABLE.match, itertools.takewhile(_CLOSE.__ne__, after)))
+    tools = header.table.get("tool") if header else None
+    return isinstance(tools, dict) and "bugmatrix" in tools
+
+
 def read_header(path: Path, text: str) -> Header | None:
     openings = opening_lines(text)
     if not openings:
         return None
     if len(openings) > 1:
         raise BadInput("a second header", "Merge it into the first.", path, openings[1])
-    lines: list[str] = []
-    for line in text.split("\n")[openings[0] :]:
-        if line.rstrip() == _CLOSE:
-            return Header(path, openings[0] + 1, lines, _parse(path, openings[0], lines))
-        if not line.startswith("#"):
-            break
-        lines.append(line[1:].removeprefix(" "))
-    raise BadInput(
-        "the header ends here without its closing line",
-        f"Start each of its lines with `#`, blank ones too, and close it with `{_CLOSE}`.",
-        path,
-        openings[0] + len(lines) + 1,
-    )
+    start = openings[0]
+    # PEP 723 wants a space after each `#`. Headers that lack it have always been read here.
+    comments = list(itertools.takewhile(lambda row: row[:1] == "#", text.split("\n")[start:]))
+    closings = [row for row, line in enumerate(comments) if line.rstrip() == _CLOSE]
+    if not closings:
+        raise BadInput(
+            "the header ends here without its closing line",
+            f"Start each of its lines with `#`, blank ones too, and close it with `{_CLOSE}`.",
+            path,
+            start + len(comments) + 1,
+        )
+    lines = [line[1:].removeprefix(" ") for line in comments]
+
+    def closed_at(row: int) -> Header:
+        return Header(path, start + 1, lines[:row], _parse(path, start, lines[:row]))
+
+    # PEP 723 takes the last closing line, as the others lie in strings. If the TOML is whole at
+    # the first, the last can't be meant: it belongs to comments that follow the header.
+    with contextlib.suppress(BadInput):
+        return closed_at(closings[0])
+    return closed_at(closings[-1])
 
 
 def _parse(path: Path, offset: int, lines: list[str]) -> dict[str, Any]:

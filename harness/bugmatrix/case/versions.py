@@ -10,6 +10,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from bugmatrix.case import uv_settings
 from bugmatrix.case.header import Header
 from bugmatrix.case.model import Pins
 
@@ -38,7 +39,8 @@ class Versions:
                 'Write dependencies = ["jax", "flax"].',
                 "dependencies",
             )
-        return tuple(sorted({self._requirement(item) for item in listed} | self._python()))
+        limits = self._python() | uv_settings.as_dependencies(self._header.table)
+        return tuple(sorted({self._requirement(item) for item in listed} | limits))
 
     def _requirement(self, text: str) -> str:
         try:

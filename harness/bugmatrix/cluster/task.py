@@ -8,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bugmatrix import backends, cache, children
-from bugmatrix.environment.lock import Lock
-from bugmatrix.environment.locks import commit_lock, known_lock
+from bugmatrix.environment.lock import Lock, write_lock
+from bugmatrix.environment.locks import committed_path, known_lock
 from bugmatrix.environment.spec import PLATFORM, Spec
 from bugmatrix.errors import BadInput
 from bugmatrix.run.machine import fingerprint
@@ -89,7 +89,7 @@ def _unpack(parcel: Parcel, root: Path) -> Spec:
     for name, path in wheels.items():
         path.write_bytes(parcel.wheels[name])
     if parcel.lock:
-        commit_lock(spec, root, parcel.lock)
+        write_lock(committed_path(spec, root), parcel.lock)
     return replace(spec, wheels={name: str(path) for name, path in wheels.items()})
 
 

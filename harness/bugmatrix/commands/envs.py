@@ -89,12 +89,15 @@ def lock(
         for cell in cells_of(case, name, overrides)
         if name in case.backends and (chosen or not ruled_out(cell))
     ]
-    check_releases(cells, overrides)
+    # A lock that doesn't fit its pins is refused wherever it is read, and --refresh replaces it.
+    check_releases([cell for cell in cells if not (refresh and _is_committed(cell))], overrides)
     locks = []
     for path, cell in {committed_path(cell.spec, cell.root): cell for cell in cells}.items():
         reason = None
         try:
             new = (new_lock if refresh else obtain_lock)(cell.spec, cell.root, log)
+            if new.undated:
+                raise Unavailable("the index gives no upload times, so it can't be locked")
             state = "written" if commit_lock(cell.spec, cell.root, new) else "unchanged"
         except Unavailable as error:
             state, reason = "unavailable", str(error)
@@ -103,6 +106,10 @@ def lock(
     if json:
         print_document({"locks": locks})
     return Exit.UNTRIED if any(each["reason"] for each in locks) else Exit.OK
+
+
+def _is_committed(cell: Cell) -> bool:
+    return committed_path(cell.spec.plain, cell.root).is_file()
 
 
 @envs.command
@@ -151,7 +158,7 @@ def _greet(screen: Screen, cell: Cell, python: str) -> None:
 
 def _enter(cell: Cell, python: Path, command: list[str]) -> int:
     variables = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME")}
-    variables |= cell.variables
+    variables |= cell.variables | cell.case.warning_variables
     variables["VIRTUAL_ENV"] = str(python.parents[1])
     variables["PATH"] = f"{python.parent}:{os.environ.get('PATH', os.defpath)}"
     if not command:

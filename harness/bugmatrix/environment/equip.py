@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from bugmatrix.environment import archive, uv
+from bugmatrix.environment import archive, solver, undated, uv
 from bugmatrix.environment.accelerators import Kit, kits_for
 from bugmatrix.environment.build import downloads_mutex, interpreter
 from bugmatrix.environment.knowledge import knowledge
@@ -25,9 +25,14 @@ def equip(spec: Spec, plain: Lock, log: Path) -> Lock:
     no_packages = f"no {str(spec.kit).upper()} packages go with {spec.plain}"
     with locked(downloads_mutex(), shared=True), interpreter(plain.conda) as python:
         try:
-            solution = uv.solve(_request(spec, plain, kits, pages), python, log)
+            solution = solver.solve(_request(spec, plain, kits, pages), python, log)
         except uv.NoSolution as error:
             raise Unavailable(f"{no_packages}: {error}", impossible=True) from None
+        except Unavailable as error:
+            refused = solver.refused_package(error)
+            if refused and refused[0] not in plain.packages:
+                raise solver.refusal(*refused) from None
+            raise
     replaced = {kit.instead_of for kit in kits}
     packages = {each.name: each for each in plain.pypi if each.name not in replaced}
     packages = {each.name: each for each in solution.packages} | packages
@@ -35,7 +40,7 @@ def equip(spec: Spec, plain: Lock, log: Path) -> Lock:
     # An extra that a release doesn't have is no error to uv.
     if equipped.packages == plain.packages:
         raise Unavailable(no_packages, impossible=True)
-    return equipped
+    return undated.mark(equipped, solution.undated)
 
 
 def _request(spec: Spec, plain: Lock, kits: list[Kit], pages: tuple[str, ...]) -> uv.Request:

@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from bugmatrix.environment.knowledge import Adapter, CondaBuild, Pair, Python, Repair
@@ -68,6 +69,13 @@ def python_order(
     return older + [str(version) for version in versions if version > usual]
 
 
+def within(python: str, offered: Iterable[Version], allowed: SpecifierSet) -> str:
+    """Return a minor version as it is, or its newest allowed patch if only some are allowed."""
+    patches = [v for v in offered if not v.is_prerelease and minor(str(v)) == python]
+    fitting = [version for version in patches if version in allowed]
+    return str(max(fitting)) if 0 < len(fitting) < len(patches) else python
+
+
 def newest(releases: Iterable[Release], date: datetime.datetime | None) -> Release | None:
     """The release that an install on that date would have taken."""
     usable = [
@@ -76,6 +84,12 @@ def newest(releases: Iterable[Release], date: datetime.datetime | None) -> Relea
         if not release.yanked and not (date and release.date and release.date > date)
     ]
     return max(usable, key=lambda r: (not r.version.is_prerelease, r.version), default=None)
+
+
+def yanked_twin(release: Release, others: Iterable[Release]) -> Release | None:
+    """Return the other half of the pair, if both halves of that version were yanked."""
+    twins = (other for other in others if other.yanked and other.version == release.version)
+    return next(twins, None) if release.yanked else None
 
 
 def companions(

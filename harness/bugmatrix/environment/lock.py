@@ -44,6 +44,7 @@ class Lock(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
     # Pins that exclude each other have a lock too, so that finding it out needs no network.
     conflict: str | None = None
     notes: tuple[str, ...] = ()
+    undated: bool = False  # The index gave no upload times, so its packages may be too new.
     adapter: Word | None = None
     build_tools: tuple[Word, ...] = ()  # for the packages that exist only as source
     archive: tuple[Word, ...] = ()  # the pages of Google's archive that some packages are on
@@ -64,8 +65,9 @@ class Lock(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
 
     @functools.cached_property
     def digest(self) -> str:
-        """Equal for locks that install the same things."""
-        return digest([self.conda, self.pypi, self.adapter, self.conflict])
+        """Equal for locks that install the same things. An undated one equals no dated one."""
+        mark = ["undated"] if self.undated else []
+        return digest([self.conda, self.pypi, self.adapter, self.conflict, *mark])
 
 
 def read_lock(path: Path) -> Lock:

@@ -5,17 +5,21 @@ import datetime
 from pathlib import Path
 
 from bugmatrix import cache, project
-from bugmatrix.environment import archive
+from bugmatrix.environment import archive, undated
 from bugmatrix.environment.accelerators import accelerators, check_pins
 from bugmatrix.environment.conda import channel
 from bugmatrix.environment.equip import equip
+from bugmatrix.environment.fit import misfit
 from bugmatrix.environment.index import index_url
 from bugmatrix.environment.knowledge import knowledge
 from bugmatrix.environment.lock import Lock, read_lock, write_lock
 from bugmatrix.environment.resolve import resolve
 from bugmatrix.environment.spec import PLATFORM, Spec
-from bugmatrix.errors import BadInput
+from bugmatrix.errors import BadInput, Unavailable
 from bugmatrix.storage import digest, locked
+
+# Part of each cached lock's key. Raise it when locks that were resolved before can't be trusted.
+_RESOLVER = 2
 
 
 def committed_path(spec: Spec, root: Path, platform: str = PLATFORM) -> Path:
@@ -24,7 +28,15 @@ def committed_path(spec: Spec, root: Path, platform: str = PLATFORM) -> Path:
 
 def committed_lock(spec: Spec, root: Path, platform: str = PLATFORM) -> Lock | None:
     paths = (committed_path(spec, folder, platform) for folder in (root, project.BUNDLED))
-    return next((read_lock(path) for path in paths if path.is_file()), None)
+    return next((_read_fitting(spec, path) for path in paths if path.is_file()), None)
+
+
+def _read_fitting(spec: Spec, path: Path) -> Lock:
+    lock = read_lock(path)
+    if wrong := misfit(spec, lock):
+        mend = "Restore it from version control, or delete it to resolve the environment again."
+        raise BadInput(f"is not a lock of {spec}: {wrong}", mend, path)
+    return lock
 
 
 def known_lock(spec: Spec, root: Path) -> Lock | None:
@@ -34,7 +46,7 @@ def known_lock(spec: Spec, root: Path) -> Lock | None:
     if lock := committed_lock(spec, root):
         return lock
     with contextlib.suppress(BadInput):  # A damaged file of the cache is as good as none.
-        return read_lock(_cached_path(spec))
+        return _read_fitting(spec, _cached_path(spec))
     return None
 
 
@@ -51,15 +63,35 @@ def obtain_lock(spec: Spec, root: Path, log: Path) -> Lock:
 
 def new_lock(spec: Spec, root: Path, log: Path) -> Lock:
     check_pins(spec)
-    return equip(spec, obtain_lock(spec.plain, root, log), log) if spec.kit else resolve(spec, log)
+    lock = equip(spec, obtain_lock(spec.plain, root, log), log) if spec.kit else resolve(spec, log)
+    if wrong := misfit(spec, lock):
+        raise Unavailable(f"the solution for {spec} doesn't fit: {wrong}", impossible=True)
+    return lock
 
 
 def cache_lock(spec: Spec, lock: Lock) -> None:
+    """Keep a lock in the cache. One that a shard or a worker made is checked here."""
+    if wrong := misfit(spec, lock):
+        mend = "Run that shard or worker again, on this commit and with an empty cache."
+        raise BadInput(f"the lock that came with {spec} is not its own: {wrong}", mend)
+    if lock.undated and not undated.is_allowed():
+        mend = f"Set {undated.VARIABLE}=1 here too, to see its results. They can't be recorded."
+        raise BadInput(f"{spec} was resolved on an index with no upload times", mend)
     write_lock(_cached_path(spec), lock)
+
+
+def check_committable(spec: Spec, lock: Lock) -> None:
+    """Refuse a lock that may have today's packages, and so any record that would rest on it."""
+    if lock.undated:
+        raise BadInput(
+            f"{spec} can't be recorded or locked: its index gave no upload times",
+            f"Unset {undated.VARIABLE}, and use an index that gives them, as PyPI does.",
+        )
 
 
 def commit_lock(spec: Spec, root: Path, lock: Lock) -> bool:
     """Save a lock with its project, and say whether that changed anything."""
+    check_committable(spec, lock)
     path = committed_path(spec, root)
     if path.is_file() and read_lock(path) == lock:
         return False
@@ -69,9 +101,9 @@ def commit_lock(spec: Spec, root: Path, lock: Lock) -> bool:
 
 def _cached_path(spec: Spec) -> Path:
     # With no package pinned, the era is today, and what holds for it may not hold tomorrow.
-    today = datetime.datetime.now(datetime.UTC).date()
-    is_past = spec.as_of < today if spec.as_of else spec.pins.keys() - {"python"}
-    day = None if is_past else today
-    sources = [index_url(), channel(), archive.address()]
-    key = digest([spec.name, PLATFORM, knowledge(), accelerators().kit, sources, day])
+    now = datetime.datetime.now(datetime.UTC)
+    is_past = spec.cutoff <= now if spec.cutoff else spec.pins.keys() - {"python"}
+    day = None if is_past else now.date()
+    sources = [index_url(), channel(), archive.address(), undated.is_allowed()]
+    key = digest([_RESOLVER, spec.name, PLATFORM, knowledge(), accelerators().kit, sources, day])
     return cache.root() / "locks" / f"{key}.json"

@@ -11,6 +11,7 @@ from bugmatrix.environment import build, disk
 from bugmatrix.environment.inventory import inventory
 from bugmatrix.environment.lock import Lock
 from bugmatrix.environment.locks import obtain_lock
+from bugmatrix.environment.refusal import watching_kit
 from bugmatrix.environment.seal import Seal
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import Unavailable, explain
@@ -49,7 +50,8 @@ def _prepare(
         return Environment(None, spec.pins, lock)
     folder = build.environment_folder(lock)
     is_new = not build.is_built(folder)
-    seals = stack.enter_context(build.environment(spec, lock, log, tell))
+    with watching_kit(spec, lock, root, log) if is_new else contextlib.nullcontext():
+        seals = stack.enter_context(build.environment(spec, lock, log, tell))
     if is_new:
         with contextlib.suppress(Unavailable):  # Failing to make room spoils nothing that is built.
             for evicted in disk.make_room(folder, cache.disk_budget(), log):

@@ -3,6 +3,10 @@
 import contextlib
 import datetime
 import functools
+import hashlib
+import re
+import shutil
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -25,7 +29,8 @@ if TYPE_CHECKING:
     from pypi_simple import DistributionPackage
 
 _TIMEOUT = (10, 30)
-_unreachable: dict[str, str] = {}
+_RESPITE = 60  # seconds for which an index that gave no answer is not asked again
+_unreachable: dict[str, tuple[float, str]] = {}
 
 
 @dataclass(frozen=True)
@@ -92,21 +97,79 @@ def _grouped(listed: "list[DistributionPackage]", archived: bool) -> dict[Versio
     }
 
 
-def _on_index(name: str) -> "list[DistributionPackage]":
+def page_status(name: str) -> int | None:
+    """Return the HTTP status of a package's page, or None if the index doesn't answer."""
+    url = _address()
+    if url.startswith("file:"):
+        return 200 if _local_page(url, name).is_file() else 404
+    with (
+        contextlib.suppress(Unavailable),
+        _asking("the package index", url) as session,
+        session.get(f"{url.rstrip('/')}/{name}/", timeout=_TIMEOUT, stream=True) as response,
+    ):
+        return response.status_code
+    return None
+
+
+def download(name: str, path: Path) -> bool:
+    """Fetch the package's file of that name, and return whether it has the listed hash."""
+    file = next((file for file in _on_index(name) if file.filename == path.name), None)
+    if file is None or "sha256" not in file.digests:
+        return False
+    if file.url.startswith("file:"):
+        shutil.copyfile(unquote(urlsplit(file.url).path), path)
+    else:
+        with (
+            _asking("the package index", _address()) as session,
+            session.get(file.url, timeout=_TIMEOUT, stream=True) as response,
+            path.open("wb") as copy,
+        ):
+            copy.writelines(response.iter_content(1 << 20))
+    with path.open("rb") as copy:
+        return hashlib.file_digest(copy, "sha256").hexdigest() == file.digests["sha256"]
+
+
+def _address() -> str:
     # Imported late: it takes a quarter of a second, and a cached run doesn't need it.
     import pypi_simple
 
-    url = index_url() or pypi_simple.PYPI_SIMPLE_ENDPOINT
+    return index_url() or pypi_simple.PYPI_SIMPLE_ENDPOINT
+
+
+def _local_page(url: str, name: str) -> Path:
+    return Path(unquote(urlsplit(url).path), name, "index.html")
+
+
+def _on_index(name: str) -> "list[DistributionPackage]":
+    import pypi_simple
+
+    url = _address()
     if url.startswith("file:"):
-        page = Path(unquote(urlsplit(url).path), name, "index.html")
+        page = _local_page(url, name)
         html = page.read_bytes() if page.is_file() else b""
         return pypi_simple.ProjectPage.from_html(name, html, page.as_uri()).packages
     with _asking("the package index", url) as session:
-        try:
-            client = pypi_simple.PyPISimple(url, session=session)
-            return client.get_project_page(name, timeout=_TIMEOUT).packages
-        except pypi_simple.NoSuchProjectError:
+        address = pypi_simple.PyPISimple(url, session=session).get_project_url(name)
+        response = session.get(
+            address, timeout=_TIMEOUT, headers={"Accept": pypi_simple.ACCEPT_ANY}
+        )
+        if response.status_code == 404:
             return []
+        response.raise_for_status()
+        files = pypi_simple.ProjectPage.from_response(response, name).packages
+    # Only a 404 says that there is no such package. A login page is a page with no files.
+    source = f"the package index {without_secrets(url)}"
+    if not any(file.package_type for file in files):
+        raise Unavailable(f"{source} answers for {name} with a page that lists no file")
+    if _is_cut(response.content):
+        raise Unavailable(f"{source} answers for {name} with a page that is cut short")
+    return files
+
+
+def _is_cut(page: bytes) -> bool:
+    """Return whether a page of HTML lacks its end, which no parser of HTML minds."""
+    text = page.strip().lower()
+    return text.startswith(b"<") and b"<body" in text and not re.search(b"</(body|html)>", text)
 
 
 def _in_archive(name: str) -> "list[DistributionPackage]":
@@ -132,8 +195,9 @@ def _asking(source: str, url: str) -> "Iterator[requests.Session]":
     import pypi_simple
     import requests
 
-    if url in _unreachable:
-        raise Unavailable(_unreachable[url])
+    until, reason = _unreachable.get(url, (0, ""))
+    if time.monotonic() < until:
+        raise Unavailable(reason)
     # An index may ask for an hour's patience.
     retries = requests.adapters.Retry(
         2,
@@ -153,5 +217,6 @@ def _asking(source: str, url: str) -> "Iterator[requests.Session]":
         cause = f"HTTP {status}" if status else type(error).__name__
         reason = f"{source} {without_secrets(url)} can't be read ({cause})"
         if isinstance(error, requests.ConnectionError | requests.Timeout):
-            _unreachable[url] = reason  # Otherwise every package would wait out its own time-outs.
+            # Otherwise every package would wait out its own time-outs.
+            _unreachable[url] = time.monotonic() + _RESPITE, reason
         raise Unavailable(reason) from None

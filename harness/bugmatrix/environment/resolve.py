@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from bugmatrix.case import uv_settings
 from bugmatrix.case.model import Pins
-from bugmatrix.environment import archive, conda, era, uv
+from bugmatrix.environment import archive, conda, era, solver, undated, uv
 from bugmatrix.environment.accelerators import check_pins
 from bugmatrix.environment.build import downloads_mutex, interpreter
 from bugmatrix.environment.draft import Draft, request_for
@@ -23,6 +25,7 @@ from bugmatrix.storage import locked
 
 _PYTHONS_TRIED = 3
 _ROUNDS = 4
+_INSTANT = datetime.timedelta(microseconds=1)
 
 
 class _Conflict(Exception):
@@ -58,14 +61,35 @@ def _no_wheels(spec: Spec) -> Unavailable:
 
 
 def _draft(spec: Spec, log: Path) -> Draft:
+    if objection := uv_settings.objection(spec.requires):
+        raise Unavailable(objection)
     pinned = {name: _release(spec, name) for name in spec.pins if name != "python"}
-    return Draft(spec, log, pinned, _date(spec, pinned))
+    date = _date(spec, pinned)
+    if spec.cutoff and not spec.as_of:
+        # To a draft, `as_of` says that the date was given, and that no Python may move it.
+        spec = msgspec.structs.replace(spec, as_of=(spec.cutoff - _INSTANT).date())
+    return Draft(spec, log, pinned, date)
 
 
 def _date(spec: Spec, pinned: dict[str, Release]) -> datetime.datetime | None:
-    if spec.as_of:
-        return era.midnight(spec.as_of + datetime.timedelta(days=1))
-    return era.cutoff(pinned, knowledge().repairs_for(spec.pins))
+    return spec.cutoff or era.cutoff(pinned, knowledge().repairs_for(spec.pins))
+
+
+def _undated_pins(draft: Draft) -> set[str]:
+    """Return the pins that should set the date, and whose upload times the index doesn't give."""
+    if draft.spec.cutoff or draft.date or draft.spec.wheels:
+        return set()
+    exempt = {name for repair in knowledge().repairs_for(draft.versions) for name in repair.undated}
+    names = {n for n, r in draft.pinned.items() if r.files and not (r.date or r.archived)} - exempt
+    # With no pin of the user's the date is today, whichever leader has been chosen.
+    return names if draft.spec.pins.keys() - {"python"} else set()
+
+
+def _listed(name: str) -> list[Release]:
+    """Return the releases of a package of the pair. Were there none, others would stand in."""
+    if found := list(releases(name).values()):
+        return found
+    raise solver.Unlisted(name, 404)
 
 
 def _release(spec: Spec, name: str) -> Release:
@@ -88,17 +112,19 @@ def _with_leader(draft: Draft) -> Lock:
         return _on_some_python(draft)
     if pair.companion in draft.pinned:
         own = draft.versions[pair.companion]
-        fitting = [r for r in releases(pair.leader).values() if pair.fits(str(r.version), own)]
+        fitting = [r for r in _listed(pair.leader) if pair.fits(str(r.version), own)]
         same = [r for r in fitting if r.version <= Version(own)]
-        leader = era.newest(same, None) or next(iter(fitting), None)
+        leader = (
+            era.yanked_twin(draft.pinned[pair.companion], same)
+            or era.newest(same, None)
+            or next(iter(fitting), None)
+        )
         return _on_some_python(_led_by(draft, leader) if leader else draft)
     first = _on_some_python(draft)
     wanted = first.packages.get(pair.leader)
     if wanted is None:
         return first
-    candidates = era.nearest_leaders(
-        pair, wanted, releases(pair.leader).values(), list(releases(pair.companion).values())
-    )
+    candidates = era.nearest_leaders(pair, wanted, _listed(pair.leader), _listed(pair.companion))
     failure = Unavailable(f"no {pair.companion} fits {pair.leader} {wanted}", impossible=True)
     for leader in candidates:
         note = (
@@ -108,7 +134,7 @@ def _with_leader(draft: Draft) -> Lock:
         try:
             return _on_some_python(replace(_led_by(draft, leader), notes=notes))
         except Unavailable as error:
-            if not error.impossible:
+            if not error.impossible or isinstance(error, solver.Unlisted):
                 raise
             failure = error
     raise failure
@@ -117,7 +143,7 @@ def _with_leader(draft: Draft) -> Lock:
 def _led_by(draft: Draft, leader: Release) -> Draft:
     """As if the leader had been pinned too. With no pins, the date stays today."""
     pinned = draft.pinned | {knowledge().pair.leader: leader}
-    date = _date(draft.spec, pinned) if draft.pinned else draft.date
+    date = _date(draft.spec, pinned) if draft.pinned and not draft.spec.cutoff else draft.date
     return replace(draft, pinned=pinned, date=date)
 
 
@@ -153,19 +179,21 @@ def _choices(draft: Draft) -> Iterator[Draft]:
 
 
 def _pythons(draft: Draft) -> list[str]:
+    allowed = draft.spec.python_range
     if python := draft.spec.pins.get("python"):
         for name, release in draft.pinned.items():
             if name in draft.spec.pins and not release.admits(python):
                 needs = f"{name} {release.version} requires Python {release.requires_python}"
                 raise _Conflict(f"{needs}, not {python}")
-        return [python]
-    ranges = [r.specifier for r in map(Requirement, draft.spec.requires) if r.name == "python"]
+        is_open = allowed and python == era.minor(python)
+        return [era.within(python, conda.pythons(), allowed) if is_open else python]
     offered = [
         era.minor(str(version))
         for version in conda.pythons()
-        if not version.is_prerelease and all(version in allowed for allowed in ranges)
+        if not version.is_prerelease and version in allowed
     ]
-    return era.python_order(offered, draft.date, knowledge().pythons)
+    order = era.python_order(offered, draft.date, knowledge().pythons)
+    return [era.within(python, conda.pythons(), allowed) for python in order]
 
 
 def _companions(draft: Draft) -> list[Companion] | list[None]:
@@ -175,9 +203,13 @@ def _companions(draft: Draft) -> list[Companion] | list[None]:
     if pair.companion in draft.spec.wheels:
         assert pinned
         return [Companion(pinned, draft.pinned[pair.companion], None)]
+    if not pinned and leader and draft.pinned[pair.leader].yanked:
+        # uv takes a yanked release only where the request itself pins it.
+        twin = era.yanked_twin(draft.pinned[pair.leader], _listed(pair.companion))
+        pinned = str(twin.version) if twin else None
     if not pinned and (not leader or Version(leader) >= Version(pair.declared_since)):
         return [None]
-    if found := era.companions(pair, leader, pinned, releases(pair.companion).values()):
+    if found := era.companions(pair, leader, pinned, _listed(pair.companion)):
         return found
     reason = f"no {pair.companion} that fits {pair.leader} {leader} can still be had"
     raise Unavailable(reason, impossible=True)
@@ -186,39 +218,41 @@ def _companions(draft: Draft) -> list[Companion] | list[None]:
 def _repaired(draft: Draft) -> Lock:
     """Solve until the repairs that were applied are those that the solution calls for."""
     known, pair = knowledge(), knowledge().pair
+    undated.check(timeless := _undated_pins(draft))
     builds = [(pair.companion, draft.from_conda.version)] if draft.from_conda else []
     base = conda.solve(draft.python, *builds)
     repairs = known.repairs_for(_expected(draft))
     with interpreter(base) as python:
         for _ in range(_ROUNDS):
-            solution = uv.solve(request_for(draft, repairs), python, draft.log)
+            solution = solver.solve(request_for(draft, repairs), python, draft.log)
             versions = {package.name: package.version for package in solution.packages}
             applied, repairs = repairs, known.repairs_for(versions | draft.versions)
             if applied == repairs:
                 break
-        tools: tuple[str, ...] = ()
-        if solution.needs_building:
-            request = uv.Request(["setuptools", "wheel"], draft.as_of)
-            tools = _build_tools(request, python, draft.log)
+        tools = _build_tools(draft, python) if solution.needs_building else None
     adapter = draft.companion and draft.companion.adapter
-    return Lock(
+    lock = Lock(
         format=FORMAT,
         as_of=draft.as_of.isoformat() if draft.as_of else None,
         notes=(*draft.notes, *([adapter.reason] if adapter else [])),
         adapter=adapter.file if adapter else None,
-        build_tools=tools,
+        build_tools=tuple(f"{p.name}=={p.version}" for p in tools.packages) if tools else (),
         archive=draft.archive_pages,
         conda=base,
         conda_provides=tuple(name for name, _ in builds),
         pypi=solution.packages,
     )
+    return undated.mark(lock, timeless.union(solution.undated, tools.undated if tools else ()))
 
 
-def _build_tools(request: uv.Request, python: Path, log: Path) -> tuple[str, ...]:
+def _build_tools(draft: Draft, python: Path) -> uv.Solution | None:
+    """An index without them serves source archives that build with something else."""
     try:
-        return tuple(f"{p.name}=={p.version}" for p in uv.solve(request, python, log).packages)
-    except uv.NoSolution:
-        return ()  # An index without them serves source archives that build with something else.
+        return solver.solve(uv.Request(["setuptools", "wheel"], draft.as_of), python, draft.log)
+    except Unavailable as error:
+        if not error.impossible:
+            raise
+        return None
 
 
 def _expected(draft: Draft) -> Pins:
@@ -243,7 +277,7 @@ def _raise_if_pins_conflict(draft: Draft) -> None:
 
         def objection(requirements: list[str]) -> str | None:
             try:
-                uv.solve(replace(bare, requirements=requirements), python, draft.log)
+                solver.solve(replace(bare, requirements=requirements), python, draft.log)
             except uv.NoSolution as error:
                 return str(error)
             return None

@@ -2,6 +2,7 @@
 
 import datetime
 import functools
+import operator
 import platform
 import re
 import sys
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
+from bugmatrix.case import uv_settings
 from bugmatrix.case.model import Pins
 from bugmatrix.case.versions import exact_version
 from bugmatrix.storage import digest
@@ -34,6 +36,9 @@ class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
     def of(cls, dependencies: Iterable[str], pins: Pins) -> "Spec":
         pins, requires = dict(pins), set()
         for text in dependencies:
+            if uv_settings.is_setting(text):
+                requires.add(text)  # Releases of packaging differ in how they would write it.
+                continue
             requirement = Requirement(text)
             if not requirement.marker and (version := exact_version(requirement)):
                 pins.setdefault(requirement.name, version)
@@ -45,6 +50,20 @@ class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
     @functools.cached_property
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self.pins, *(Requirement(r).name for r in self.requires)]))
+
+    @property
+    def cutoff(self) -> datetime.datetime | None:
+        """The date that takes the place of the pins' era: `--as-of`, or else the header's."""
+        if self.as_of:
+            following = self.as_of + datetime.timedelta(days=1)
+            return datetime.datetime.combine(following, datetime.time(), datetime.UTC)
+        return uv_settings.exclude_newer(self.requires)
+
+    @property
+    def python_range(self) -> SpecifierSet:
+        """The Pythons that `requires-python` allows."""
+        limits = [r.specifier for r in map(Requirement, self.requires) if r.name == "python"]
+        return functools.reduce(operator.and_, limits, SpecifierSet())
 
     @property
     def plain(self) -> "Spec":
@@ -75,6 +94,9 @@ class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
 
     def __str__(self) -> str:
         pinned = [f"{name} {version}" for name, version in self.pins.items()]
-        named = ", ".join([*pinned, *self.requires]) or "python"
+        listed = [text for text in self.requires if not uv_settings.is_setting(text)]
+        named = ", ".join([*pinned, *listed]) or "python"
         named += f", for a {self.kit.upper()}" if self.kit else ""
-        return f"{named}, as of {self.as_of}" if self.as_of else named
+        if self.as_of:
+            return f"{named}, as of {self.as_of}"
+        return f"{named}, before {self.cutoff.date()}" if self.cutoff else named
