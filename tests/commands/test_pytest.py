@@ -44,3 +44,46 @@ def test_a_test_that_quotes_a_header_is_left_alone(workspace):
     text = f"TEXT = '''\n{case_text()}'''\ndef test_it():\n    assert TEXT\n"
     (workspace.root / "test_mine.py").write_text(text)
     assert "test_it PASSED" in workspace.run("-v", module="pytest")
+
+
+def test_other_scripts_in_a_folder_named_cases_are_left_alone(workspace, registry):
+    header = '# /// script\n# dependencies = ["x @ https://example.invalid/x.whl"]\n# ///\n'
+    cases = workspace.root / "cases"
+    (cases / "sample.py").write_text(f"{header}raise SystemExit('tool.bugmatrix')\n")
+    (cases / "sample.results.json").write_text("[]")
+    (cases / "test_mine.py").write_text(f"{header}def test_it():\n    assert __name__\n")
+    said = workspace.run("-v", module="pytest")
+    assert "test_it PASSED" in said
+    assert "collected 1 item" in said
+    assert not registry.requests
+
+
+def test_a_recorded_case_needs_no_table_of_ours(workspace):
+    path = workspace.case(keys="", matrix="", dependencies='["widget==1.1"]')
+    path.write_text(path.read_text().replace("# [tool.bugmatrix]\n", ""))
+    workspace.run("run", "--record")
+    assert "1 passed" in workspace.run("cases", module="pytest")
+
+
+FOREIGN = """
+import pytest
+
+@pytest.mark.xfail
+def test_xpass(record_property):
+    record_property("verdict", "fixed")
+
+def test_skip(record_property):
+    record_property("verdict", "unavailable")
+    pytest.skip()
+
+def test_odd(request):
+    request.node.user_properties.append("no pair")
+"""
+
+
+def test_the_properties_of_other_tests_mean_nothing_to_it(workspace):
+    (workspace.root / "test_mine.py").write_text(FOREIGN)
+    workspace.case()
+    said = workspace.run(module="pytest")
+    assert "2 passed, 1 skipped, 1 xpassed" in said
+    assert "could not be tried" not in said

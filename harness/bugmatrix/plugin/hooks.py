@@ -1,5 +1,6 @@
 """What pytest loads, in every project where bugmatrix is installed. So it imports little."""
 
+import json
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -27,22 +28,40 @@ def pytest_collect_file(
 
 
 def _is_case(path: Path) -> bool:
+    """Return whether a file is ours: its header has a table of ours, or it has a record."""
     if path.suffix != ".py" or path.name.startswith(("_", ".")):
         return False
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    if "# /// script" not in text or not ("tool.bugmatrix" in text or "cases" in path.parts):
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
         return False
-    from bugmatrix.case.header import opening_lines
+    if "# /// script" not in text:
+        return False
+    from bugmatrix.case.header import has_own_table, opening_lines
 
-    return bool(opening_lines(text))
+    return has_own_table(path, text) or (_has_record(path) and bool(opening_lines(text)))
+
+
+def _has_record(path: Path) -> bool:
+    try:
+        record = json.loads(path.with_suffix(".results.json").read_bytes())
+    except (OSError, ValueError):
+        return False
+    return isinstance(record, dict) and {"format", "cells"} <= record.keys()
+
+
+def _has_cases(path: Path) -> bool:
+    """Return whether an argument is a case or a folder of them. No other folder is searched."""
+    if path.is_dir():
+        return "cases" in path.parts and any(map(_is_case, path.rglob("*.py")))
+    return _is_case(path)
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_make_scheduler(config: pytest.Config, log: Any) -> Any:
     """Keep the cells of an environment on one worker, in a run that may hold cells."""
     paths = [config.invocation_params.dir / argument.partition("::")[0] for argument in config.args]
-    has_cells = any("cases" in p.parts or (p.is_file() and _is_case(p)) for p in paths)
-    if config.getoption("dist") != "load" or not has_cells:
+    if config.getoption("dist") != "load" or not any(map(_has_cases, paths)):
         return None
     from bugmatrix.plugin.scheduling import ByEnvironment
 
@@ -50,9 +69,9 @@ def pytest_xdist_make_scheduler(config: pytest.Config, log: Any) -> Any:
 
 
 def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] | None:
-    verdict = _property(report, "verdict")
+    verdict = _verdict(report)
     if report.when == "call" and verdict and report.passed:
-        return "passed", ".", str(verdict)
+        return "passed", ".", verdict
     return None
 
 
@@ -60,17 +79,18 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     """pytest has no word for "could not test" but a skip, which must not end as a success."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     skipped = reporter.stats.get("skipped", []) if reporter else []
-    if session.exitstatus == 0 and any(_property(r, "verdict") == "unavailable" for r in skipped):
+    if session.exitstatus == 0 and any(_verdict(r) == "unavailable" for r in skipped):
         session.exitstatus = 3
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
-    untried = [r for r in terminalreporter.stats.get("skipped", []) if _property(r, "verdict")]
+    untried = [r for r in terminalreporter.stats.get("skipped", []) if _verdict(r)]
     if untried:
         terminalreporter.section("cells that could not be tried")
     for report in untried:
         terminalreporter.line(f"{report.nodeid}: {report.longrepr[2].removeprefix('Skipped: ')}")
 
 
-def _property(report: object, name: str) -> object:
-    return dict(getattr(report, "user_properties", ())).get(name)
+def _verdict(report: object) -> str | None:
+    """Return the verdict of a cell's report. Any test may have a property of that name."""
+    return getattr(report, "bugmatrix_verdict", None)

@@ -1,6 +1,6 @@
 """Cases and cells as pytest sees them in `pytest cases/`."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -42,14 +42,26 @@ class CaseFile(pytest.File):
         except* BadInput as errors:
             raise self.CollectError(plain("\n".join(map(str, errors.exceptions)))) from None
         if not self.config.pluginmanager.has_plugin(__name__):
-            self.config.pluginmanager.register(_Ordering(), __name__)
+            self.config.pluginmanager.register(_Hooks(), __name__)
         for cell in cells:
             yield CellItem.from_parent(
                 self, name=cell.name, cell=cell, siblings=cells, record=record
             )
 
 
-class _Ordering:
+class _Hooks:
+    """The hooks that only a session with cells gets."""
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        """Mark the reports of cells. pytest-xdist carries a report's attributes along."""
+        report = yield
+        if isinstance(item, CellItem) and item.verdict:
+            vars(report)["bugmatrix_verdict"] = item.verdict
+        return report
+
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         """Cells of one environment go together, so that they share its imports."""
         items.sort(
@@ -65,6 +77,7 @@ class CellItem(pytest.Item):
     def __init__(self, *, cell: Cell, siblings: list[Cell], record: Record, **options: Any) -> None:
         super().__init__(**options)
         self.cell, self._siblings, self._record = cell, siblings, record
+        self.verdict: str | None = None
 
     def runtest(self) -> None:
         cell, job = self.cell, job_for(self.cell, self._record)
@@ -76,7 +89,8 @@ class CellItem(pytest.Item):
         observed = {**cached, cell.id: seen or self._runner().measure(job)}
         results = results_of(cell.case, self._siblings, observed, self._record)
         result = next(each for each in results if each.cell is cell)
-        self.user_properties.append(("verdict", result.verdict.value))
+        self.verdict = result.verdict.value
+        self.user_properties.append(("verdict", self.verdict))
         if isinstance(result.observed, Untried):
             pytest.skip(plain(f"unavailable: {result.observed.reason}"))
         if result.differs:
