@@ -1,5 +1,6 @@
 """Thin sessions. `nox -s matrix -- ARGS` is `bugmatrix run ARGS`."""
 
+import re
 from pathlib import Path
 
 import nox
@@ -21,6 +22,12 @@ def install(session: nox.Session, target: str = ".") -> None:
         stamp.write_text(wanted)
 
 
+def status_of(error: CommandFailed) -> int:
+    """Return a failed command's exit status, which an older nox gives only in words."""
+    said = re.fullmatch(r"Returned code (-?\d+)", error.reason or "")
+    return getattr(error, "return_code", None) or (int(said[1]) if said else 1)
+
+
 def forward(session: nox.Session, *command: str) -> None:
     has_cluster = any(argument.startswith("--cluster") for argument in session.posargs)
     install(session, ".[cluster]" if has_cluster else ".")
@@ -31,7 +38,7 @@ def forward(session: nox.Session, *command: str) -> None:
         with session.chdir(session.invoked_from):
             session.run("bugmatrix", *command, *session.posargs, interrupt_timeout=10, stderr=None)
     except CommandFailed as error:
-        raise SystemExit(error.return_code or 1) from None
+        raise SystemExit(status_of(error)) from None
 
 
 @nox.session
