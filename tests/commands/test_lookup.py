@@ -69,3 +69,15 @@ def test_versions_get_their_bugs_and_the_silent_ones_first(workspace):
 def test_a_file_with_no_exact_versions(workspace, content, said):
     (workspace.root / "requirements.txt").write_text(content)
     assert said in workspace.run("lookup", "--env", "requirements.txt", status=2)
+
+
+def test_cases_of_one_name_in_two_folders_are_both_known(workspace):
+    for folder, version in (("one", "1.1"), ("other", "1.2")):
+        (workspace.root / "cases" / folder).mkdir()
+        keys = 'raises = "Exception"'
+        workspace.case(f"{folder}/spin", keys=keys, matrix=f'widget = ["{version}"]')
+    workspace.run("run", "--record")
+    for version in ("1.1", "1.2"):
+        (workspace.root / "freeze.txt").write_text(f"widget=={version}")
+        (match,) = workspace.json("lookup", "--env", "freeze.txt")["matches"]
+        assert (match["case"], match["evidence"]) == ("spin", "measured")

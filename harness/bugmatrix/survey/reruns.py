@@ -1,6 +1,5 @@
 """How to have a recorded cell again: all its versions, and the command that runs it."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ from bugmatrix import project
 from bugmatrix.case.model import BACKENDS, Case, Pins
 from bugmatrix.cells import Overrides, spec_of
 from bugmatrix.environment.locks import committed_lock
+from bugmatrix.errors import command_line
 from bugmatrix.record.model import Entry
 
 
@@ -32,19 +32,19 @@ class Reruns:
         return self.environments.get(entry.lock or "")
 
     def run(self, case: Case, entry: Entry) -> str:
-        words = ["bugmatrix", "run", self._names[case.file]]
         if entry.source == "interpreter":
-            words += ["--python", "current"]
+            words = ["--python", "current"]
         else:
-            words += _with(entry.pins)
+            words = _with(entry.pins)
             axes = {name for table in case.matrix or [case.reported] for name in table}
             words += [] if axes <= entry.pins.keys() else ["--no-matrix"]
-        return shlex.join([*words, "--backend", entry.backend, "--fresh"])
+        return command_line(
+            "run", [self._names[case.file]], *words, "--backend", entry.backend, "--fresh"
+        )
 
     def bisect(self, case: Case, package: str, ends: tuple[str, str], held: Pins, on: str) -> str:
-        words = ["bugmatrix", "bisect", self._names[case.file], "--package", package]
-        words += ["--from", ends[0], "--to", ends[1], *_with(held)]
-        return shlex.join([*words, "--backend", on, "--record"])
+        words = ["--package", package, "--from", ends[0], "--to", ends[1], *_with(held)]
+        return command_line("bisect", [self._names[case.file]], *words, "--backend", on, "--record")
 
 
 def public_path(case: Case) -> str:
