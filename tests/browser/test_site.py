@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from bugmatrix.project import BUNDLED
-from made_up import HOSTILE, write_project
+from made_up import HOSTILE, write_case, write_project
 
 PHONE = {"width": 360, "height": 740}
 
@@ -163,6 +163,14 @@ def test_a_comparison_says_what_diff_says(visit, bundled, package, old, new):
     for effect in ("fixes", "brings", "changes", "keeps", "undecided"):
         listed = page.locator(f"#{effect} li .name small").all_text_contents()
         assert listed == [each["case"] for each in said[effect]]
+
+
+def test_a_comparison_takes_a_check_with_no_name_for_any_check(visit, tmp_path):
+    write_case(tmp_path, "checked", "wab", keys="wrong_value = true")
+    bugmatrix(tmp_path, "report")
+    for old, effect in (("1.0", "keeps"), ("1.1", "changes")):
+        page = visit(tmp_path / "site/compare.html", f"#package=widget&from={old}&to=1.2")
+        expect(page.locator(f"#{effect} li")).to_have_count(1)
 
 
 def test_a_strangers_text_stays_text(visit, made_up):

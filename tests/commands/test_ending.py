@@ -1,5 +1,10 @@
 """How a run ends: its summary, and its status where the index refuses a backend's package."""
 
+import json
+
+import pytest
+
+from bugmatrix import backends
 from workspace import SPIN
 
 
@@ -19,3 +24,54 @@ def test_the_summary_of_much_bad_news_fits_on_a_screen(workspace, registry):
     assert "  and 3 more, above" in summary
     assert len(summary) <= 22
     assert max(map(len, summary)) <= 80
+
+
+@pytest.fixture
+def no_libtpu(workspace, registry):
+    """Write a case for the CPU and one for the TPU's compiler, whose package the index refuses."""
+    if reason := backends.absent().get("tpu-compile"):
+        pytest.skip(reason)
+    registry.publish("jax", "0.6.7", "2025-06-01", None, ["jaxlib", "libtpu; extra == 'tpu'"])
+    registry.publish("jaxlib", "0.6.7", "2025-06-01")
+    registry.publish("libtpu", "0.1", "2025-05-30")
+
+    def meddle(request):
+        if is_refused := request.path.startswith("/simple/libtpu"):
+            request.send_error(403)
+        return is_refused
+
+    registry.meddle = meddle
+    workspace.case()
+    workspace.case(
+        "compiled",
+        dependencies='["jax"]',
+        keys='backends = ["tpu-compile"]',
+        matrix='jax = ["0.6.7"]',
+        code="def computation():\n    return abs, (1,)\n",
+    )
+
+
+def test_a_refused_backend_is_left_out_unless_it_is_asked_for(workspace, registry, no_libtpu):
+    for arguments in ([], ["--all"], ["spin", "compiled"]):
+        said = workspace.run("run", *arguments)
+        assert said.count("libtpu") == 1
+        assert "The tpu-compile backend: the index refused libtpu, for 1 cell." in said
+        assert "unavailable" not in said
+    run = workspace.json("run")
+    assert [cell["case"] for cell in run["cells"]] == ["spin"]
+    assert "tpu-compile" in [each["backend"] for each in run["absent"]]
+
+    workspace.run("run", "compiled", status=3)
+    asking = ["--backend", "cpu", "--backend", "tpu-compile"]
+    cells = workspace.json("run", *asking, status=3)["cells"]
+    assert [cell["verdict"] for cell in cells] == ["unavailable", "reproduces"]
+
+    registry.close()
+    assert "the index refused libtpu" in workspace.run("run")
+
+
+def test_merged_shards_leave_a_refused_backend_out_too(workspace, no_libtpu):
+    for index in (1, 2):
+        share = workspace.json("run", "spin", "compiled", "--shard", f"{index}/2")
+        (workspace.root / f"{index}.json").write_text(json.dumps(share))
+    assert "the index refused libtpu" in workspace.run("merge", "1.json", "2.json")
