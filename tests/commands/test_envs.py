@@ -44,6 +44,15 @@ def test_repairs_and_the_jaxlib_that_fits(workspace):
     assert "jax 0.4.20 stands in for 0.4.16" in found["netlib-1.0"]["notes"][0]
 
 
+def test_where_no_jax_can_stand_in_the_reason_is_the_missing_jaxlib(workspace, registry):
+    registry.publish("narrow", "1.0", "2023-09-25", None, ["jax==0.4.16", "jaxlib"])
+    workspace.case(dependencies='["narrow"]', matrix='narrow = ["1.0"]')
+    (cell,) = workspace.json("run", status=3)["cells"]
+    assert cell["reason"].startswith(
+        "the jaxlib of its jax 0.4.16 is gone, and 0.4.20 or 0.4.14 can't stand in: "
+    )
+
+
 def test_a_run_installs_from_the_lock_and_holds_to_its_hashes(workspace, registry):
     workspace.case()
     workspace.run("envs", "lock")

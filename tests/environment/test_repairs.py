@@ -1,4 +1,5 @@
 import datetime
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -90,3 +91,11 @@ def test_each_repair_gives_requirements_once_it_applies():
         filled = repair.filled({Requirement(text).name: "1.2.3" for text in repair.when})
         for text in (*filled.add, *filled.constrain, *filled.wait_for):
             assert Requirement(text).name
+
+
+def test_a_limit_on_stand_ins_leaves_the_jax_of_the_date_alone():
+    own = draft_of({"chex": "0.1.2"})
+    repairs = knowledge().repairs_for(own.versions)
+    assert "jax<0.3.15" not in request_for(own, repairs).constraints
+    standing = replace(own, stands_in_for="0.3.4")
+    assert "jax<0.3.15" in request_for(standing, repairs).constraints

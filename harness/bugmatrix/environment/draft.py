@@ -26,7 +26,7 @@ class Draft:
     date: datetime.datetime | None
     python: str = ""
     companion: Companion | None = None
-    notes: tuple[str, ...] = ()
+    stands_in_for: str = ""  # the leader of the date, where another takes its place
 
     @property
     def versions(self) -> Pins:
@@ -38,6 +38,14 @@ class Draft:
             return self.date
         date = max([self.date, *_awaited(self.spec)]) if self.date else None
         return era.cutoff_on(self.python, date, knowledge().pythons)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if not self.stands_in_for:
+            return ()
+        pair = knowledge().pair
+        used = f"{pair.leader} {self.versions[pair.leader]}"
+        return (f"{used} stands in for {self.stands_in_for}, whose {pair.companion} is gone",)
 
     @property
     def archive_pages(self) -> tuple[str, ...]:
@@ -97,6 +105,8 @@ def request_for(draft: Draft, repairs: tuple[Repair, ...]) -> uv.Request:
     # A pin's wheel for one Python may have been uploaded long after the release.
     other_dates |= dict.fromkeys([*versions, *spec.held])
     constraints = [text for repair in repairs for text in unpinned(repair.constrain)]
+    if draft.stands_in_for:  # Where that leaves no solution, the next stand-in is tried.
+        constraints += [text for repair in repairs for text in repair.stand_in]
     constraints += [f"{name}=={version}" for name, version in spec.held.items()]
     return uv.Request(
         requirements,

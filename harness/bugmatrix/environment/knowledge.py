@@ -44,6 +44,7 @@ class Repair(Data, frozen=True):
     days_late: dict[str, int] = {}
     only_binary: tuple[str, ...] = ()
     wait_for: tuple[str, ...] = ()
+    stand_in: tuple[str, ...] = ()
 
     def applies(self, versions: Pins) -> bool:
         return all(meets(versions, requirement) for requirement in self.when)

@@ -127,16 +127,17 @@ def _with_leader(draft: Draft) -> Lock:
     candidates = era.nearest_leaders(pair, wanted, _listed(pair.leader), _listed(pair.companion))
     failure = Unavailable(f"no {pair.companion} fits {pair.leader} {wanted}", impossible=True)
     for leader in candidates:
-        note = (
-            f"{pair.leader} {leader.version} stands in for {wanted}, whose {pair.companion} is gone"
-        )
-        notes = () if leader.version == Version(wanted) else (note,)
+        replaced = "" if leader.version == Version(wanted) else wanted
         try:
-            return _on_some_python(replace(_led_by(draft, leader), notes=notes))
+            return _on_some_python(replace(_led_by(draft, leader), stands_in_for=replaced))
         except Unavailable as error:
             if not error.impossible or isinstance(error, solver.Unlisted):
                 raise
             failure = error
+    if candidates and all(leader.version != Version(wanted) for leader in candidates):
+        tried = " or ".join(str(leader.version) for leader in candidates)
+        gone = f"the {pair.companion} of its {pair.leader} {wanted} is gone"
+        raise Unavailable(f"{gone}, and {tried} can't stand in: {failure}", impossible=True)
     raise failure
 
 
