@@ -16,6 +16,7 @@ SPINS = {
     "A": BAD,
     "R": "raise ValueError('a bad axis, in other words')",
     "B": "raise KeyError('``` | [bold] \\x1b[2J' + chr(7))",
+    "V": "import random; raise ValueError(f'lost {random.random()} of the rows')",
     "I": "pass\nimport a_backend",
     "#": None,
 }
@@ -219,8 +220,42 @@ def test_a_pass_after_a_flaky_release_is_a_fix(workspace, publish, tmp_path):
     assert document["answer"] == "Fixed in top 1.1. It is flaky on top 1.0 (1 of 5 runs failed)."
 
 
+def test_two_errors_that_take_turns_are_not_one_way_to_fail(workspace, publish, tmp_path):
+    publish("~~", **{"~": every_fifth_run(tmp_path, "raise KeyError") + f"\n    {BAD}"})
+    answer = workspace.json("bisect", "bug.py", "--repeat", "5")["answer"]
+    assert answer.startswith(
+        "No transition: it is flaky on top 1.0 and 1.1 (10 of 10 runs failed, in more than one way)"
+    )
+
+
+def test_a_rare_failure_that_is_not_the_symptom_is_called_flaky(workspace, publish, tmp_path):
+    publish("~", **{"~": every_fifth_run(tmp_path, BAD)})
+    said = workspace.run("bisect", "bug.py", "--raises", "KeyError", "--repeat", "5")
+    assert "No transition: it is flaky on top 1.0 (1 of 5 runs failed)" in said
+    assert "Run: 1.0 (flaky: 1 of 5 failed)" in said
+
+
+def test_the_order_of_a_set_makes_no_transition(workspace, publish):
+    publish("SS", S="assert list({'w', 'b'})[0] == 'wb'[VERSION == '1.1']")
+    document = workspace.json("bisect", "bug.py")
+    assert document["answer"].startswith("No transition: it is flaky on top 1.0 and 1.1")
+
+
+def test_two_failed_checks_are_two_outcomes(workspace, publish):
+    code = "import top\nassert top.spin() > 0, 'too old'\nassert top.spin() < 2, 'too new'\n"
+    publish("0012222", code, **{digit: f"return {digit}" for digit in "012"})
+    assert workspace.json("bisect", "bug.py")["answer"] == (
+        "Fixed in top 1.2, introduced in top 1.3."
+    )
+
+
+def test_a_message_that_varies_hides_no_other_error_of_its_type(workspace, publish):
+    publish("VVA")
+    assert changes(workspace.json("bisect", "bug.py")) == [("1.1", "1.2", "reworded", ["top"])]
+
+
 def test_a_message_that_is_never_the_same_makes_no_transition(workspace, publish):
-    publish("VVV", V="import time; raise ValueError(time.time())")
+    publish("VVV")
     said = workspace.run("bisect", "bug.py", "--repeat", "2")
     assert "No transition: it fails in one way" in said
     assert "The message of `ValueError` differs from run to run" in said

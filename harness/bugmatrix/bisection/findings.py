@@ -42,6 +42,16 @@ class Step:
         return len(failures(self.cell.case.symptom, self.measurement))
 
     @property
+    def is_unsteady(self) -> bool:
+        """Whether its runs differ in more than what the bisection disregards.
+
+        That needn't be the verdict `flaky`: none of them may have shown the symptom.
+        """
+        if not isinstance(self.seen, Measurement) or self.sight == INCOMPATIBLE:
+            return False
+        return 0 < self.failed_runs < len(self.seen.outcomes) or len(self.sight) > 1
+
+    @property
     def could_run(self) -> bool:
         """Whether the script got past its imports and had its names, or showed the symptom."""
         if not isinstance(self.seen, Measurement) or self.sight == INCOMPATIBLE:
@@ -96,7 +106,7 @@ class Findings:
     borders: list[Border]
     probes: int
     saw_the_bug: bool
-    varying: list[str]  # the types of error whose messages were not compared
+    varying: list[str]  # the types of the errors whose messages differ from run to run
     complete: bool
     coarse: bool
     # The inferred steps, but for days whose environment is the same as that of a measured one.
@@ -216,7 +226,7 @@ class Bisection:
             borders,
             len(search.ran),
             search.has_seen_the_bug(),
-            sorted(name.rpartition(".")[2] or kind for kind, name in search.lens.varying),
+            sorted({each.type.rpartition(".")[2] or each.kind for each in search.lens.varying}),
             self._complete,
             search.coarse,
             [steps[at] for at in sorted(history.inferred())],

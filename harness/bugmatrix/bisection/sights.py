@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bugmatrix.bisection.isolate import Side
 from bugmatrix.bisection.strategy import INCOMPATIBLE, UNAVAILABLE, Sight, alike
 from bugmatrix.case.model import Symptom
+from bugmatrix.verdict.agreement import agree
 from bugmatrix.verdict.change import Change, change_between
 from bugmatrix.verdict.judge import distinct, judge, matches
 from bugmatrix.verdict.outcome import Measurement, Outcome, Untried, Verdict
@@ -33,7 +34,7 @@ def is_unsteady(symptom: Symptom | None, seen: Measurement) -> bool:
 class Lens:
     symptom: Symptom | None
     # The errors whose message differs from run to run, which would make every step a transition.
-    varying: frozenset[tuple[str, str]] = frozenset()
+    varying: tuple[Outcome, ...] = ()
     coarse: bool = False  # Failures differ only in whether they are the symptom.
 
     @classmethod
@@ -41,8 +42,7 @@ class Lens:
         cls, symptom: Symptom | None, measurements: Iterable[Measurement], coarse: bool = False
     ) -> "Lens":
         outcomes = [each for seen in measurements for each in distinct(symptom, seen.outcomes)]
-        varying = {(each.kind, each.type) for each in outcomes if each.varies}
-        return cls(symptom, frozenset(varying), coarse)
+        return cls(symptom, tuple(each for each in outcomes if each.varies), coarse)
 
     def sight(self, seen: Measurement | Untried) -> Sight:
         if isinstance(seen, Untried):
@@ -66,8 +66,10 @@ class Lens:
         return None if like[0] == like[1] else "old" if like[0] else "new"
 
     def _key(self, outcome: Outcome) -> Hashable:
+        is_symptom = bool(self.symptom and matches(self.symptom, outcome))
         if self.coarse and not outcome.passed:
-            return ("failure", bool(self.symptom and matches(self.symptom, outcome)))
-        if outcome.check or (outcome.kind, outcome.type) not in self.varying:
-            return outcome.signature
-        return (outcome.kind, outcome.type, bool(self.symptom and matches(self.symptom, outcome)))
+            return ("failure", is_symptom)
+        for known in () if outcome.check else self.varying:
+            if agree(known, outcome) or (is_symptom and known.type == outcome.type):
+                return (known.kind, known.type, is_symptom, "" if is_symptom else known.message)
+        return outcome.signature

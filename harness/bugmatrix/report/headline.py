@@ -8,7 +8,7 @@ from bugmatrix.bisection.strategy import INCOMPATIBLE
 from bugmatrix.report.markdown import code
 from bugmatrix.report.text import count, listing
 from bugmatrix.report.wording import describe
-from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
+from bugmatrix.verdict.outcome import Measurement, Untried
 
 _MOST_NAMED = 4  # ranges or packages in one list
 
@@ -93,7 +93,7 @@ def _steady(findings: Findings) -> str:
     lead = "Otherwise" if findings.borders else "No transition:"
     where = f"every {findings.axis.noun} that was run"
     if flaky := _flaky(findings):
-        has_others = not all(map(_is_flaky, usable))
+        has_others = not all(step.is_unsteady for step in usable)
         others = ", and failed on the others that were run" if has_others else ""
         return f"{lead} it is flaky on {flaky}{others}: {_error(usable[-1])}."
     if usable[-1].outcome.passed:
@@ -103,21 +103,15 @@ def _steady(findings: Findings) -> str:
     return f"{lead} it fails in one way on {where}: {_error(usable[-1])}."
 
 
-def _is_flaky(step: Step) -> bool:
-    """Return whether a step's runs differ in more than what the bisection disregards."""
-    if not step.seen or step.verdict is not Verdict.FLAKY:
-        return False
-    return step.failed_runs < len(step.measurement.outcomes) or len(step.sight) > 1
-
-
 def _flaky(findings: Findings) -> str:
-    flaky = [step for step in findings.steps if _is_flaky(step)]
+    flaky = [step for step in findings.steps if step.is_unsteady]
     if not flaky:
         return ""
     failed = sum(step.failed_runs for step in flaky)
     runs = sum(len(step.measurement.outcomes) for step in flaky)
     labels = _few([step.label for step in flaky])
-    return f"{findings.axis.prefix}{labels} ({failed} of {runs} runs failed)"
+    ways = ", in more than one way" if any(len(step.sight) > 1 for step in flaky) else ""
+    return f"{findings.axis.prefix}{labels} ({failed} of {runs} runs failed{ways})"
 
 
 def _borders(findings: Findings) -> Iterator[str]:

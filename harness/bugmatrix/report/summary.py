@@ -163,7 +163,7 @@ def _stretches(steps: Sequence[Step]) -> list[list[Step]]:
 
 
 def _with_counts(step: Step) -> str:
-    if step.verdict is not Verdict.FLAKY:
+    if not step.is_unsteady:
         return step.label
     return f"{step.label} (flaky: {step.failed_runs} of {len(step.measurement.outcomes)} failed)"
 
@@ -192,4 +192,4 @@ def _method(findings: Findings) -> Iterator[str]:
         yield f"A hang is a run with no end within {case.time_limit:g} s."
     if findings.varying:
         names = listing([code(name) for name in findings.varying])
-        yield f"The message of {names} differs from run to run, so only its type was compared."
+        yield f"The message of {names} differs from run to run, so rewordings of it were ignored."

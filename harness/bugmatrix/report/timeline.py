@@ -69,7 +69,7 @@ class Timeline(Progress):
         else:
             runs = len(step.measurement.outcomes)
             detail = f", {step.failed_runs} of {runs} runs failed" if runs > 1 else ""
-            detail = f", {runs} runs" if runs > 1 and word is not Verdict.FLAKY else detail
+            detail = f", {runs} runs" if runs > 1 and not step.is_unsteady else detail
             detail += ", cached" if step.evidence == "cached" else ""
             detail += "" if step.outcome.passed else f": {describe(step.outcome)}"
         self._say("", f"{word:<12} {name}{detail}", most=1)
