@@ -13,6 +13,7 @@ import pytest
 
 from bugmatrix.cells import Cell
 from bugmatrix.environment.spec import Spec
+from bugmatrix.run.process import Call
 from bugmatrix.run.workplace import Workplace
 from bugmatrix.verdict.judge import judge
 from programs import LIBRARIES, generate
@@ -101,7 +102,7 @@ def test_the_outcome_is_that_of_plain_python(seeds, python, make_case, tmp_path,
             status, stderr = run_plainly(python, case, tmp_path)
             marks = taken(trace)
             for forked in (True, False):
-                outcome, _ = workplace.run(cell, {}, case.entry, forked=forked)
+                outcome, _ = workplace.run(cell, {}, Call(case.entry), forked=forked)
                 story = f"{seed=} {forked=} {status=}\n{keys}\n{program.code}\n{stderr[-600:]}"
                 its_marks = taken(trace)
                 assert marks.startswith(its_marks) if outcome.cut_short else its_marks == marks, (

@@ -103,6 +103,18 @@ def test_a_missing_name_is_the_bug_only_where_the_case_says_so(verdict, code, ke
     assert verdict(code, keys) == expected
 
 
+def test_a_crash_in_the_teardown_has_its_control(verdict):
+    code = "import os\nclass C:\n def __del__(self, f=os.abort): f()\nkept = C()\n"
+    code += "def reproduce(): pass\n"
+    assert verdict(code, RAISES) == "changed"
+    assert verdict(code + "def workaround(): pass", RAISES) == "incompatible"
+
+
+def test_a_workaround_is_watched_through_its_threads_and_atexit(measure):
+    code = "import atexit, os\ndef reproduce(): pass\ndef workaround(): atexit.register(os.abort)"
+    assert measure(code).workaround.type == "SIGABRT"
+
+
 def test_two_failed_checks_are_two_outcomes(measure):
     code = "import os\nn = int(os.environ['N'])\nassert n < 5, n\nassert n > 2, n"
     first, again, second = (measure(code, f'env = {{ N = "{n}" }}').outcomes[0] for n in (8, 9, 1))

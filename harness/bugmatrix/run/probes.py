@@ -14,7 +14,7 @@ from bugmatrix.case.model import Pins
 from bugmatrix.cells import Cell, named_packages
 from bugmatrix.environment.accelerators import libraries
 from bugmatrix.errors import Unavailable
-from bugmatrix.run.process import Probe, Run, Target
+from bugmatrix.run.process import Call, Probe, Run, Target
 from bugmatrix.run.proof import check_untroubled, proven
 from bugmatrix.run.report import Proof
 from bugmatrix.verdict.judge import distinct
@@ -53,18 +53,18 @@ class Probes:
         self._warm: tuple[dict[str, str], Probe] | None = None  # with its variables
         self._unforkable: list[tuple[object, ...]] = []
 
-    def run(self, place: Place, entry: str, forked: bool) -> tuple[Outcome, Device | None]:
+    def run(self, place: Place, call: Call, forked: bool) -> tuple[Outcome, Device | None]:
         cell, target = place.cell, place.target
         has_device = cell.needs_device
         if has_device and not target.libraries:
             reason = "it computes with no library that could be placed on the device"
             raise Unavailable(reason, impossible=True)
-        run = self._once(place, entry, target, forked and not has_device)
+        run = self._once(place, call, target, forked and not has_device)
         if cell.backend == "cpu":
             return run.outcome, None
         has_tried = run.outcome.passed and run.proof != Proof()
         if has_device and not run.proof.devices and not has_tried:
-            run = self._with_proof_first(place, entry, run)
+            run = self._with_proof_first(place, call, run)
         device = proven(cell, run.proof)
         check_untroubled(cell, run.outcome)
         return run.outcome, device
@@ -78,9 +78,9 @@ class Probes:
             self._warm[1].close()
         self._warm = None
 
-    def _with_proof_first(self, place: Place, entry: str, first: Run) -> Run:
+    def _with_proof_first(self, place: Place, call: Call, first: Run) -> Run:
         """A crash, a hang, os._exit or a broken GPU leaves no process to give the proof."""
-        again = self._once(place, entry, replace(place.target, early=True), forked=False)
+        again = self._once(place, call, replace(place.target, early=True), forked=False)
         # The first run's time included the opening of the device.
         both = distinct(place.cell.case.symptom, [first.outcome, again.outcome])
         if again.proof.devices and first.outcome.kind != "timeout" and len(both) > 1:
@@ -88,12 +88,12 @@ class Probes:
             raise Unavailable("it fails in one way, and in another once its device is proven")
         return again
 
-    def _once(self, place: Place, entry: str, target: Target, forked: bool) -> Run:
-        case, heading = place.cell.case, f"{place.cell}: {entry}"
+    def _once(self, place: Place, call: Call, target: Target, forked: bool) -> Run:
+        case, heading = place.cell.case, f"{place.cell}: {call.entry}"
         if forked and (probe := self._warm_probe(place)):
-            return probe.run(case, entry, target, heading)
+            return probe.run(case, call, target, heading)
         with contextlib.closing(self._start(place)) as probe:
-            return probe.run(case, entry, target, f"{heading}, in a new process")
+            return probe.run(case, call, target, f"{heading}, in a new process")
 
     def _warm_probe(self, place: Place) -> Probe | None:
         """A probe that has imported just what the case would. None where it can't be forked."""

@@ -64,6 +64,15 @@ class Target(msgspec.Struct, frozen=True):
     early: bool = False  # Prove the device before the case runs, and not after.
 
 
+class Call(msgspec.Struct, frozen=True):
+    """One run of one function of a case."""
+
+    entry: str
+    hash_seed: int = 0
+    # End after the threads and atexit, and leave out the destructors. With jax they take 0.25 s.
+    skips_teardown: bool = False
+
+
 class _Greeting(msgspec.Struct):
     isolated: bool
     tmp: str  # the path by which cases know their temporary folder
@@ -137,9 +146,10 @@ class Probe:
             own |= {"PYTHONUSERBASE": site.getuserbase(), "PYTHONDONTWRITEBYTECODE": "1"}
         return _VARIABLES | ({} if backend.needs_network else _OFFLINE) | own | inherited
 
-    def run(self, case: Case, entry: str, target: Target, heading: str) -> Run:
+    def run(self, case: Case, call: Call, target: Target, heading: str) -> Run:
         job = {
-            "entry": entry,
+            "entry": call.entry,
+            "skips_teardown": call.skips_teardown,
             "form": case.entry,
             "target": target,
             "deciding_types": deciding_types(case.symptom),
@@ -159,7 +169,7 @@ class Probe:
         report = msgspec.json.decode(answer, type=Report)
         if report.output:
             cache.append_log(self._log, heading, report.output)
-        reading = Reading(case, entry, report, self._masks, (self._started, time.time()))
+        reading = Reading(case, call.entry, report, self._masks, (self._started, time.time()))
         return Run(reading.outcome(), report.proof)
 
     def _environment_masks(self) -> dict[str, str]:

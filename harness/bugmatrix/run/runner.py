@@ -15,6 +15,7 @@ from bugmatrix.environment.locks import known_lock
 from bugmatrix.environment.provide import Environment, provide
 from bugmatrix.errors import BadInput, Unavailable, explain
 from bugmatrix.run.outcome_cache import remember
+from bugmatrix.run.process import Call
 from bugmatrix.run.workplace import Units, Workplace
 from bugmatrix.storage import locked
 from bugmatrix.verdict.agreement import is_among
@@ -98,22 +99,24 @@ class Runner:
         if known := job.to_confirm:
             seen = replace(known, notes=seen.notes)
         else:
-            outcomes, device = self._observe(job, units, cell.case.entry, first)
+            outcomes, device = self._observe(job, units, Call(cell.case.entry), first)
             seen = replace(seen, outcomes=outcomes, device=device)
-            seen = replace(seen, workaround=self._workaround(job, units, first))
+            seen = replace(seen, workaround=self._workaround(job, units, first, outcomes[0]))
         runs = max(job.runs, job.doubt if job.is_contradicted_by(seen.outcomes) else 1)
         while not seen.has_runs(runs):
             # Each repeat has another hash seed, or a bug that depends on it would look steady.
             again: Manner = "alone" if alone else "new"
-            more, _ = self._observe(job, units, cell.case.entry, again, seed=len(seen.outcomes))
+            more, _ = self._observe(job, units, Call(cell.case.entry, len(seen.outcomes)), again)
             seen = replace(seen, outcomes=seen.outcomes + more)
         return seen
 
-    def _workaround(self, job: Job, units: Units, manner: Manner) -> Outcome | None:
+    def _workaround(self, job: Job, units: Units, manner: Manner, own: Outcome) -> Outcome | None:
         if not job.cell.case.has_workaround:
             return None
+        # It is a control, and destructors can only give a crash, a hang or an exit status.
+        call = Call("workaround", skips_teardown=own.kind in ("pass", "exception"))
         try:
-            outcomes, _ = self._observe(job, units, "workaround", manner)
+            outcomes, _ = self._observe(job, units, call, manner)
         except Unavailable as error:
             if error.impossible and job.cell.backend != "cpu":
                 return None  # The backend can try the case, and has no means to try this.
@@ -121,31 +124,32 @@ class Runner:
         return outcomes[0].as_control
 
     def _observe(
-        self, job: Job, units: Units, entry: str, manner: Manner, seed: int = 0
+        self, job: Job, units: Units, call: Call, manner: Manner
     ) -> tuple[tuple[Outcome, ...], Device | None]:
         """One outcome. A time-out may only show that the machine is busy, so it takes a second."""
         with machine(alone=manner == "alone"):
-            first, device = self._run(job.cell, units, entry, manner, seed)
+            first, device = self._run(job.cell, units, call, manner)
         outcomes = [first]
         if first.kind != "timeout":
             return (first,), device
         with machine(alone=True):
             for chance in range(job.chances):
-                outcomes.append(self._run(job.cell, units, entry, "alone", seed + chance)[0])
+                again = replace(call, hash_seed=call.hash_seed + chance)
+                outcomes.append(self._run(job.cell, units, again, "alone")[0])
                 if outcomes[-1].kind == "timeout":
                     return tuple(outcomes), device
-        name = "workaround()" if entry == "workaround" else "it"
+        name = "workaround()" if call.entry == "workaround" else "it"
         raise Unavailable(f"{name} timed out once, and not when it ran alone")
 
     def _run(
-        self, cell: Cell, units: Units, entry: str, manner: Manner, seed: int
+        self, cell: Cell, units: Units, call: Call, manner: Manner
     ) -> tuple[Outcome, Device | None]:
         if manner != "alone":
-            return self._workplace.run(cell, units, entry, forked=manner == "forked", seed=seed)
+            return self._workplace.run(cell, units, call, forked=manner == "forked")
         # It begins in a sound environment, so whatever changes is the case's own doing.
         self._workplace.check()
         try:
-            return self._workplace.run(cell, units, entry, forked=False, seed=seed)
+            return self._workplace.run(cell, units, call, forked=False)
         finally:
             if change := self._workplace.check():
                 self._tell(f"{cell} writes into its environment, at {change}")

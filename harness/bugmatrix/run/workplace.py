@@ -10,6 +10,7 @@ from bugmatrix.environment.git import Repository, Snapshot
 from bugmatrix.environment.provide import Environment, provide
 from bugmatrix.errors import Unavailable
 from bugmatrix.run.probes import Place, Probes
+from bugmatrix.run.process import Call
 from bugmatrix.verdict.outcome import Device, Outcome
 
 Units = dict[str, str]  # the variables that name the devices which a cell has claimed
@@ -41,15 +42,15 @@ class Workplace:
         return self._open[1]
 
     def run(
-        self, cell: Cell, units: Units, entry: str, *, forked: bool, seed: int = 0
+        self, cell: Cell, units: Units, call: Call, *, forked: bool
     ) -> tuple[Outcome, Device | None]:
         environment = self.open(cell)
         assert environment.python
-        seeding = {"PYTHONHASHSEED": cell.case.env.get("PYTHONHASHSEED", str(seed))}
+        seeding = {"PYTHONHASHSEED": cell.case.env.get("PYTHONHASHSEED", str(call.hash_seed))}
         place = Place(
             cell, environment.python, environment.versions, self._overlay | units | seeding
         )
-        return self._probes.run(place, entry, forked)
+        return self._probes.run(place, call, forked)
 
     def check(self) -> str | None:
         """What has changed in the environment. If anything has, the next run builds it again."""

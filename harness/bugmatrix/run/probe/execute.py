@@ -7,6 +7,7 @@ status and its shutdown (threads, atexit, destructors) are Python's own.
 import __future__
 
 import _ast
+import atexit
 import itertools
 import sys
 from importlib import import_module
@@ -19,6 +20,12 @@ from . import journal, observe, pending
 from .target import Target
 
 _FUTURE_FLAGS = sum({getattr(__future__, n).compiler_flag for n in __future__.all_feature_names})
+_skips_teardown = False
+
+
+def offer_early_exit() -> None:
+    """Call it before any library is imported, since atexit runs the first function last."""
+    atexit.register(lambda: _exit(0) if _skips_teardown and journal.is_writer() else None)
 
 
 def pose_as(path: str) -> None:
@@ -34,6 +41,7 @@ def pose_as(path: str) -> None:
 
 
 def execute(path: str, job: Dict[str, Any]) -> None:
+    global _skips_teardown
     target = Target(job["target"])
     try:
         _run(path, job["entry"], job["form"], target)
@@ -45,6 +53,7 @@ def execute(path: str, job: Dict[str, Any]) -> None:
         pending.await_the_rest()
         journal.note("returned")
         target.finish(failed=False)
+        _skips_teardown = job["skips_teardown"]
 
 
 def _fail(error: BaseException, target: Target, deciding_types: List[str]) -> None:

@@ -43,6 +43,7 @@ def main(at_start: Set[str]) -> None:
     forget_own(at_start)
     observe.install()
     execute.pose_as(path)
+    execute.offer_early_exit()
     imports = Imports(folder)
     reply({"isolated": isolated, "tmp": os.environ["TMPDIR"]})
     for line in iter(requests.readline, b""):
