@@ -120,7 +120,7 @@ class Review:
             yield self._at("it has no record", self._again)
             return
         if stale := self._stale_in_matrix():
-            cause = f"its code has changed since {len(stale)} of its cells were recorded"
+            cause = f"the case has changed since {len(stale)} of its cells were recorded"
             is_here = all(cell_of(case, entry) for entry in stale)
             rest = "" if is_here else " Do so on each platform of the record, or add --prune."
             yield self._at(f"its record is stale: {cause}", self._again + rest)

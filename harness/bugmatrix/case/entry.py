@@ -20,8 +20,9 @@ _INTO_REPRODUCE = (
 )
 
 
-def entry_of(path: Path, tree: ast.Module) -> Entry:
-    _check_is_a_program(path, tree)
+def entry_of(path: Path, tree: ast.Module, has_header: bool) -> Entry:
+    if not has_header:
+        _check_is_a_program(path, tree)
     found = [name for name in ("reproduce", "computation") if is_offered(name, tree)]
     for name in _OURS:
         function = code.functions(tree).get(name)

@@ -37,7 +37,7 @@ def _load(path: Path, headerless: bool) -> Case:
     source, text = _read(path)
     header = read_header(path, text)
     tree = parse(path, text)
-    entry = entry_of(path, tree)
+    entry = entry_of(path, tree, has_header=header is not None)
     if header is None and not headerless:
         raise BadInput(
             "no `# /// script` header",

@@ -7,9 +7,10 @@ from bugmatrix.run.report import Frame, SideError
 
 _TRACEBACK = r"Traceback \(most recent call last\):\n"
 _PRINTED = re.compile(
-    rf"""^(?:(?P<work>Process\ .+:|Exception\ in\ thread\ .+:)
-            |(?P<cleanup>Exception\ ignored\ .+|Error\ in\ atexit.+)
-            |(?P<test>(?:FAIL|ERROR):\ .+\n(?:.+\n)?-{{70}}))\n
+    rf"""^(?:(?P<work>Process\ .+:|Exception\ in\ thread\ .+:)\n
+            |(?P<test>(?:FAIL|ERROR):\ .+\n(?:.+\n)?-{{70}})\n
+            |(?:Exception\ ignored\ .+|Error\ in\ atexit.+)\n
+            |(?=Traceback.+\n.+weakref\.py.+\ in\ _exitfunc\n))  # weakref.finalize, at the exit
         (?:(?-x:{_TRACEBACK})(?:.+\n)+\n(?:During\ handling|The\ above\ exception).+\n\n)*
         (?-x:{_TRACEBACK})(?P<frames>(?:\ .*\n)+)
         (?P<type>[\w.<>]+)(?::\ ?(?P<message>.*(?:\n(?!Process\ |Exception\ |[=-]{{70}}).+)*))?""",

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import re
 import signal
 from dataclasses import dataclass
 from typing import Literal
@@ -34,6 +35,13 @@ from bugmatrix.verdict.outcome import Origin, Outcome
 
 _FRAMES_KEPT = 8
 _FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGXCPU", "SIGXFSZ")
+
+
+def _status_of(system_exit: Raised) -> int:
+    text = system_exit.message
+    if re.fullmatch(r"-?[0-9]{1,18}", text):
+        return int(text) % 256
+    return 0 if text in ("", "None", "False") else 1
 
 
 @dataclass(frozen=True)
@@ -74,12 +82,13 @@ class Reading:
         error = report.last(MainError)
         if error is None:
             return None, others
-        is_interrupt = "KeyboardInterrupt" in error.types and report.code == signal.SIGINT
-        has_failed = (report.how == "exit" and report.code != 0) or is_interrupt
         if "SystemExit" not in error.types:
+            is_interrupt = "KeyboardInterrupt" in error.types and report.code == signal.SIGINT
+            has_failed = (report.how == "exit" and report.code != 0) or is_interrupt
             return (error, others) if has_failed or self._is_proving else (None, [error, *others])
-        if not has_failed or (self._is_proving and error.message in ("", "0", "None", "False")):
-            return None, others
+        status = _status_of(error)
+        if not status or not (self._is_proving or (report.how, report.code) == ("exit", status)):
+            return None, others  # It succeeded, or its shutdown ended in another way.
         # unittest prints what failed, and exits with a bare status.
         tests = [each for each in printed if each.source == "test"]
         return (tests[0], [error, *others]) if tests else (error, others)

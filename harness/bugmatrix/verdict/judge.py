@@ -104,7 +104,7 @@ def deciding_types(symptom: Symptom | None) -> tuple[str, ...]:
 
 def holds_for(symptom: Symptom | None, outcome: Outcome) -> bool:
     """Whether an outcome can be judged by this symptom, which need not be the one of its run."""
-    if outcome.cut_short and not _is_of_type(outcome, deciding_types(symptom)):
+    if outcome.cut_short and symptom and symptom.kind in ("crashes", "hangs"):
         return False
     if outcome.read_for:
         return outcome.read_for == label(symptom)
