@@ -16,7 +16,9 @@ ROOT = Path(__file__).resolve().parent
 def install(session: nox.Session, target: str = ".") -> None:
     """Only when something has changed, so that a second run is quick and needs no network."""
     wanted = f"{ROOT} {target}\n{(ROOT / 'pyproject.toml').read_text()}"
-    stamp = Path(session.virtualenv.location or session.create_tmp(), "bugmatrix.installed")
+    # With --no-venv there is no location, and an older nox lacks the attribute too.
+    folder = getattr(session.virtualenv, "location", None) or session.create_tmp()
+    stamp = Path(folder, "bugmatrix.installed")
     if not stamp.is_file() or stamp.read_text() != wanted:
         session.install("--editable", target)
         stamp.write_text(wanted)
