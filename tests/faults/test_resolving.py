@@ -161,3 +161,14 @@ def test_a_lock_of_other_pins_is_refused_until_it_is_refreshed(workspace):
     assert workspace.record().read_bytes() == record
     workspace.run("envs", "lock", "--refresh")
     assert read_lock(own).packages["widget"] == "1.1"
+
+
+def test_a_kit_with_no_upload_times_is_a_mishap_and_not_an_impossibility(workspace, registry):
+    registry.publish("jax", "0.6.7", "2025-06-01", None, ["jaxlib", "plugin; extra == 'cuda12'"])
+    registry.publish("jaxlib", "0.6.7", "2025-06-01")
+    registry.publish("plugin", "0.6.7", "2025-06-01")
+    workspace.case(dependencies='["jax"]', matrix='jax = ["0.6.7"]', code="import jax")
+    workspace.run("envs", "lock")
+    registry.undate("")
+    (lock,) = workspace.json("envs", "lock", "--backend", "gpu", status=3)["locks"]
+    assert lock["reason"].startswith("the index gives no upload times for plugin")
