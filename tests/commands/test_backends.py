@@ -51,7 +51,7 @@ def test_a_machine_without_the_device_says_so_and_downloads_nothing_for_it(
 
 def test_each_device_gets_the_packages_of_the_releases_era(workspace, releases):
     workspace.case(matrix='jax = ["0.4.20", "0.6.7", "0.6.8"]', code="import jax", **JAX)
-    workspace.case("old", dependencies="[]", matrix='tensorflow = ["1.15.9"]', code="")
+    workspace.case("old", dependencies="[]", matrix='tensorflow = ["1.15.9"]', code="x = 1")
     found = locked(workspace, "--backend", "gpu", "--backend", "tpu", status=3)
     plain = {"jax": "0.6.7", "jaxlib": "0.6.7"}
     assert found["jax 0.6.7, for a GPU"] == plain | {"plugin": "0.6.7"}
