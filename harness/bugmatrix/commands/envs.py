@@ -149,8 +149,10 @@ def _one_cell(name: str, backend: str, overrides: Overrides, screen: Screen) -> 
 
 def _greet(screen: Screen, cell: Cell, python: str) -> None:
     case = cell.case
-    path = shlex.quote(shown(case.path))
-    call = shlex.quote(f'import runpy; runpy.run_path("{shown(case.path)}")["{case.entry}"]()')
+    name = shown(case.path)
+    path = shlex.quote(f"./{name}" if name.startswith("-") else name)
+    literal = '"' + name.encode("unicode_escape").decode().replace('"', r"\"") + '"'
+    call = shlex.quote(f'import runpy; runpy.run_path({literal})["{case.entry}"]()')
     screen.paragraph(f"{cell.spec}, on Python {python}. `exit` leaves.", style="bold")
     screen.paragraph("Its files are shared with other environments: read them, don't edit them.")
     screen.line(f"To run the case: python {path if case.entry == 'script' else f'-c {call}'}")
