@@ -13,6 +13,7 @@ import pytest
 
 from bugmatrix.cells import Cell
 from bugmatrix.environment.spec import Spec
+from bugmatrix.errors import Unavailable
 from bugmatrix.run.process import Call
 from bugmatrix.run.workplace import Workplace
 from bugmatrix.verdict.judge import judge
@@ -44,7 +45,12 @@ def python(tmp_path_factory, pytestconfig):
 
 def run_plainly(python, case, folder):
     """Return the exit status, or None for a hang, and the standard error."""
-    variables = {"PYTHONHASHSEED": "0", "LANG": "C.UTF-8", "TMPDIR": str(folder)}
+    variables = {
+        "PYTHONHASHSEED": "0",
+        "PYTHONUNBUFFERED": "1",
+        "LANG": "C.UTF-8",
+        "TMPDIR": str(folder),
+    }
     try:
         done = subprocess.run(
             [python, case.path],
@@ -102,7 +108,14 @@ def test_the_outcome_is_that_of_plain_python(seeds, python, make_case, tmp_path,
             status, stderr = run_plainly(python, case, tmp_path)
             marks = taken(trace)
             for forked in (True, False):
-                outcome, _ = workplace.run(cell, {}, Call(case.entry), forked=forked)
+                try:
+                    outcome, _ = workplace.run(cell, {}, Call(case.entry), forked=forked)
+                except Unavailable as doubt:
+                    # The one thing that can't be told: the bases of a type that was only printed.
+                    assert "only printed a Own" in str(doubt), program.code
+                    assert shows_symptom(case, status, stderr)
+                    assert taken(trace) == marks
+                    continue
                 story = f"{seed=} {forked=} {status=}\n{keys}\n{program.code}\n{stderr[-600:]}"
                 its_marks = taken(trace)
                 assert marks.startswith(its_marks) if outcome.cut_short else its_marks == marks, (

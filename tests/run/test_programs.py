@@ -103,6 +103,13 @@ def test_a_missing_name_is_the_bug_only_where_the_case_says_so(verdict, code, ke
     assert verdict(code, keys) == expected
 
 
+def test_a_childs_warning_counts_and_its_error_of_unknown_bases_is_no_pass(verdict):
+    child = "import json, multiprocessing as m, warnings\nm.Process(target=lambda: {}).start()"
+    assert verdict(child.format(WARN), WARNS) == "reproduces"
+    assert "only printed a JSONDecodeError" in verdict(child.format("json.loads('')"), RAISES)
+    assert verdict(child.format("json.loads('')"), 'raises = "JSONDecodeError"') == "reproduces"
+
+
 def test_a_crash_in_the_teardown_has_its_control(verdict):
     code = "import os\nclass C:\n def __del__(self, f=os.abort): f()\nkept = C()\n"
     code += "def reproduce(): pass\n"

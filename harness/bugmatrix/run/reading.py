@@ -15,7 +15,7 @@ from bugmatrix.environment.build import ADAPTER_MODULE
 from bugmatrix.errors import Unavailable
 from bugmatrix.run import shortage
 from bugmatrix.run.origin import CASE, check_of, origin_of
-from bugmatrix.run.printed import printed_errors
+from bugmatrix.run.printed import printed_errors, printed_warnings
 from bugmatrix.run.report import (
     Called,
     Frame,
@@ -35,6 +35,10 @@ from bugmatrix.verdict.outcome import Origin, Outcome
 
 _FRAMES_KEPT = 8
 _FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGXCPU", "SIGXFSZ")
+
+
+def _short(name: str) -> str:
+    return name.rpartition(".")[2]
 
 
 def _status_of(system_exit: Raised) -> int:
@@ -70,6 +74,7 @@ class Reading:
             cause = outcome.message.partition("\n")[0]
             raise Unavailable(f"it needs more than the adapter offers: {cause}", impossible=True)
         if outcome.passed:
+            self._check_told_apart(others)
             outcome = self._pass()
         if others or (error and shortage.named_by([error])):
             outcome = replace(outcome, read_for=label(symptom))
@@ -78,6 +83,8 @@ class Reading:
     def _errors(self) -> tuple[Raised | None, list[Raised]]:
         """Return the error that ended the process, if one did, and those that didn't."""
         report, printed = self.report, printed_errors(self.report.output)
+        noted = {_short(each.types[0]) for each in report.all(SideError)}
+        printed = [each for each in printed if each.has_bases or _short(each.types[0]) not in noted]
         others: list[Raised] = [*report.all(SideError), *printed]
         error = report.last(MainError)
         if error is None:
@@ -122,7 +129,8 @@ class Reading:
         if self.entry != "script" and not report.last(Called):
             raise Unavailable(f"it exits before {self.entry}() is called", impossible=True)
         if symptom and symptom.kind == "warns":
-            warnings = (self._raised("warning", each) for each in report.all(Warned))
+            given = [*report.all(Warned), *printed_warnings(report.output)]
+            warnings = (self._raised("warning", each) for each in given)
             if found := next((each for each in warnings if matches(symptom, each)), None):
                 return Outcome("pass", warnings=(found,), read_for=label(symptom))
         if symptom and report.overflowed and symptom.kind not in ("crashes", "hangs"):
@@ -138,6 +146,18 @@ class Reading:
         is_own = any(frame.file == CASE for frame in self._frames(error))
         is_telling = symptom.message or is_own or not is_cleanup
         return bool(is_telling) and matches(symptom, self._exception(error))
+
+    def _check_told_apart(self, others: list[Raised]) -> None:
+        """Refuse to call it a pass while a printed error may be a subclass of the symptom's."""
+        symptom = self.case.symptom
+        if not symptom or symptom.kind != "raises":
+            return
+        for error in others:
+            is_unknown = isinstance(error, SideError) and not error.has_bases
+            if is_unknown and self._is_the_symptom(replace(error, types=list(symptom.names))):
+                name = _short(error.types[0])
+                reason = f"it only printed a {name}, which may be the bug; name that in `raises`"
+                raise Unavailable(reason, impossible=True)
 
     def _check_supplied(self, outcome: Outcome, error: Raised | None, others: list[Raised]) -> None:
         symptom, output = self.case.symptom, self.report.output[-2000:]

@@ -30,6 +30,7 @@ class SideError(Raised, tag="side"):
     """An exception that Python prints or drops, and goes on: of a thread or a child, for one."""
 
     source: Literal["work", "cleanup", "test"] = "work"
+    has_bases: bool = True  # False where only its name was printed.
 
 
 class Warned(Raised, tag="warning"):
