@@ -26,7 +26,8 @@ def small_cases() -> list[Case]:
     cases = [
         case
         for case in find_cases([str(BUNDLED / "cases" / "jax")])
-        if (case.dependencies, case.preloads[:1], case.entry) == (("jax",), ("jax",), "reproduce")
+        if (case.dependencies, case.entry) == (("jax",), "reproduce")
+        if case.preloads and re.match(r"jax\b", case.preloads[0])
         if case.symptom and case.symptom.kind in ("raises", "wrong_value")
         if case.has_workaround and not case.env and case.devices == 1
     ]

@@ -75,3 +75,10 @@ def test_a_wrong_value_stays_one_that_another_release_gets_right(workspace):
     assert "found = widget.VERSION" in short
     assert "def workaround():\n    assert right()" in short
     assert "starting" not in short
+
+
+def test_a_script_does_not_slip_to_another_failed_check(workspace):
+    code = "import widget\n\nassert widget.VERSION == '0'\nassert not widget\nprint('never')\n"
+    (path := workspace.root / "long.py").write_text(code)
+    assert workspace.json("reduce", "long.py")["lines"] == 2
+    assert path.with_name("long_reduced.py").read_text().endswith("VERSION == '0'\n")

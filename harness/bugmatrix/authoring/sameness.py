@@ -98,5 +98,6 @@ class Sameness(contextlib.AbstractContextManager["Sameness"]):
 
 
 def _mark(outcome: Outcome) -> object:
-    """Here one wrong value is not the same as another: it may be that of another check."""
-    return outcome.kind, outcome.type, outcome.message, outcome.origin, place_of(outcome)
+    """Return what a cut has to keep. Another wrong value in the same check may be another bug."""
+    check = outcome.check and outcome.check.code
+    return outcome.kind, outcome.type, outcome.message, outcome.origin, check, place_of(outcome)
