@@ -14,7 +14,10 @@ pytestmark = pytest.mark.real
 
 def test_the_probe_runs_on_the_oldest_and_a_new_python(tmp_path):
     parts = {"keys": 'raises = "ValueError"', "matrix": 'python = ["3.6", "3.14"]'}
-    code = "import sys\nint('x' if sys.version_info < (3, 7) else '1')"
+    code = (
+        "import collections.abc, sys, typing\nassert not isinstance(3, collections.abc.Mapping)\n"
+    )
+    code += "int('x' if sys.version_info < (3, 7) else '1')"
     (tmp_path / "old.py").write_text(case_text(**parts, code=code, dependencies="[]"))
     command = [sys.executable, "-m", "bugmatrix", "run", "old.py", "--fresh", "--json"]
     cells = json.loads(subprocess.check_output(command, cwd=tmp_path))["cells"]

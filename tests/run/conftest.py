@@ -25,6 +25,8 @@ def asserts():
     assert False
 class Array:
     shape = ()
+class Names(list):
+    pass
 class Handle:
     pass
 def handle():

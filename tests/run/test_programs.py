@@ -94,6 +94,7 @@ def test_imports_happen_in_their_written_order(verdict):
         ("import absent", 'raises = "Exception"', "incompatible"),
         ("import lib\nlib.wrapped(new=1)", 'raises = "TypeError"', "incompatible"),
         ("import lib\nlib.Array().absent", RAISES, "incompatible"),
+        ("import lib\nlib.handle().append", RAISES, "incompatible"),
         ("import lib\nlib.pair().shape", RAISES, "changed"),
         ("import lib\nlib.handle().shape", RAISES, "changed"),
         ("def reproduce(): {}[0]\nworkaround = reproduce", RAISES, "incompatible"),

@@ -73,8 +73,9 @@ class Reading:
         if error and any(frame.file == f"{ADAPTER_MODULE}.py" for frame in self._frames(error)):
             cause = outcome.message.partition("\n")[0]
             raise Unavailable(f"it needs more than the adapter offers: {cause}", impossible=True)
-        if outcome.passed:
+        if symptom and not matches(symptom, outcome):
             self._check_told_apart(others)
+        if outcome.passed:
             outcome = self._pass()
         if others or (error and shortage.named_by([error])):
             outcome = replace(outcome, read_for=label(symptom))
@@ -148,7 +149,7 @@ class Reading:
         return bool(is_telling) and matches(symptom, self._exception(error))
 
     def _check_told_apart(self, others: list[Raised]) -> None:
-        """Refuse to call it a pass while a printed error may be a subclass of the symptom's."""
+        """Give no verdict while a printed error may be a subclass of the symptom's."""
         symptom = self.case.symptom
         if not symptom or symptom.kind != "raises":
             return

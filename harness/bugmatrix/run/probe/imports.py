@@ -10,6 +10,11 @@ from typing import List, Set, Tuple
 
 from . import journal, system
 
+_SHARED = {"warnings", "_py_warnings", "encodings"}  # The interpreter itself looks these up.
+if "GenericMeta" in vars(sys.modules["typing"]):
+    # On Python 3.6, two copies of typing make isinstance(x, Mapping) recurse without end.
+    _SHARED |= {"typing", "collections"}
+
 
 def forget_own(at_start: Set[str]) -> None:
     """Take the probe's modules out of sys.modules. It goes on using its own copies.
@@ -21,8 +26,7 @@ def forget_own(at_start: Set[str]) -> None:
         is_native = name in sys.builtin_module_names or str(
             getattr(module, "__file__", "")
         ).endswith(".so")
-        # The interpreter itself looks up these two.
-        is_shared = name.partition(".")[0] in ("warnings", "_py_warnings", "encodings")
+        is_shared = name.partition(".")[0] in _SHARED
         if not (name in at_start or is_native or is_shared):
             del sys.modules[name]
             parent, _, own = name.rpartition(".")

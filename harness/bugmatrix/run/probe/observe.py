@@ -92,15 +92,12 @@ def _causes(error: BaseException) -> List[Dict[str, Any]]:
 
 
 def _owners(attribute: str, namespace: Dict[str, Any]) -> List[str]:
-    """Name the classes with this attribute, among those that the case's imports offer."""
+    """Name the classes that define this attribute for those that the case's imports offer."""
     values = list(namespace.values())
     for module in [each for each in values if issubclass(type(each), type(sys))]:
         values += vars(module).values()
-    return [
-        _lineage(each)[0]
-        for each in values
-        if issubclass(type(each), type) and any(attribute in vars(b) for b in each.__mro__[:-1])
-    ]
+    classes = [b for each in values if issubclass(type(each), type) for b in each.__mro__[:-1]]
+    return [f"{each.__module__}.{each.__name__}" for each in classes if attribute in vars(each)]
 
 
 def _lineage(kind: type) -> List[str]:
