@@ -12,13 +12,13 @@ from pathlib import Path
 
 from bugmatrix import cache
 from bugmatrix.case.model import Case
-from bugmatrix.commands import options
-from bugmatrix.environment import bytecode
 from bugmatrix.environment.build import interpreter_folder
-from bugmatrix.environment.index import index_url
-from bugmatrix.environment.locks import committed_lock
+from bugmatrix.environment.integrity import bytecode
+from bugmatrix.environment.lock_store import committed_lock
 from bugmatrix.environment.spec import Spec
+from bugmatrix.environment.tools.index import index_url
 from bugmatrix.project import BUNDLED
+from bugmatrix.python_api import arguments
 from corpora import RELEASES, quick_cases, small_cases, write_copy
 from timing import call, seconds, spread
 
@@ -27,7 +27,7 @@ CASES = 20
 
 class Race:
     def __init__(self, root: Path, cases: list[Case]) -> None:
-        self.root, self.workers = root, options.workers(None)
+        self.root, self.workers = root, arguments.workers(None)
         shutil.copytree(Path(__file__).with_name("_by_hand"), root)
         for number in range(CASES):
             path = root / "cases" / f"case_{number}.py"

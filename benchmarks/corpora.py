@@ -13,8 +13,8 @@ from bugmatrix.case.find import find_cases
 from bugmatrix.case.load import load_case, source_text
 from bugmatrix.case.model import Case
 from bugmatrix.project import BUNDLED
-from bugmatrix.record.file import read_record, record_path
-from bugmatrix.record.merge import merge, record_of
+from bugmatrix.record.store import read_record, record_path
+from bugmatrix.recording.merge import merge, record_of
 from bugmatrix.verdict.outcome import Outcome
 
 RELEASES = ("0.4.35", "0.5.3", "0.12.1")

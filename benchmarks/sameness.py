@@ -11,16 +11,16 @@ import sys
 
 from msgspec.structs import replace
 
-from bugmatrix import backends, cache
+from bugmatrix import backends
 from bugmatrix.case.find import find_cases
 from bugmatrix.cells import Overrides
-from bugmatrix.commands import options
-from bugmatrix.matrix.plan import make_plan, ruled_out
-from bugmatrix.matrix.results import job_for, results_of
-from bugmatrix.record.file import read_record
+from bugmatrix.execution.executors.local import LocalExecutor
+from bugmatrix.execution.plan import make_plan, ruled_out
+from bugmatrix.execution.results import job_for, results_of
+from bugmatrix.python_api import arguments
 from bugmatrix.record.model import Record
-from bugmatrix.run.pool import Pool
-from bugmatrix.run.runner import Job
+from bugmatrix.record.store import read_record
+from bugmatrix.runner.runner import Job
 from bugmatrix.verdict.outcome import Measurement, Untried
 
 
@@ -40,8 +40,8 @@ def main() -> int:
     # The first run of a job is forked, and the second has a new process.
     jobs = [replace(job_for(cell, records[cell.case.file]), runs=2) for cell in cells]
     unlike = 0
-    with contextlib.closing(Pool(options.workers(None), cache.new_log(), print, True)) as pool:
-        for number, (job, seen) in enumerate(pool.spread(jobs), 1):
+    with contextlib.closing(LocalExecutor(arguments.workers(None), True)) as pool:
+        for number, (job, seen) in enumerate(pool.run_jobs(jobs), 1):
             trouble = _trouble(job, seen, records[job.cell.case.file])
             unlike += bool(trouble)
             print(f"{number}/{len(jobs)} {job.cell}: {trouble or 'the same'}", flush=True)

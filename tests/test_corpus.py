@@ -7,13 +7,13 @@ from packaging.version import Version
 
 from bugmatrix.case.find import find_cases
 from bugmatrix.cells import Overrides, cells_of, spec_of
-from bugmatrix.environment.knowledge import default_set
 from bugmatrix.environment.lock import read_lock
-from bugmatrix.matrix.plan import ruled_out
+from bugmatrix.environment.rules import default_set
+from bugmatrix.execution.plan import ruled_out
 from bugmatrix.project import BUNDLED
-from bugmatrix.record.file import read_record
-from bugmatrix.record.merge import record_of, rejudge
 from bugmatrix.record.model import key_of
+from bugmatrix.record.store import read_record
+from bugmatrix.recording.merge import record_of, rejudge
 
 CASES = find_cases([str(BUNDLED / "cases")])
 LOCKS = BUNDLED / "environments" / "locks" / "linux-x86_64"

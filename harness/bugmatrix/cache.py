@@ -1,17 +1,20 @@
 """The layout of the cache, and the limits that the user can set."""
 
-import contextlib
+import functools
 import os
 import re
-import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar, cast
 
 import platformdirs
 
 from bugmatrix.errors import BadInput
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
-_LOGS_KEPT = 20
+
+F = TypeVar("F", bound=Callable[..., object])
+_memos: list[Callable[[], None]] = []
 
 
 def root() -> Path:
@@ -45,22 +48,17 @@ def _size(variable: str, default: int) -> int:
     return int(float(match[1]) * unit)
 
 
-def new_log() -> Path:
-    """An empty log for one run. A cache that is full or read-only must not stop the run."""
-    name = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log"
-    with contextlib.suppress(OSError):
-        logs = root() / "logs"
-        logs.mkdir(parents=True, exist_ok=True)
-        for old in sorted(logs.glob("*.log"))[:-_LOGS_KEPT]:
-            old.unlink(missing_ok=True)
-        (logs / name).touch()
-        return logs / name
-    return Path(os.devnull)
+def per_call(function: F) -> F:
+    """Memoize a function until the next call of the Python API begins.
+
+    Use it where the answer depends on the index, the user's files or the variables, any of which
+    may change during the life of a notebook.
+    """
+    memoized = functools.cache(function)
+    _memos.append(memoized.cache_clear)
+    return cast(F, memoized)
 
 
-def append_log(log: Path, heading: str, text: str) -> None:
-    try:
-        with log.open("a", encoding="utf-8", errors="backslashreplace") as file:
-            file.write(f"==== {heading}\n{text.rstrip()}\n")
-    except OSError:
-        pass  # A verdict is worth more than its log.
+def clear_memos() -> None:
+    for clear in _memos:
+        clear()

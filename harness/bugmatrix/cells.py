@@ -13,10 +13,10 @@ from bugmatrix import backends, project
 from bugmatrix.case.frontends import engine_packages
 from bugmatrix.case.imports import main_package
 from bugmatrix.case.model import Case, Pins
-from bugmatrix.environment import archive
-from bugmatrix.environment.git import Snapshot
-from bugmatrix.environment.knowledge import knowledge
+from bugmatrix.environment.rules import rules
 from bugmatrix.environment.spec import PLATFORM, Spec
+from bugmatrix.environment.tools import archive
+from bugmatrix.environment.tools.git import Snapshot
 
 _HAS_LIGHT_BUILDS = PLATFORM == "linux-x86_64"  # Elsewhere the usual builds are for the CPU alone.
 
@@ -26,7 +26,7 @@ class Cell(Struct, frozen=True):
     spec: Spec
     backend: str
     snapshot: Snapshot | None = None  # runs in place of the installed release of its package
-    on_trial: tuple[str, ...] = ()  # the pins that are set against the newest record
+    candidate_pins: tuple[str, ...] = ()  # the pins that are set against the newest record
 
     @property
     def name(self) -> str:
@@ -61,7 +61,7 @@ class Overrides(Struct, frozen=True):
     wheels: dict[str, str] = {}
     interpreter: str | None = None
     installed: Pins = {}  # in that interpreter
-    on_trial: tuple[str, ...] = ()  # the pins that were given as a path, or as `latest`
+    candidate_pins: tuple[str, ...] = ()  # the pins that were given as a path, or as `latest`
     as_of: datetime.date | None = None
     no_matrix: bool = False
 
@@ -100,13 +100,16 @@ def cells_of(case: Case, backend: str, overrides: Overrides | None = None) -> li
         return [Cell(case, _as_installed(case, overrides), backend)]
     rows = [{}] if overrides.no_matrix or overrides.as_of else _rows(case, overrides.pins)
     specs = {(spec := spec_of(case, pins, backend, overrides)).name: spec for pins in rows}
-    return [Cell(case, spec, backend, on_trial=overrides.on_trial) for spec in specs.values()]
+    return [
+        Cell(case, spec, backend, candidate_pins=overrides.candidate_pins)
+        for spec in specs.values()
+    ]
 
 
 def _rows(case: Case, given: Pins) -> list[Pins]:
     """With Google's archive, nothing need stand in for the jaxlib of the report."""
     rows, reported = combinations(case), case.reported
-    pair = knowledge().pair if archive.address() else None
+    pair = rules().pair if archive.address() else None
     if pair is None or not {pair.leader, pair.companion} <= reported.keys():
         return rows
     exact = {pair.companion: Version(reported[pair.companion]).public}

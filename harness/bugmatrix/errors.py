@@ -1,4 +1,4 @@
-"""The two ways in which work stops short, and the exit statuses."""
+"""The errors that bugmatrix raises, their exit statuses, and the parts of their messages."""
 
 import difflib
 import os
@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from pathlib import Path
+from typing import Any
 
 
 class Exit(IntEnum):
@@ -18,18 +19,41 @@ class Exit(IntEnum):
     CLOSED_PIPE = 141
 
 
-class BadInput(Exception):
-    """Something that the user has to mend: where it is, what is wrong, and the way out."""
+class BugmatrixError(Exception):
+    """The base of the errors that bugmatrix raises."""
+
+
+class BadInput(BugmatrixError):
+    """A mistake that the user has to correct: where it is, its cause, and a hint."""
 
     def __init__(
-        self, cause: str, mend: str, path: Path | str | None = None, line: int | None = None
+        self, cause: str, hint: str, path: Path | str | None = None, line: int | None = None
     ) -> None:
         place = "" if path is None else f"{shown(path)}{f':{line}' if line else ''}: "
-        self.cause, self.mend, self.path, self.line = cause, mend, path, line
-        super().__init__(f"{place}{cause}\n  {mend}")
+        self.cause, self.hint, self.path, self.line = cause, hint, path, line
+        super().__init__(f"{place}{cause}\n  {hint}")
 
 
-class Unavailable(Exception):
+class BadInputs(BadInput):
+    """Several mistakes that were found together. The attributes are those of the first."""
+
+    def __init__(self, errors: Sequence[BadInput]) -> None:
+        super().__init__(errors[0].cause, errors[0].hint, errors[0].path, errors[0].line)
+        self.errors = list(errors)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.errors))
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a long call. `result` holds what it had found until then."""
+
+    def __init__(self, result: Any) -> None:
+        super().__init__()
+        self.result = result
+
+
+class Unavailable(BugmatrixError):
     """A cell could not be tried, which says nothing about its bug.
 
     `impossible` marks a cell that can't exist on this platform, as opposed to a mishap.
@@ -42,7 +66,7 @@ class Unavailable(Exception):
 
 
 def shown(path: Path | str) -> str:
-    """A path as the user would type it."""
+    """Return a path as the user would type it."""
     path, here = Path(path), Path.cwd()
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
@@ -75,7 +99,7 @@ def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
 
 
 def gist(chain: str) -> str:
-    """The first and last links of a chain of causes, as uv and rattler print them."""
+    """Return the first and last links of a chain of causes, as uv and rattler print them."""
     first, *causes = re.split(r" (?:Caused by|cause): ", " ".join(chain.split()))
     return ": ".join([first, *causes[-1:]])
 

@@ -1,8 +1,8 @@
 """Where cases, locks and version knowledge live: in the installation, or with the user."""
 
-import functools
 from pathlib import Path
 
+from bugmatrix import cache
 from bugmatrix.storage import real_path
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -39,7 +39,7 @@ def links_to(case: Path) -> list[Path]:
     return [link for root in roots for link in _links(root).get(case, ())]
 
 
-@functools.cache
+@cache.per_call
 def _links(root: Path) -> dict[Path, list[Path]]:
     found: dict[Path, list[Path]] = {}
     is_linked = (root / "cases").is_symlink()

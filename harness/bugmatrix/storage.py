@@ -55,7 +55,7 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Non
         draft.unlink(missing_ok=True)
 
 
-def remove_drafts(folder: Path) -> None:
+def remove_temporary_files(folder: Path) -> None:
     """Delete the temporary files that killed writers left behind."""
     for draft in folder.glob(".bugmatrix-*-*.tmp"):
         with suppress(OSError, ValueError):

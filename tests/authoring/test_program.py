@@ -1,14 +1,14 @@
 import pytest
 
-from bugmatrix.authoring.complaints import complaints, steady_part
 from bugmatrix.authoring.draft import draft_of
+from bugmatrix.authoring.reported_errors import reported_errors, steady_part
 from bugmatrix.case.load import load_case
 from bugmatrix.paste.thread import Thread
 
 
 def draft(*posts, error=0, **parts):
     thread = Thread(posts, **parts)
-    return draft_of(thread, [*complaints(thread), None][error], None, None)
+    return draft_of(thread, [*reported_errors(thread), None][error], None, None)
 
 
 def test_code_is_told_from_the_prose_around_it():

@@ -3,7 +3,7 @@ import pytest
 from bugmatrix import cells
 from bugmatrix.case.load import load_case
 from bugmatrix.cells import Overrides, package_of, spec_of
-from bugmatrix.commands.keys import Keys, amend
+from bugmatrix.cli.keys import HeaderOverrides, amend
 
 KERAS = {"keras": "3.5.0"}
 TFP = {"tensorflow-probability": "0.24.0"}
@@ -13,7 +13,9 @@ TFP = {"tensorflow-probability": "0.24.0"}
 def read(tmp_path):
     def read(code, named=(), env=None):
         (tmp_path / "bug.py").write_text(code)
-        return amend(load_case(tmp_path / "bug.py", headerless=True), Keys(env=env), named)
+        return amend(
+            load_case(tmp_path / "bug.py", headerless=True), HeaderOverrides(env=env), named
+        )
 
     return read
 

@@ -41,7 +41,7 @@ def check_is_a_case_or_an_error(load, content):
     with pytest.raises(BadInput) as caught:
         load(content)
     assert caught.value.path.name == "spin.py"
-    assert caught.value.mend
+    assert caught.value.hint
 
 
 @given(st.dictionaries(st.sampled_from(KEYS), VALUES, max_size=3), VALUES | st.just(["widget"]))

@@ -250,9 +250,9 @@ def test_an_interrupt_keeps_finished_cells_and_leaves_no_process(workspace, tmp_
     process = workspace.start("run", "-n", "2")
     wait_for(lambda: pids.exists() and len(pids.read_text().split()) == 6)
     os.killpg(process.pid, ending)
-    said, complaints = process.communicate(timeout=30)
+    said, reported_errors = process.communicate(timeout=30)
     if ending == signal.SIGINT:
-        assert (process.returncode, complaints) == (130, "")
+        assert (process.returncode, reported_errors) == (130, "")
         assert "Interrupted, with 2 cells not run" in said
         assert not any(map(is_running, pids.read_text().split()))
     wait_for(lambda: not any(map(is_running, pids.read_text().split())))

@@ -3,9 +3,9 @@ import datetime
 import pytest
 from packaging.version import Version
 
-from bugmatrix.environment import era
-from bugmatrix.environment.knowledge import knowledge
 from bugmatrix.environment.releases import Release
+from bugmatrix.environment.resolution import era
+from bugmatrix.environment.rules import rules
 
 
 def day(text):
@@ -24,18 +24,18 @@ def test_the_era_is_two_days_after_the_newest_pin():
 
 def test_a_false_upload_date_does_not_move_the_era():
     pins = {"jax": release("0.4.13", "2023-06-23"), "jaxlib": release("0.4.13", "2025-12-05")}
-    assert era.cutoff(pins, knowledge().repairs_for({"jaxlib": "0.4.13"})) == day("2023-06-25")
+    assert era.cutoff(pins, rules().repairs_for({"jaxlib": "0.4.13"})) == day("2023-06-25")
 
 
 def test_a_python_younger_than_the_pins_moves_the_era():
-    known = knowledge().pythons
+    known = rules().pythons
     assert era.cutoff_on("3.9", day("2020-02-13"), known) == day("2021-01-08")
     assert era.cutoff_on("3.9.2", day("2022-01-01"), known) == day("2022-01-01")
 
 
 def test_the_python_of_the_date_comes_first():
     offered = ["2.7", "3.6", "3.10", "3.11", "3.12", "3.16"]
-    order = era.python_order(offered, day("2024-06-01"), knowledge().pythons)
+    order = era.python_order(offered, day("2024-06-01"), rules().pythons)
     assert order == ["3.11", "3.10", "3.6", "3.12", "3.16"]
 
 
@@ -53,7 +53,7 @@ def test_the_python_of_the_date_comes_first():
     ],
 )
 def test_the_jaxlib_of_a_jax(jax, jaxlib, adapted):
-    found = era.companions(knowledge().pair, jax, None, [release("0.4.13"), release("0.4.18")])
+    found = era.companions(rules().pair, jax, None, [release("0.4.13"), release("0.4.18")])
     assert [(each.version, bool(each.adapter)) for each in found[:1]] == (
         [(jaxlib, adapted)] if jaxlib else []
     )

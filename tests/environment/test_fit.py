@@ -6,7 +6,7 @@ from bugmatrix.environment.fit import misfit
 from bugmatrix.environment.lock import FORMAT, CondaPackage, Lock, Package, read_lock
 from bugmatrix.environment.spec import Spec
 from bugmatrix.project import BUNDLED
-from bugmatrix.record.file import read_record
+from bugmatrix.record.store import read_record
 
 SHA256 = "0" * 64
 LOCK = Lock(

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from bugmatrix.environment.index import index_url
+from bugmatrix.environment.tools.index import index_url
 
 
 @pytest.fixture

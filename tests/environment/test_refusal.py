@@ -14,7 +14,7 @@ from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import Unavailable
 
 try:
-    with provide(Spec({"jax": "0.6.7"}, kit="tpu"), Path.cwd(), Path("log")):
+    with provide(Spec({"jax": "0.6.7"}, kit="tpu"), Path.cwd()):
         print("provided")
 except Unavailable as error:
     print(f"refused={error.refused}: {error}")

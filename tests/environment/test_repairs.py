@@ -1,15 +1,14 @@
 import datetime
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from bugmatrix.environment import draft as drafts
-from bugmatrix.environment.draft import Draft, request_for
-from bugmatrix.environment.knowledge import knowledge
 from bugmatrix.environment.releases import Release
+from bugmatrix.environment.resolution import draft as drafts
+from bugmatrix.environment.resolution.draft import Draft, request_for
+from bugmatrix.environment.rules import rules
 from bugmatrix.environment.spec import Spec
 
 TFP = "tensorflow-probability"
@@ -34,11 +33,11 @@ def index(monkeypatch):
 
 def draft_of(pins, *requires, date="2024-03-14", as_of=None):
     pinned = {name: Release(Version(version), ()) for name, version in pins.items()}
-    return Draft(Spec(pins, requires, as_of=as_of), Path("log"), pinned, day(date), "3.10")
+    return Draft(Spec(pins, requires, as_of=as_of), pinned, day(date), "3.10")
 
 
 def request(pins, solved):
-    return request_for(draft_of(pins, *solved), knowledge().repairs_for(pins | solved))
+    return request_for(draft_of(pins, *solved), rules().repairs_for(pins | solved))
 
 
 @pytest.mark.parametrize("build", ["tensorflow", "tensorflow-cpu"])
@@ -87,7 +86,7 @@ def test_no_repair_overrules_a_pin():
 
 
 def test_each_repair_gives_requirements_once_it_applies():
-    for repair in knowledge().repairs:
+    for repair in rules().repairs:
         filled = repair.filled({Requirement(text).name: "1.2.3" for text in repair.when})
         for text in (*filled.add, *filled.constrain, *filled.wait_for):
             assert Requirement(text).name
@@ -95,7 +94,7 @@ def test_each_repair_gives_requirements_once_it_applies():
 
 def test_a_limit_on_stand_ins_leaves_the_jax_of_the_date_alone():
     own = draft_of({"chex": "0.1.2"})
-    repairs = knowledge().repairs_for(own.versions)
+    repairs = rules().repairs_for(own.versions)
     assert "jax<0.3.15" not in request_for(own, repairs).constraints
     standing = replace(own, stands_in_for="0.3.4")
     assert "jax<0.3.15" in request_for(standing, repairs).constraints

@@ -5,13 +5,13 @@ AT_ONCE = """
 import sys, threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from bugmatrix.environment import uv
+from bugmatrix.environment.tools import uv
 
 sys.setswitchinterval(1e-6)
 start = threading.Barrier(8)
 def forget(_):
     start.wait()
-    uv.forget(["widget"], Path("log"))
+    uv.forget(["widget"])
 with ThreadPoolExecutor(8) as pool:
     list(pool.map(forget, range(8)))
 """

@@ -36,7 +36,7 @@ def serve(registry, fault, start):
     registry.meddle = meddle
 
 
-def mend(registry):
+def hint(registry):
     registry.meddle = lambda request: False
 
 
@@ -45,7 +45,7 @@ def test_a_bad_download_costs_its_cell_and_is_not_kept(ordeal, workspace, regist
     for is_locked in (False, True):
         serve(registry, fault, "/files/widget-1.1")
         assert len(ordeal.attempt("--record", UV_HTTP_TIMEOUT="1")) == 1
-        mend(registry)
+        hint(registry)
         assert ordeal.attempt("--record") == []
         if not is_locked:
             shutil.rmtree(workspace.cache)
@@ -57,7 +57,7 @@ def test_a_fault_never_leads_to_a_lock_of_other_versions(ordeal, workspace, regi
     for start in ("/simple/", "/simple/gear", "/files/gear-1.5"):
         serve(registry, fault, start)
         assert ordeal.attempt("--record")
-    mend(registry)
+    hint(registry)
     assert workspace.json("run", "--with", "widget==1.1")["cells"][0]["packages"]["gear"] == "1.5"
     ordeal.check_recovery()
 
@@ -66,7 +66,7 @@ def test_a_fault_never_leads_to_a_lock_of_other_versions(ordeal, workspace, regi
 def test_a_bad_download_of_python(ordeal, registry, fault):
     serve(registry, fault, tuple(path for path in registry.pages if path.endswith(".tar.bz2")))
     assert len(ordeal.attempt("--with", "widget==1.1", "--record")) == 1
-    mend(registry)
+    hint(registry)
     ordeal.check_recovery()
 
 

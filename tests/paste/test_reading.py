@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from bugmatrix.authoring.complaints import complaints
 from bugmatrix.authoring.draft import draft_of
+from bugmatrix.authoring.reported_errors import reported_errors
 from bugmatrix.errors import BadInput
 from bugmatrix.paste.text import MAX_BYTES
 from bugmatrix.paste.thread import read_thread
-from bugmatrix.paste.tracebacks import sightings
+from bugmatrix.paste.tracebacks import parse_errors
 from bugmatrix.paste.versions import versions_in
 
 REPORT = """Stacking fails
@@ -37,7 +37,7 @@ def each_line(prefix):
 def drafted(tmp_path, content, name="report.txt"):
     (path := tmp_path / name).write_bytes(content)
     thread = read_thread(path)
-    return draft_of(thread, next(iter(complaints(thread)), None), None, None)
+    return draft_of(thread, next(iter(reported_errors(thread)), None), None, None)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_every_way_of_listing_versions(text):
     ],
 )
 def test_every_form_of_frame(frame):
-    (error,) = sightings(
+    (error,) = parse_errors(
         f"try:\n  f()\nexcept KeyError:\n  pass\n{frame}flax.errors.RngError: no key"
     )
     (only,) = error.frames

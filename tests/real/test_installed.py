@@ -9,7 +9,7 @@ import sys
 import pytest
 from uv import find_uv_bin
 
-from bugmatrix.environment.index import index_url
+from bugmatrix.environment.tools.index import index_url
 from bugmatrix.project import BUNDLED
 from workspace import case_text
 

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 import rattler
 
-from bugmatrix.environment.conda import channel, downloads
+from bugmatrix.environment.tools.conda import channel, downloads
 from bugmatrix.project import BUNDLED
 
 pytestmark = pytest.mark.real

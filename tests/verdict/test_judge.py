@@ -1,7 +1,7 @@
 import pytest
 
 from bugmatrix.case.model import Symptom
-from bugmatrix.verdict.history import Point, is_older, neighbours
+from bugmatrix.history.order import Point, is_older, neighbours
 from bugmatrix.verdict.judge import judge
 from bugmatrix.verdict.outcome import Outcome
 

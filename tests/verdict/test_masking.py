@@ -77,7 +77,7 @@ def test_the_innermost_error_of_a_wrapper():
 
 
 def test_the_probes_own_frames_are_no_part_of_a_message():
-    stack = "<string>:8 (<module>)\n/opt/my src/bugmatrix/run/probe/server.py:45:14 (main)\n"
+    stack = "<string>:8 (<module>)\n/opt/my src/bugmatrix/runner/probe/server.py:45:14 (main)\n"
     assert mask(f"were:\n{stack}case.py:3:1 (reproduce)") == "were:\ncase.py (reproduce)"
 
 

@@ -9,15 +9,15 @@ from typing import Any
 
 from packaging.version import Version
 
-from bugmatrix.authoring.complaints import Complaint
 from bugmatrix.authoring.program import Program, program_for
+from bugmatrix.authoring.reported_errors import ReportedError
 from bugmatrix.case.edit import toml
 from bugmatrix.case.imports import imported_packages, main_package, subjects
 from bugmatrix.case.model import Pins
-from bugmatrix.environment import era
-from bugmatrix.environment.knowledge import knowledge
 from bugmatrix.environment.releases import releases
-from bugmatrix.environment.resolve import obstacle
+from bugmatrix.environment.resolution import era
+from bugmatrix.environment.resolution.resolve import why_uninstallable
+from bugmatrix.environment.rules import rules
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import Unavailable
 from bugmatrix.paste import snippets
@@ -101,7 +101,7 @@ class Draft:
 
 
 def draft_of(
-    thread: Thread, complaint: Complaint | None, report: str | None, package: str | None
+    thread: Thread, complaint: ReportedError | None, report: str | None, package: str | None
 ) -> Draft:
     """From the thread alone: nothing is run, and no index is asked."""
     text = f"{thread.text}\n{thread.script or ''}"
@@ -119,7 +119,7 @@ def draft_of(
     package = package or next(iter(known + likely), None) or main_package(found)
     beneath = {"trax": ["jax", "tensorflow"], "flax": ["jax"]}.get(main_package(found) or "", [])
     notable = ["python", *sorted(found), *beneath]
-    notable += [knowledge().pair.companion] if knowledge().pair.leader in notable else []
+    notable += [rules().pair.companion] if rules().pair.leader in notable else []
     # Named, it would give the case a lock of its own for the same environment.
     brought = set() if found.isdisjoint(subjects()) else {"numpy"} - {package}
     title = thread.title or (str(complaint) if complaint else "") or "A new case"
@@ -135,7 +135,7 @@ def draft_of(
     )
 
 
-def _named(complaint: Complaint | None, text: str) -> str | None:
+def _named(complaint: ReportedError | None, text: str) -> str | None:
     """For code that imports none of the libraries: the one that the report is about."""
     frames = complaint.error.frames if complaint and complaint.error else []
     in_frames = [frame.package for frame in frames]
@@ -145,7 +145,7 @@ def _named(complaint: Complaint | None, text: str) -> str | None:
     )
 
 
-def _anonymous_keys(complaint: Complaint, names: set[str]) -> dict[str, Any]:
+def _anonymous_keys(complaint: ReportedError, names: set[str]) -> dict[str, Any]:
     keys = complaint.keys
     if message := keys.get("message"):
         keys["message"] = anonymous(message, names).replace("someone", "...").strip(". ")
@@ -154,7 +154,7 @@ def _anonymous_keys(complaint: Complaint, names: set[str]) -> dict[str, Any]:
     return keys
 
 
-def with_matrix(draft: Draft, log: Path) -> tuple[Draft, list[str]]:
+def with_matrix(draft: Draft) -> tuple[Draft, list[str]]:
     """The reported versions, or the nearest that can be had, and the newest. And what to say."""
     if (package := draft.package) is None:
         return draft, []
@@ -166,7 +166,7 @@ def with_matrix(draft: Draft, log: Path) -> tuple[Draft, list[str]]:
             pins = ({package: str(then.version)} if then else {}) | pins
         usable: Pins = {}
         for name, version in pins.items():
-            if nearest := _nearest(name, version, usable, log):
+            if nearest := _nearest(name, version, usable):
                 usable[name] = nearest
     except Unavailable as error:
         matrix = [{name: [version] for name, version in pins.items()}] if pins else []
@@ -184,7 +184,7 @@ def with_matrix(draft: Draft, log: Path) -> tuple[Draft, list[str]]:
     return replace(draft, matrix=[table for table in tables if all(table.values())]), notes
 
 
-def _nearest(package: str, version: str, beside: Pins, log: Path) -> str | None:
+def _nearest(package: str, version: str, beside: Pins) -> str | None:
     """A report of 1.14 means the last 1.14.x. Failing that, newer releases go before older."""
     wanted = Version(version)
     offered = [r.version for r in releases(package).values() if not r.yanked or r.version == wanted]
@@ -193,5 +193,5 @@ def _nearest(package: str, version: str, beside: Pins, log: Path) -> str | None:
     order = [v for v in finals if v == wanted and len(wanted.release) > 2] + meant[::-1]
     order += [v for v in finals if v > wanted] + [v for v in reversed(finals) if v < wanted]
     return next(
-        (str(v) for v in order if not obstacle(Spec(beside | {package: str(v)}), log)), None
+        (str(v) for v in order if not why_uninstallable(Spec(beside | {package: str(v)}))), None
     )

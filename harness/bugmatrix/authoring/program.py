@@ -8,7 +8,7 @@ import tokenize
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from bugmatrix.authoring.complaints import Complaint
+from bugmatrix.authoring.reported_errors import ReportedError
 from bugmatrix.case.imports import usual_imports
 from bugmatrix.case.names import bound_by, undefined
 from bugmatrix.paste import snippets
@@ -37,7 +37,7 @@ class Program:
     missing: list[str]  # the names that it uses and never defines
 
 
-def program_for(thread: Thread, complaint: Complaint | None, names: Collection[str]) -> Program:
+def program_for(thread: Thread, complaint: ReportedError | None, names: Collection[str]) -> Program:
     chosen = _chosen(thread, complaint)
     missing = _undefined(chosen)
     added = sorted(usual_imports()[name] for name in missing if name in usual_imports())
@@ -63,7 +63,7 @@ def _leaves(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Return | ast.Raise | ast.Break | ast.Continue | ast.Global)
 
 
-def _chosen(thread: Thread, complaint: Complaint | None) -> list[Statement]:
+def _chosen(thread: Thread, complaint: ReportedError | None) -> list[Statement]:
     """The code that leads up to the error, after what it needs from the posts before."""
     if thread.script is not None:
         whole = _statements([each.text for each in snippets.of_script(thread.script) or ()])

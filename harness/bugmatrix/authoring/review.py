@@ -16,14 +16,14 @@ from bugmatrix.case.header import Header, read_header
 from bugmatrix.case.load import parse
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.cells import Cell, cells_of
-from bugmatrix.environment.locks import committed_lock
+from bugmatrix.environment.lock_store import committed_lock
 from bugmatrix.errors import command_line, shown
-from bugmatrix.matrix.plan import ruled_out
-from bugmatrix.matrix.stale import cell_of, stale_entries
+from bugmatrix.execution.plan import ruled_out
+from bugmatrix.execution.stale import cell_of, stale_entries
 from bugmatrix.paste.privacy import HOME
-from bugmatrix.record.file import record_path, records_of_links
-from bugmatrix.record.merge import rejudge
 from bugmatrix.record.model import Entry, Record
+from bugmatrix.record.store import record_path, records_of_links
+from bugmatrix.recording.merge import rejudge
 from bugmatrix.storage import real_path
 from bugmatrix.verdict.judge import matches
 from bugmatrix.verdict.outcome import Verdict
@@ -34,7 +34,7 @@ class Finding:
     file: Path
     line: int
     cause: str
-    mend: str
+    hint: str
 
 
 class Review:
@@ -51,8 +51,8 @@ class Review:
         found += [*self._of_links(), *self._of_fakes(), *self._of_twins(others)]
         return sorted(found, key=lambda each: (each.file, each.line))
 
-    def _at(self, cause: str, mend: str, *trail: str) -> Finding:
-        return Finding(self.case.path, self._header.line_of(*trail), cause, mend)
+    def _at(self, cause: str, hint: str, *trail: str) -> Finding:
+        return Finding(self.case.path, self._header.line_of(*trail), cause, hint)
 
     @property
     def _symptom_line(self) -> str:
@@ -72,8 +72,8 @@ class Review:
             yield self._at("it names no report", "Set `report` to its address.", "bugmatrix")
         if "\n\n" not in case.docstring:
             line = self._tree.body[0].lineno if self._tree.body else 1
-            mend = "Name the bug in its first line, and give the cause below."
-            yield Finding(case.path, line, "its docstring gives no cause", mend)
+            hint = "Name the bug in its first line, and give the cause below."
+            yield Finding(case.path, line, "its docstring gives no cause", hint)
 
     def _cells(self) -> list[Cell]:
         cells = [cell for backend in self.case.backends for cell in cells_of(self.case, backend)]
@@ -89,12 +89,12 @@ class Review:
         if oldest is None:
             return
         version, name = (oldest.major, oldest.minor), f"Python {oldest.major}.{oldest.minor}"
-        mend = f"Write it in the older way, or take the cells on {name} out of the matrix."
+        hint = f"Write it in the older way, or take the cells on {name} out of the matrix."
         try:
             parse_for(self._text, version)
         except SyntaxError as error:
             cause = f"{name}, the oldest of its matrix, can't read this: {error.msg}"
-            yield Finding(self.case.path, error.lineno or 1, cause, mend)
+            yield Finding(self.case.path, error.lineno or 1, cause, hint)
 
     def _stale_in_matrix(self) -> list[Entry]:
         """Return the stale cells that the case still names. The others are only kept."""
@@ -131,10 +131,10 @@ class Review:
                 "its record has the verdicts of another symptom", self._again, self._symptom_line
             )
         if case.symptom and not any(_shows_the_bug(case, entry) for entry in fresh):
-            mend = (
+            hint = (
                 "Add a version that has the bug to the matrix, or mend the symptom. Then record it."
             )
-            yield self._at("no recorded cell reproduces it", mend, self._symptom_line)
+            yield self._at("no recorded cell reproduces it", hint, self._symptom_line)
         tries = [e.workaround for e in fresh if e.verdict is Verdict.REPRODUCES and e.workaround]
         if tries and not any(each.passed for each in tries):
             line = code.functions(self._tree)["workaround"].lineno
@@ -145,9 +145,9 @@ class Review:
         known = {(e.backend, _frozen(e.pins)) for e in entries if e.source == "lock"}
         for cell in self._cells():
             if (cell.backend, _frozen(cell.spec.pins)) not in known:
-                mend = f"{self._again} If the cell can't be had, take it out of the matrix."
+                hint = f"{self._again} If the cell can't be had, take it out of the matrix."
                 trail = [word for pin in list(cell.spec.pins.items())[:1] for word in pin]
-                yield self._at(f"{cell} is not recorded", mend, "matrix", *trail)
+                yield self._at(f"{cell} is not recorded", hint, "matrix", *trail)
 
     def _of_paths(self) -> Iterator[Finding]:
         path = record_path(self.case)
@@ -155,8 +155,8 @@ class Review:
         for file, text in ((self.case.path, self._text), (path, recorded)):
             for number, line in enumerate(text.split("\n"), 1):
                 if home := HOME.search(line):
-                    mend = "Take it out of the case: each run has an empty working folder and home."
-                    yield Finding(file, number, f"`{home[0]}` is a personal path", mend)
+                    hint = "Take it out of the case: each run has an empty working folder and home."
+                    yield Finding(file, number, f"`{home[0]}` is a personal path", hint)
 
     def _of_fakes(self) -> Iterator[Finding]:
         reproducing = [
@@ -164,9 +164,9 @@ class Review:
         ]
         if self.case.symptom:
             for line in faked_at(self._tree, self.case.symptom, reproducing):
-                mend = "Call the library so that the symptom comes from there."
+                hint = "Call the library so that the symptom comes from there."
                 yield Finding(
-                    self.case.path, line, "the case brings its symptom about itself", mend
+                    self.case.path, line, "the case brings its symptom about itself", hint
                 )
 
     def _of_twins(self, others: Sequence["Review"]) -> Iterator[Finding]:

@@ -25,8 +25,8 @@ def absent() -> dict[str, str]:
 
 def check_name(name: str) -> str:
     if name not in BACKENDS:
-        mend = suggest(name.lower(), BACKENDS, f"The backends are {', '.join(BACKENDS)}.")
-        raise BadInput(f"unknown backend `{name}`", mend)
+        hint = suggest(name.lower(), BACKENDS, f"The backends are {', '.join(BACKENDS)}.")
+        raise BadInput(f"unknown backend `{name}`", hint)
     return name
 
 

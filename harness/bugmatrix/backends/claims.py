@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bugmatrix import children
+from bugmatrix import subprocesses
 from bugmatrix.backends.base import Unit
 from bugmatrix.storage import locked
 
@@ -29,7 +29,7 @@ def claimed(units: Sequence[Unit], count: int) -> Iterator[list[Unit]]:
                 if len(taken) == count:
                     yield taken
                     return
-        children.check_running()
+        subprocesses.check_running()
         time.sleep(_PAUSE)
 
 

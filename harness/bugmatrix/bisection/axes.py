@@ -4,7 +4,6 @@ import bisect
 import dataclasses
 import datetime
 from collections.abc import Sequence
-from pathlib import Path
 
 from msgspec.structs import replace
 from packaging.requirements import Requirement
@@ -15,12 +14,13 @@ from bugmatrix.bisection.source import Source
 from bugmatrix.bisection.strategy import BUDGET, reach_within
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell, Overrides, spec_of
-from bugmatrix.environment import conda, era
-from bugmatrix.environment.git import Commit
-from bugmatrix.environment.knowledge import knowledge
-from bugmatrix.environment.locks import obtain_lock
+from bugmatrix.environment.lock_store import obtain_lock
 from bugmatrix.environment.releases import releases
-from bugmatrix.environment.resolve import obstacle
+from bugmatrix.environment.resolution import era
+from bugmatrix.environment.resolution.resolve import why_uninstallable
+from bugmatrix.environment.rules import rules
+from bugmatrix.environment.tools import conda
+from bugmatrix.environment.tools.git import Commit
 from bugmatrix.errors import BadInput, Unavailable
 from bugmatrix.record.model import Record
 from bugmatrix.verdict.outcome import Untried
@@ -40,16 +40,16 @@ class Range:
 
 
 def along_releases(
-    case: Case, backend: str, overrides: Overrides, wanted: Range, record: Record, log: Path
+    case: Case, backend: str, overrides: Overrides, wanted: Range, record: Record
 ) -> Axis:
     package, versions = wanted.package, _versions(case, wanted)
     if not versions:
-        mend = "Widen --from and --to, or admit more with --pre or --yanked."
-        raise BadInput(f"{package} has no release in that range", mend)
+        hint = "Widen --from and --to, or admit more with --pre or --yanked."
+        raise BadInput(f"{package} has no release in that range", hint)
     cells = [
         Cell(case, spec_of(case, {package: str(v)}, backend, overrides), backend) for v in versions
     ]
-    obstacles = {step: obstacle(cell.spec, log) for step, cell in enumerate(cells)}
+    obstacles = {step: why_uninstallable(cell.spec) for step, cell in enumerate(cells)}
     absent = {step: Untried(why, impossible=True) for step, why in obstacles.items() if why}
     usable = {v: step for step, v in enumerate(versions) if step not in absent}
     hints = {usable[v] for v in _recorded_edges(case, record, package, backend) if v in usable}
@@ -78,7 +78,7 @@ def _versions(case: Case, wanted: Range) -> list[Version]:
     if wanted.package == "python":
         offered = _pythons(wanted, in_full=any(len(end.release) > 2 for end in ends))
     else:
-        pair = knowledge().pair
+        pair = rules().pair
         listed = releases(wanted.package).values()
         offered = [each.version for each in listed if wanted.yanked or not each.yanked]
         offered += [Version(b.version) for b in pair.conda if wanted.package == pair.companion]
@@ -94,7 +94,7 @@ def _versions(case: Case, wanted: Range) -> list[Version]:
 
 
 def _pythons(wanted: Range, in_full: bool) -> list[Version]:
-    oldest = Version(knowledge().pythons[0].version)
+    oldest = Version(rules().pythons[0].version)
     offered = [v for v in conda.pythons() if v >= oldest and (wanted.pre or not v.is_prerelease)]
     return offered if in_full else [Version(era.minor(str(version))) for version in offered]
 
@@ -117,13 +117,12 @@ def along_days(
     overrides: Overrides,
     suspect: str,
     span: tuple[datetime.date, datetime.date],
-    log: Path,
 ) -> Axis:
     first, last = span
     days = [first + datetime.timedelta(count) for count in range((last - first).days + 1)]
     _check_dates(case)
     # Whoever changed nothing still has the Python of the first day.
-    pins = {} if "python" in overrides.pins else _python_of(case, backend, overrides, days, log)
+    pins = {} if "python" in overrides.pins else _python_of(case, backend, overrides, days)
     cells = [
         Cell(case, spec_of(case, pins, backend, replace(overrides, as_of=d)), backend) for d in days
     ]
@@ -137,11 +136,11 @@ def _check_dates(case: Case) -> None:
 
 
 def _python_of(
-    case: Case, backend: str, overrides: Overrides, days: Sequence[datetime.date], log: Path
+    case: Case, backend: str, overrides: Overrides, days: Sequence[datetime.date]
 ) -> dict[str, str]:
     cell = Cell(case, spec_of(case, {}, backend, replace(overrides, as_of=days[0])), backend)
     try:
-        python = obtain_lock(cell.spec, cell.root, log).python
+        python = obtain_lock(cell.spec, cell.root).python
     except Unavailable as error:
         if not error.impossible:
             raise
@@ -156,7 +155,6 @@ def along_commits(
     overrides: Overrides,
     source: Source,
     ends: tuple[Commit | None, Commit],
-    log: Path,
 ) -> Axis:
     """They run in the environment of the first release after them, or else of the newest."""
     start, end = ends
@@ -168,10 +166,10 @@ def along_commits(
         )
         for release in [*later, *reversed(listed)]
     ]
-    cell = next((cell for cell in cells if not obstacle(cell.spec, log)), None)
+    cell = next((cell for cell in cells if not why_uninstallable(cell.spec)), None)
     if cell is None:
         raise Unavailable(f"no release of {source.package} can be installed to run commits in")
-    modules = source.modules(end, cell, log)
+    modules = source.modules(end, cell)
     line = source.repository.line(start, end, modules) or [end]
     return source.axis(line, modules, cell, _reach(len(line)))
 

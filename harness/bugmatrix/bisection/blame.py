@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from bugmatrix.bisection.comparison import is_unsteady
 from bugmatrix.bisection.isolate import Mixture, Side, between, isolate
 from bugmatrix.bisection.search import Search
-from bugmatrix.bisection.sights import is_unsteady
 from bugmatrix.bisection.strategy import Pair
 from bugmatrix.bisection.ties import find_ties
 from bugmatrix.case.model import Pins
 from bugmatrix.cells import Cell, named_packages
-from bugmatrix.environment.knowledge import knowledge
+from bugmatrix.environment.rules import rules
 from bugmatrix.verdict.outcome import Measurement, Untried
 
 
@@ -50,7 +50,7 @@ def find_blame(search: Search, pair: Pair, watch: Callable[[Swap], None]) -> Bla
         # A package that only one side has comes and goes with the one that requires it.
         names = tuple(differing or sorted(old.keys() ^ new.keys()))
         return Blame(names, names)
-    ties = find_ties(cells, old, new, differing, search.pool.log)
+    ties = find_ties(cells, old, new, differing)
     swaps: list[Swap] = []
 
     def side_of(taken: Mixture) -> Side | None:
@@ -72,14 +72,14 @@ def find_blame(search: Search, pair: Pair, watch: Callable[[Swap], None]) -> Bla
 
 
 def _by_likelihood(search: Search, names: list[str]) -> list[str]:
-    pair = knowledge().pair
+    pair = rules().pair
     likely = [search.axis.name, *named_packages(search.case), pair.leader, pair.companion]
     return [name for name in dict.fromkeys([*likely, *sorted(names)]) if name in names]
 
 
 def _mixed(cells: list[Cell], versions: Pins) -> Cell:
     """Those that the resolver must be told of are pinned, and the rest held in case of need."""
-    pair, spec = knowledge().pair, cells[1].spec
+    pair, spec = rules().pair, cells[1].spec
     pinned = [*spec.pins, "python", pair.leader, pair.companion]
     pins = {name: versions[name] for name in pinned if name in versions}
     held = {name: version for name, version in versions.items() if name not in pins}

@@ -1,14 +1,14 @@
 """Which side of a border a mixture or a commit is on. Pure."""
 
+from bugmatrix.bisection.comparison import OutcomeComparer, representative_outcome
 from bugmatrix.bisection.isolate import Side
-from bugmatrix.bisection.sights import Lens, telling
 from bugmatrix.bisection.strategy import INCOMPATIBLE, alike
-from bugmatrix.verdict.change import Change, change_between
+from bugmatrix.history.change import Change, change_between
 from bugmatrix.verdict.outcome import Measurement, Outcome, Untried
 
 
 def side_of_border(
-    lens: Lens, seen: Measurement | Untried, old: Measurement, new: Measurement
+    lens: OutcomeComparer, seen: Measurement | Untried, old: Measurement, new: Measurement
 ) -> Side | None:
     """Return the side that something behaves like, where one of the two is incompatible.
 
@@ -19,7 +19,10 @@ def side_of_border(
 
     def is_like(side: Measurement) -> bool:
         sights = lens.sight(seen), lens.sight(side)
-        own, other = telling(lens.symptom, seen), telling(lens.symptom, side)
+        own, other = (
+            representative_outcome(lens.symptom, seen),
+            representative_outcome(lens.symptom, side),
+        )
         if INCOMPATIBLE not in sights:
             return alike(*sights) or change_between(lens.symptom, own, other) is Change.REWORDED
         return alike(*sights) and _is_same_obstacle(own, other)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
+from bugmatrix.bisection.comparison import OutcomeComparer
 from bugmatrix.bisection.search import Axis, Search
-from bugmatrix.bisection.sights import Lens
 from bugmatrix.bisection.source import Source
-from bugmatrix.bisection.strategy import INCOMPATIBLE, UNAVAILABLE, History, Pair, Sight
+from bugmatrix.bisection.strategy import INCOMPATIBLE, UNAVAILABLE, History, OutcomeClass, Pair
 from bugmatrix.cells import Cell
-from bugmatrix.environment.git import Commit
+from bugmatrix.environment.tools.git import Commit
 from bugmatrix.errors import Unavailable
 from bugmatrix.verdict.outcome import Measurement, Untried
 
@@ -43,7 +43,7 @@ class _BetweenSides(Search):
         beyond = [step for step in range(history.size) if not inside[0] <= step <= inside[-1]]
         return History(history.size, dict.fromkeys(beyond, UNAVAILABLE) | dict(history.seen))
 
-    def _sight(self, lens: Lens, seen: Measurement | Untried) -> Sight:
+    def _sight(self, lens: OutcomeComparer, seen: Measurement | Untried) -> OutcomeClass:
         if side := self._outer.side(self._pair, seen):
             return frozenset({side})
         return UNAVAILABLE if isinstance(seen, Untried) else INCOMPATIBLE
@@ -59,7 +59,7 @@ class CommitFinder:
     def __init__(self, source: Source, search: Search, pair: Pair) -> None:
         self._source, self._repository = source, source.repository
         self._search, self._pair = search, pair
-        self._sights: dict[tuple[str, Commit], Sight] = {}  # by environment and commit
+        self._sights: dict[tuple[str, Commit], OutcomeClass] = {}  # by environment and commit
 
     def find(self) -> Culprit:
         try:
@@ -74,7 +74,7 @@ class CommitFinder:
         old, new = (search.measurements[step].versions[source.package] for step in self._pair)
         cells = [search.axis.cells[step] for step in self._pair]
         end = source.end_of(Version(new))
-        modules = source.modules(end, cells[1], search.pool.log)
+        modules = source.modules(end, cells[1])
         line = self._repository.line(source.start_of(Version(old)), end, modules)
         # jax's commits need the old jaxlib up to some point, and the new one after it.
         for cell in cells:

@@ -6,13 +6,13 @@ from typing import Literal
 
 from bugmatrix.bisection.blame import Blame, Swap, find_blame
 from bugmatrix.bisection.commits import CommitFinder, Culprit
+from bugmatrix.bisection.comparison import failures, representative_outcome
 from bugmatrix.bisection.search import Axis, Search
-from bugmatrix.bisection.sights import failures, telling
 from bugmatrix.bisection.source import Source
-from bugmatrix.bisection.strategy import INCOMPATIBLE, UNAVAILABLE, Pair, Sight
+from bugmatrix.bisection.strategy import INCOMPATIBLE, UNAVAILABLE, OutcomeClass, Pair
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell
-from bugmatrix.verdict.change import Change, change_between
+from bugmatrix.history.change import Change, change_between
 from bugmatrix.verdict.judge import judge, matches
 from bugmatrix.verdict.outcome import Measurement, Outcome, Untried, Verdict
 
@@ -25,7 +25,7 @@ class Step:
     cell: Cell
     evidence: Evidence
     verdict: Verdict | None = None  # None where a bisection was interrupted before it
-    sight: Sight = UNAVAILABLE
+    sight: OutcomeClass = UNAVAILABLE
     seen: Measurement | Untried | None = None
 
     @property
@@ -35,7 +35,7 @@ class Step:
 
     @property
     def outcome(self) -> Outcome:
-        return telling(self.cell.case.symptom, self.measurement)
+        return representative_outcome(self.cell.case.symptom, self.measurement)
 
     @property
     def failed_runs(self) -> int:
@@ -127,7 +127,7 @@ def steps_of(search: Search) -> list[Step]:
         if isinstance(seen, Measurement):
             verdict = judge(symptom, seen.outcomes, seen.workaround, reproduced)
             # The symptom leads a step's failures, so one run that showed it counts, as in a record.
-            reproduced |= bool(symptom and matches(symptom, telling(symptom, seen)))
+            reproduced |= bool(symptom and matches(symptom, representative_outcome(symptom, seen)))
             evidence: Evidence = "run" if at in search.ran else "cached"
             steps.append(Step(label, cell, evidence, verdict, history.seen[at], seen))
         elif seen:

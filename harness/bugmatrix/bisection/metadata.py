@@ -3,20 +3,19 @@
 import contextlib
 from collections.abc import Iterator
 from importlib.metadata import Distribution, distributions
-from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
 from bugmatrix.cells import Cell
 from bugmatrix.environment.provide import provide
 from bugmatrix.errors import Unavailable
-from bugmatrix.run.runner import machine
+from bugmatrix.runner.runner import machine
 
 
 @contextlib.contextmanager
-def installed(cell: Cell, log: Path) -> Iterator[dict[str, Distribution]]:
+def installed(cell: Cell) -> Iterator[dict[str, Distribution]]:
     """The metadata of the packages from the index in a cell's environment, by name."""
-    with machine(alone=False), provide(cell.spec, cell.root, log) as environment:
+    with machine(alone=False), provide(cell.spec, cell.root) as environment:
         if environment.python is None:
             raise Unavailable(f"the pins exclude each other: {cell.spec}")
         folders = environment.python.parents[1].glob("lib/python*/site-packages")

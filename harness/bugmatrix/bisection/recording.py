@@ -8,12 +8,12 @@ from bugmatrix.bisection.findings import Findings, Step
 from bugmatrix.case.edit import with_cells
 from bugmatrix.case.load import load_case
 from bugmatrix.case.model import Case
-from bugmatrix.environment.locks import check_committable, known_lock
+from bugmatrix.environment.lock_store import check_committable, known_lock
 from bugmatrix.errors import BadInput, explain
-from bugmatrix.matrix.results import Result, results_of
-from bugmatrix.matrix.saving import Saved, save
-from bugmatrix.record.file import record_lock, record_path
+from bugmatrix.execution.results import Result, results_of
+from bugmatrix.execution.saving import Saved, save
 from bugmatrix.record.model import Record
+from bugmatrix.record.store import record_lock, record_path
 from bugmatrix.storage import write_atomically
 from bugmatrix.verdict.outcome import Measurement
 

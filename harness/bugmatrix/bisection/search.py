@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from bugmatrix.bisection.borders import side_of_border
+from bugmatrix.bisection.comparison import OutcomeComparer, failures, is_unsteady
 from bugmatrix.bisection.isolate import Side
-from bugmatrix.bisection.sights import Lens, failures, is_unsteady
 from bugmatrix.bisection.strategy import (
     BUDGET,
     INCOMPATIBLE,
     History,
+    OutcomeClass,
     Pair,
-    Sight,
     likely_next,
     next_steps,
 )
 from bugmatrix.cells import Cell
-from bugmatrix.run.pool import Pool
-from bugmatrix.run.runner import RAISED_RUNS, Job
+from bugmatrix.execution.executors.local import LocalExecutor
+from bugmatrix.runner.runner import FLAKY_RUNS, Job
 from bugmatrix.verdict.judge import matches
 from bugmatrix.verdict.outcome import Measurement, Untried
 
@@ -41,7 +41,7 @@ class Repeats:
 
     @property
     def to_confirm(self) -> int:
-        return max(self.asked, 2) if self.asked else RAISED_RUNS if self.raised else USUAL_RUNS
+        return max(self.asked, 2) if self.asked else FLAKY_RUNS if self.raised else USUAL_RUNS
 
     def next_for(self, seen: Measurement) -> int:
         """Return how many runs a side is to have next, on its way to being confirmed."""
@@ -49,7 +49,9 @@ class Repeats:
         return min(self.to_confirm, _INTERIM_RUNS) if is_early else self.to_confirm
 
     def job(self, cell: Cell, runs: int, known: Measurement | None = None) -> Job:
-        return Job(cell, to_confirm=known, runs=runs, chances=max(self.asked or 0, RAISED_RUNS))
+        return Job(
+            cell, to_confirm=known, runs=runs, timeout_retries=max(self.asked or 0, FLAKY_RUNS)
+        )
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ class Search:
     def __init__(
         self,
         axis: Axis,
-        pool: Pool,
+        pool: LocalExecutor,
         repeats: Repeats,
         watch: Callable[["Search", int | None], None] = lambda *_: None,
         coarse: bool = False,
@@ -93,7 +95,7 @@ class Search:
 
     def run(self, every: bool = False) -> None:
         for step, cell in enumerate(self.axis.cells):
-            if step not in self.observed and (known := self.pool.recall(cell)):
+            if step not in self.observed and (known := self.pool.get_cached(cell)):
                 self._note(step, known)
         while True:
             history = self.history()
@@ -114,8 +116,8 @@ class Search:
         }
 
     @property
-    def lens(self) -> Lens:
-        return Lens.of(self.case.symptom, self.measurements.values(), self.coarse)
+    def lens(self) -> OutcomeComparer:
+        return OutcomeComparer.of(self.case.symptom, self.measurements.values(), self.coarse)
 
     def history(self) -> History:
         lens, measured = self.lens, self.measurements
@@ -147,7 +149,7 @@ class Search:
             for failure in failures(symptom, measured[step])
         )
 
-    def _sight(self, lens: Lens, seen: Measurement | Untried) -> Sight:
+    def _sight(self, lens: OutcomeComparer, seen: Measurement | Untried) -> OutcomeClass:
         return lens.sight(seen)
 
     def _sweep(self) -> int:

@@ -3,7 +3,6 @@
 import datetime
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from msgspec.structs import replace
 from packaging.version import InvalidVersion, Version
@@ -11,8 +10,8 @@ from packaging.version import InvalidVersion, Version
 from bugmatrix.bisection.metadata import installed
 from bugmatrix.bisection.search import Axis
 from bugmatrix.cells import Cell
-from bugmatrix.environment.git import Commit, Repository, Snapshot
 from bugmatrix.environment.releases import releases
+from bugmatrix.environment.tools.git import Commit, Repository, Snapshot
 from bugmatrix.errors import Unavailable
 
 # An untagged release was made from some commit of about its date.
@@ -50,10 +49,10 @@ class Source:
             return self.repository.last_before(release.date + slack)
         return None
 
-    def modules(self, commit: Commit, cell: Cell, log: Path) -> tuple[str, ...]:
+    def modules(self, commit: Commit, cell: Cell) -> tuple[str, ...]:
         """Where a commit has what the cell's release installs: at its top, or in a `src`."""
         files, found = self.repository.files(commit), []
-        for mark in self._marks(cell, log):
+        for mark in self._marks(cell):
             if places := [file for file in files if f"/{file}".endswith(f"/{mark}")]:
                 nearest = min(places, key=lambda file: file.count("/"))
                 found.append(nearest.removesuffix("/__init__.py"))
@@ -61,9 +60,9 @@ class Source:
             raise Unavailable(f"commit {commit.id[:10]} doesn't hold the code of {self.package}")
         return tuple(found)
 
-    def _marks(self, cell: Cell, log: Path) -> list[str]:
+    def _marks(self, cell: Cell) -> list[str]:
         """The file by which each top-level module is known. A namespace package has none."""
-        with installed(cell, log) as distributions:
+        with installed(cell) as distributions:
             files = (
                 distributions[self.package].files if self.package in distributions else ()
             ) or ()

@@ -10,9 +10,9 @@ from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 # What a step showed. A flaky one can show several things, and is like any step that shares one.
-Sight = frozenset[Hashable]
-UNAVAILABLE: Sight = frozenset()
-INCOMPATIBLE: Sight = frozenset({"incompatible"})
+OutcomeClass = frozenset[Hashable]
+UNAVAILABLE: OutcomeClass = frozenset()
+INCOMPATIBLE: OutcomeClass = frozenset({"incompatible"})
 
 Pair = tuple[int, int]
 
@@ -20,14 +20,14 @@ Pair = tuple[int, int]
 BUDGET = 12
 
 
-def alike(one: Sight, other: Sight) -> bool:
+def alike(one: OutcomeClass, other: OutcomeClass) -> bool:
     return not one.isdisjoint(other)
 
 
 @dataclass(frozen=True)
 class History:
     size: int
-    seen: Mapping[int, Sight]
+    seen: Mapping[int, OutcomeClass]
 
     @property
     def untried(self) -> list[int]:

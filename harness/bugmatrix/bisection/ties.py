@@ -5,7 +5,6 @@ This only spares installs that are bound to fail: the resolver has the last word
 
 import importlib.metadata
 from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -14,10 +13,10 @@ from packaging.version import Version
 from bugmatrix.bisection.metadata import installed
 from bugmatrix.case.model import Pins
 from bugmatrix.cells import Cell
-from bugmatrix.environment import era
 from bugmatrix.environment.accelerators import extras_of
-from bugmatrix.environment.knowledge import knowledge
 from bugmatrix.environment.releases import releases
+from bugmatrix.environment.resolution import era
+from bugmatrix.environment.rules import rules
 from bugmatrix.errors import Unavailable
 
 # (a, b) and the reason: a, as one side has it, refuses b as the other side has it.
@@ -25,18 +24,18 @@ Refusal = tuple[tuple[str, str], str]
 
 
 def find_ties(
-    cells: Sequence[Cell], old: Pins, new: Pins, differing: Collection[str], log: Path
+    cells: Sequence[Cell], old: Pins, new: Pins, differing: Collection[str]
 ) -> dict[tuple[str, str], str]:
     """Return each (a, b) such that the new a can't go with the old b, and the reason."""
-    ties = {(b, a): why for (a, b), why in _refusals(cells[0], old, new, log)}
-    ties |= _refusals(cells[1], new, old, log)
+    ties = {(b, a): why for (a, b), why in _refusals(cells[0], old, new)}
+    ties |= _refusals(cells[1], new, old)
     return {tie: why for tie, why in ties.items() if all(name in differing for name in tie)}
 
 
-def _refusals(cell: Cell, own: Pins, other: Pins, log: Path) -> Iterator[Refusal]:
-    pair = knowledge().pair
+def _refusals(cell: Cell, own: Pins, other: Pins) -> Iterator[Refusal]:
+    pair = rules().pair
     try:
-        with installed(cell, log) as distributions:
+        with installed(cell) as distributions:
             needs = {name: _requirements(each) for name, each in distributions.items()}
             pure = {name for name, each in distributions.items() if _is_pure(each)}
     except Unavailable:
@@ -68,7 +67,7 @@ def lacks_build(name: str, version: str, python: str) -> bool:
         listed = releases(name)
     except Unavailable:
         return False
-    pair = knowledge().pair
+    pair = rules().pair
     if name == pair.companion:
         builds = era.companions(pair, None, version, listed.values())
         return bool(builds) and not any(build.suits(python) for build in builds)

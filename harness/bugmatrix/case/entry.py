@@ -27,8 +27,8 @@ def entry_of(path: Path, tree: ast.Module, has_header: bool) -> Entry:
     for name in _OURS:
         function = code.functions(tree).get(name)
         if function and is_offered(name, tree) and not _takes_nothing(function):
-            mend = f"Write `def {name}():`."
-            raise BadInput(f"{name}() can't be called as it is", mend, path, function.lineno)
+            hint = f"Write `def {name}():`."
+            raise BadInput(f"{name}() can't be called as it is", hint, path, function.lineno)
     if len(found) > 1:
         line = getattr(code.functions(tree).get("computation"), "lineno", None)
         raise BadInput("both reproduce() and computation()", "Keep one.", path, line)
@@ -102,8 +102,8 @@ def _check_is_a_program(path: Path, tree: ast.Module) -> None:
     data = (ast.Dict, ast.List, ast.Constant)
     is_data = all(isinstance(s, ast.Expr) and isinstance(s.value, data) for s in statements)
     if is_data and any("nbformat" in code.option_names(each) for each in statements):
-        mend = "Save its code as a script: `bugmatrix new` or `jupyter nbconvert --to script` does."
-        raise BadInput("is a notebook, which can't be run as it is", mend, path)
+        hint = "Save its code as a script: `bugmatrix new` or `jupyter nbconvert --to script` does."
+        raise BadInput("is a notebook, which can't be run as it is", hint, path)
     if is_data or path.suffix != ".py":
         raise BadInput("holds no Python code to run", "Name a Python script or a case.", path)
 
@@ -120,9 +120,9 @@ def _check_something_runs(path: Path, tree: ast.Module) -> None:
     idle = [each for each in definitions if each.name not in reached]
     if not _runs_tests(tree) and (test := next(filter(_is_test, idle), None)):
         is_class = isinstance(test, ast.ClassDef)
-        mend = "End the file with `unittest.main()`, or call its tests." if is_class else None
+        hint = "End the file with `unittest.main()`, or call its tests." if is_class else None
         cause = f"nothing runs the test {test.name}, so it would pass on every version"
-        raise BadInput(cause, mend or _INTO_REPRODUCE, path, test.lineno)
+        raise BadInput(cause, hint or _INTO_REPRODUCE, path, test.lineno)
     for function in idle:
         if isinstance(function, _Function) and _is_meant(
             function, tree, len(idle) < len(definitions)

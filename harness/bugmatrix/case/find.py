@@ -7,7 +7,7 @@ from pathlib import Path
 from bugmatrix import project
 from bugmatrix.case.load import load_case
 from bugmatrix.case.model import Case
-from bugmatrix.errors import BadInput, shown, suggest
+from bugmatrix.errors import BadInput, BadInputs, shown, suggest
 from bugmatrix.storage import real_path
 
 
@@ -20,7 +20,7 @@ def find_cases(names: Sequence[str], *, headerless: bool = False) -> list[Case]:
         except BadInput as error:
             errors.append(error)
     if errors:
-        raise ExceptionGroup("bad cases", errors)
+        raise BadInputs(errors)
     return cases
 
 
@@ -69,10 +69,10 @@ def _paths(name: str) -> list[Path]:
             case [only]:
                 return [only]
             case [_, *_] as several:
-                mend = f"Give one of the paths: {', '.join(map(shown, several))}."
-                raise BadInput(f"several cases are called `{name}`", mend)
-    mend = suggest(path.stem, [case.stem for case in known], "`bugmatrix list` shows the cases.")
-    raise BadInput(f"`{name}` is no file, folder or case", mend)
+                hint = f"Give one of the paths: {', '.join(map(shown, several))}."
+                raise BadInput(f"several cases are called `{name}`", hint)
+    hint = suggest(path.stem, [case.stem for case in known], "`bugmatrix list` shows the cases.")
+    raise BadInput(f"`{name}` is no file, folder or case", hint)
 
 
 def paths_in(folder: Path) -> list[Path]:

@@ -42,8 +42,8 @@ class Header:
                     break
         return self.first_line + row
 
-    def error(self, cause: str, mend: str, *trail: str) -> BadInput:
-        return BadInput(cause, mend, self.path, self.line_of(*trail))
+    def error(self, cause: str, hint: str, *trail: str) -> BadInput:
+        return BadInput(cause, hint, self.path, self.line_of(*trail))
 
 
 def opening_lines(text: str) -> list[int]:
@@ -109,11 +109,11 @@ def _parse(path: Path, offset: int, lines: list[str]) -> dict[str, Any]:
         found = re.match(r"line (\d+)", place)
         row = min(int(found[1]), len(lines)) if found else len(lines)
         if bare := re.search(r"[=\[,]\s*(\d+\.\d+\.[\w.]+)", lines[row - 1]):
-            mend = f'Put the version in quotes: "{bare[1]}".'
+            hint = f'Put the version in quotes: "{bare[1]}".'
         elif pasted := re.search(r"[\xa0\u2018\u2019\u201c\u201d]", lines[row - 1]):
-            mend = f"Type the line again: it has a {unicodedata.name(pasted[0]).lower()}."
+            hint = f"Type the line again: it has a {unicodedata.name(pasted[0]).lower()}."
         elif "overwrite" in cause or "twice" in cause:
-            mend = "Give each key once. For a second matrix, write [[tool.bugmatrix.matrix]]."
+            hint = "Give each key once. For a second matrix, write [[tool.bugmatrix.matrix]]."
         else:
-            mend = "Put text in quotes, and close every quote and bracket up to this line."
-        raise BadInput(f"the header is not valid TOML: {cause}", mend, path, offset + row) from None
+            hint = "Put text in quotes, and close every quote and bracket up to this line."
+        raise BadInput(f"the header is not valid TOML: {cause}", hint, path, offset + row) from None

@@ -58,8 +58,8 @@ def imported_packages(path: Path, tree: ast.Module, named: Collection[str]) -> d
         is_meant = package in named or _offering(module)
         beside = path.with_name(f"{root}.py"), path.with_name(root) / "__init__.py"
         if not is_meant and any(file.is_file() and file != path for file in beside):
-            mend = f"Copy what it needs of `{root}` into the script, which runs by itself."
-            raise BadInput(f"imports `{root}`, which lies beside it", mend, path, line)
+            hint = f"Copy what it needs of `{root}` into the script, which runs by itself."
+            raise BadInput(f"imports `{root}`, which lies beside it", hint, path, line)
         found.setdefault(package, line)
     return found
 

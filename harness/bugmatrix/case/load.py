@@ -152,29 +152,29 @@ def workaround_code(case: Case) -> str | None:
 def _own_table(header: Header) -> dict[str, Any]:
     for key in header.table:
         if key not in _TOP_KEYS:
-            mend = suggest(key, _TOP_KEYS, "The keys of a case go under [tool.bugmatrix].")
-            raise header.error(f"unknown key `{key}`", mend, key)
+            hint = suggest(key, _TOP_KEYS, "The keys of a case go under [tool.bugmatrix].")
+            raise header.error(f"unknown key `{key}`", hint, key)
     tools = header.table.get("tool", {})
     table = tools.get("bugmatrix", {}) if isinstance(tools, dict) else None
     if not isinstance(table, dict):
         raise header.error("`tool.bugmatrix` is not a table", "Write [tool.bugmatrix].", "tool")
     for tool in tools:
-        if tool != "bugmatrix" and (mend := suggest(tool.lower(), ["bugmatrix"], "")):
-            raise header.error(f"unknown table `tool.{tool}`", mend, tool)
+        if tool != "bugmatrix" and (hint := suggest(tool.lower(), ["bugmatrix"], "")):
+            raise header.error(f"unknown table `tool.{tool}`", hint, tool)
     for key in table:
         if key in _TOP_KEYS:
             raise header.error(
                 f"`{key}` is misplaced", "Move it above [tool.bugmatrix].", "bugmatrix", key
             )
         if key not in _KEYS:
-            mend = suggest(key, _KEYS, f"The keys are {', '.join(_KEYS)}.")
-            raise header.error(f"unknown key `{key}`", mend, "bugmatrix", key)
+            hint = suggest(key, _KEYS, f"The keys are {', '.join(_KEYS)}.")
+            raise header.error(f"unknown key `{key}`", hint, "bugmatrix", key)
     matrix = table.get("matrix")
     for axes in matrix if isinstance(matrix, list) else [matrix]:
         for key in _KEYS:
             if isinstance(axes, dict) and key in axes:
-                mend = "Move it up, under [tool.bugmatrix]."
-                raise header.error(f"`{key}` is inside the matrix", mend, "matrix", key)
+                hint = "Move it up, under [tool.bugmatrix]."
+                raise header.error(f"`{key}` is inside the matrix", hint, "matrix", key)
     return table
 
 
@@ -194,8 +194,8 @@ def _is_grid(header: Header, table: dict[str, Any]) -> bool:
 
 def _telltales(header: Header, value: Any) -> tuple[str, ...]:
     if not isinstance(value, list) or not all(isinstance(text, str) and text for text in value):
-        mend = 'Write telltales = ["namedtuple"].'
-        raise header.error("`telltales` is not a list of texts", mend, "telltales")
+        hint = 'Write telltales = ["namedtuple"].'
+        raise header.error("`telltales` is not a list of texts", hint, "telltales")
     return tuple(value)
 
 
@@ -203,23 +203,23 @@ def _backends(header: Header, value: Any, entry: Entry) -> tuple[str, ...]:
     possible = [name for name in BACKENDS if entry == "computation" or name not in COMPILE_ONLY]
     if value is None:
         return tuple(possible)
-    mend = f"List some of {', '.join(BACKENDS)}."
+    hint = f"List some of {', '.join(BACKENDS)}."
     if not isinstance(value, list) or not value:
-        raise header.error("`backends` is not a list", mend, "backends")
+        raise header.error("`backends` is not a list", hint, "backends")
     for name in value:
         if name not in BACKENDS:
             cause = f"unknown backend `{name}`"
-            raise header.error(cause, suggest(str(name).lower(), BACKENDS, mend), "backends")
+            raise header.error(cause, suggest(str(name).lower(), BACKENDS, hint), "backends")
     if usable := [name for name in dict.fromkeys(value) if name in possible]:
         return tuple(usable)
-    mend = "Define computation(), which returns a function and a tuple of its arguments."
-    raise header.error(f"{value[0]} has nothing to compile", mend, "backends")
+    hint = "Define computation(), which returns a function and a tuple of its arguments."
+    raise header.error(f"{value[0]} has nothing to compile", hint, "backends")
 
 
 def read_topology(header: Header, value: Any) -> str | None:
     if value is not None and not re.fullmatch(r"\w+:\d+(x\d+)+", str(value)):
-        mend = 'Write the chip and the shape of the slice: topology = "v6e:2x2".'
-        raise header.error("`topology` is not a TPU topology", mend, "topology")
+        hint = 'Write the chip and the shape of the slice: topology = "v6e:2x2".'
+        raise header.error("`topology` is not a TPU topology", hint, "topology")
     return str(value) if value else None
 
 
@@ -234,6 +234,6 @@ def read_env(header: Header, value: Any) -> dict[str, str]:
         re.fullmatch(r"\w+", name) and isinstance(text, str) and "\0" not in text
         for name, text in value.items()
     ):
-        mend = 'Write env = { JAX_ENABLE_X64 = "1" }, with each value in quotes.'
-        raise header.error("`env` is not a table of variables", mend, "env")
+        hint = 'Write env = { JAX_ENABLE_X64 = "1" }, with each value in quotes.'
+        raise header.error("`env` is not a table of variables", hint, "env")
     return value

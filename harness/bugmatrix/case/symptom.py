@@ -83,8 +83,8 @@ def _signals(header: Header, value: Any) -> tuple[str, ...]:
         return ()
     name = "SIG" + str(value).upper().removeprefix("SIG")
     if name not in signal.Signals.__members__:
-        mend = 'Write crashes = true, or crashes = "SIGSEGV".'
+        hint = 'Write crashes = true, or crashes = "SIGSEGV".'
         raise header.error(
-            f"`{value}` is not a signal", suggest(name, signal.Signals.__members__, mend), "crashes"
+            f"`{value}` is not a signal", suggest(name, signal.Signals.__members__, hint), "crashes"
         )
     return (signal.Signals[name].name,)

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from packaging.requirements import Requirement
 
 from bugmatrix.case.model import Pins
-from bugmatrix.environment import archive
-from bugmatrix.environment.knowledge import FOLDER, Data, meets, read_data
+from bugmatrix.environment.rules import FOLDER, Data, meets, read_data
 from bugmatrix.environment.spec import Spec
+from bugmatrix.environment.tools import archive
 from bugmatrix.errors import Unavailable
 
 
@@ -18,7 +18,7 @@ class Library(Data, frozen=True):
     unless: tuple[str, ...] = ()
 
 
-class Kit(Data, frozen=True):
+class DevicePackages(Data, frozen=True):
     device: str
     when: str
     reason: str
@@ -27,7 +27,7 @@ class Kit(Data, frozen=True):
     archive: str | None = None  # the page of Google's archive that it needs
 
 
-class Trouble(Data, frozen=True):
+class InfrastructureError(Data, frozen=True):
     backends: tuple[str, ...]
     reason: str
     lasting: bool = False
@@ -37,8 +37,8 @@ class Trouble(Data, frozen=True):
 
 class Accelerators(Data, frozen=True):
     library: tuple[Library, ...]
-    kit: tuple[Kit, ...]
-    trouble: tuple[Trouble, ...]
+    kit: tuple[DevicePackages, ...]
+    trouble: tuple[InfrastructureError, ...]
 
 
 @functools.cache
@@ -59,7 +59,7 @@ def libraries(named: Collection[str], installed: Collection[str] = ()) -> list[L
     return among(named) or among(installed)[:1]
 
 
-def kits_for(spec: Spec, versions: Pins) -> list[Kit]:
+def kits_for(spec: Spec, versions: Pins) -> list[DevicePackages]:
     """One for each library of an environment that has these versions."""
     if found := libraries(spec.names, versions):
         return [_kit(library, str(spec.kit), versions) for library in found]
@@ -80,7 +80,7 @@ def check_pins(spec: Spec) -> None:
             _kit(library, str(spec.kit), spec.pins)
 
 
-def _kit(library: Library, device: str, versions: Pins) -> Kit:
+def _kit(library: Library, device: str, versions: Pins) -> DevicePackages:
     name = next((name for name in library.packages if name in versions), library.name)
     release = f"{name} {versions[name]}" if name in versions else name
     for kit in accelerators().kit:

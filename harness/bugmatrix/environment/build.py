@@ -10,14 +10,16 @@ import msgspec
 from packaging.version import Version
 
 from bugmatrix import cache
-from bugmatrix.environment import archive, conda, uv, vetting
-from bugmatrix.environment.contents import MARKER
+from bugmatrix.environment.integrity import hashes
+from bugmatrix.environment.integrity.contents import MARKER
+from bugmatrix.environment.integrity.manifest import Manifest
 from bugmatrix.environment.inventory import inventory
-from bugmatrix.environment.knowledge import FOLDER
 from bugmatrix.environment.lock import CondaPackage, Lock
-from bugmatrix.environment.seal import Seal
+from bugmatrix.environment.rules import FOLDER
 from bugmatrix.environment.spec import Spec
+from bugmatrix.environment.tools import archive, conda, uv
 from bugmatrix.errors import Unavailable
+from bugmatrix.progress import notify
 from bugmatrix.storage import digest, locked, write_atomically
 
 ADAPTER_MODULE = "bugmatrix_adapter"
@@ -65,16 +67,16 @@ def interpreter(packages: tuple[CondaPackage, ...]) -> Iterator[Path]:
         yield interpreter_folder(packages) / "bin" / "python"
 
 
-def _interpreter(packages: tuple[CondaPackage, ...]) -> AbstractContextManager[Seal]:
+def _interpreter(packages: tuple[CondaPackage, ...]) -> AbstractContextManager[Manifest]:
     folder = interpreter_folder(packages)
 
-    def install() -> Iterator[vetting.Listed]:
+    def install() -> Iterator[hashes.Listed]:
         remove(folder)
         conda.install(packages, folder)
-        return vetting.of_conda(folder)
+        return hashes.of_conda(folder)
 
     def build(_is_changed: bool) -> object:
-        vetting.install_vetted(install, conda.forget)
+        hashes.install_vetted(install, conda.forget)
         return packages
 
     python = next(package.version for package in packages if package.name == "python")
@@ -82,24 +84,22 @@ def _interpreter(packages: tuple[CondaPackage, ...]) -> AbstractContextManager[S
 
 
 @contextmanager
-def environment(
-    spec: Spec, lock: Lock, log: Path, tell: Callable[[str], None]
-) -> Iterator[tuple[Seal, Seal]]:
+def environment(spec: Spec, lock: Lock) -> Iterator[tuple[Manifest, Manifest]]:
     """Built if need be, and safe from eviction meanwhile. The seals are its own and its base's."""
     folder = environment_folder(lock)
     python = folder / "bin" / "python"
 
-    def install() -> Iterator[vetting.Listed]:
+    def install() -> Iterator[hashes.Listed]:
         remove(folder)
-        uv.create_venv(interpreter_folder(lock.conda) / "bin" / "python", folder, log)
+        uv.create_venv(interpreter_folder(lock.conda) / "bin" / "python", folder)
         if lock.pypi:
             links = archive.links(lock.archive)
-            uv.install(lock.pypi, spec.wheels, lock.build_tools, links, python, log)
-        return vetting.of_wheels(folder)
+            uv.install(lock.pypi, spec.wheels, lock.build_tools, links, python)
+        return hashes.of_wheels(folder)
 
     def build(is_changed: bool) -> object:
-        tell(f"building {spec}" + " again, since its files have changed" * is_changed)
-        vetting.install_vetted(install, lambda names: uv.forget(names, log))
+        notify(f"building {spec}" + " again, since its files have changed" * is_changed)
+        hashes.install_vetted(install, lambda names: uv.forget(names))
         if lock.adapter:
             site = next(folder.glob("lib/python*/site-packages"))
             (site / f"{ADAPTER_MODULE}.py").write_bytes(_adapter_source(lock))
@@ -112,15 +112,15 @@ def environment(
 
 
 @contextmanager
-def _in_use(folder: Path, python: str, build: Callable[[bool], object]) -> Iterator[Seal]:
+def _in_use(folder: Path, python: str, build: Callable[[bool], object]) -> Iterator[Manifest]:
     with locked(use_mutex(folder), shared=True):
         with locked(cache.mutex(f"build-{folder.parent.name}-{folder.name}")):
             was_built = is_built(folder)
-            if not (seal := Seal.unbroken(folder) if was_built else None):
+            if not (seal := Manifest.unbroken(folder) if was_built else None):
                 try:
                     with locked(downloads_mutex(), shared=True):
                         about = build(was_built)
-                        seal = Seal.make(folder, python)
+                        seal = Manifest.make(folder, python)
                         write_atomically(folder / MARKER, msgspec.json.encode(about))
                 except Exception:
                     remove(folder)

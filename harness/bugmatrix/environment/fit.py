@@ -10,8 +10,8 @@ from packaging.version import InvalidVersion, Version
 from bugmatrix.case.model import Pins
 from bugmatrix.case.versions import exact_version
 from bugmatrix.environment.accelerators import accelerators
-from bugmatrix.environment.era import minor
 from bugmatrix.environment.lock import Lock
+from bugmatrix.environment.resolution.era import minor
 from bugmatrix.environment.spec import Spec
 
 # How a conflict quotes its pins: in uv's words, and in ours for a Python.

@@ -6,18 +6,19 @@ from pathlib import Path
 
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
-from bugmatrix.environment import uv
+from bugmatrix import logs
+from bugmatrix.environment.tools import uv
 from bugmatrix.errors import BadInput, Unavailable, explain
 
 _NOT_SOURCE = (".git", ".nox", ".tox", ".venv", "__pycache__")
 
 
-def local_wheel(name: str, path: Path, scratch: Path, log: Path) -> tuple[str, Path]:
+def local_wheel(name: str, path: Path, scratch: Path) -> tuple[str, Path]:
     """The version and wheel of a path, which is a wheel already or is built into `scratch`."""
     if not path.exists():
-        mend = f"Give a checkout or a wheel. For a release, write {name}==VERSION."
-        raise BadInput("no such file or folder", mend, path)
-    wheel = path if path.suffix == ".whl" else _build(path, scratch, log)
+        hint = f"Give a checkout or a wheel. For a release, write {name}==VERSION."
+        raise BadInput("no such file or folder", hint, path)
+    wheel = path if path.suffix == ".whl" else _build(path, scratch)
     try:
         found, version, _, _ = parse_wheel_filename(wheel.name)
     except InvalidWheelFilename:
@@ -27,7 +28,7 @@ def local_wheel(name: str, path: Path, scratch: Path, log: Path) -> tuple[str, P
     return str(version), wheel
 
 
-def _build(path: Path, folder: Path, log: Path) -> Path:
+def _build(path: Path, folder: Path) -> Path:
     source = path
     try:
         if path.is_dir():
@@ -38,9 +39,9 @@ def _build(path: Path, folder: Path, log: Path) -> Path:
             )
             if (path / ".git").exists():  # Some builds ask git for their version.
                 (source / ".git").symlink_to(path / ".git")
-        uv.build_wheel(source, sys.executable, folder, log)
+        uv.build_wheel(source, sys.executable, folder)
     except (Unavailable, OSError) as error:
         cause = explain(error) if isinstance(error, OSError) else error
-        mend = f"Give a folder with a pyproject.toml or setup.py, or a wheel. See {log}."
-        raise BadInput(f"no wheel can be built from it: {cause}", mend, path) from None
+        hint = f"Give a folder with a pyproject.toml or setup.py, or a wheel. See {logs.path()}."
+        raise BadInput(f"no wheel can be built from it: {cause}", hint, path) from None
     return next(folder.glob("*.whl"))

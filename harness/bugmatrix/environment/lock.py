@@ -71,11 +71,11 @@ class Lock(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
 
 
 def read_lock(path: Path) -> Lock:
-    mend = "Restore it from version control, or delete it to resolve the environment again."
+    hint = "Restore it from version control, or delete it to resolve the environment again."
     try:
         return _decoded(path, path.read_bytes())
     except (msgspec.DecodeError, UnicodeError, OSError) as error:
-        raise BadInput(f"the lock can't be read: {error}", mend, path) from None
+        raise BadInput(f"the lock can't be read: {error}", hint, path) from None
 
 
 @functools.lru_cache(maxsize=256)  # Each cell of an environment asks for it.

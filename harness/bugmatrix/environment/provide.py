@@ -1,20 +1,21 @@
 """The one way in for whatever wants to run something in an environment."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from bugmatrix import cache
 from bugmatrix.case.model import Pins
-from bugmatrix.environment import build, disk
+from bugmatrix.environment import build, eviction
+from bugmatrix.environment.integrity.manifest import Manifest
 from bugmatrix.environment.inventory import inventory
 from bugmatrix.environment.lock import Lock
-from bugmatrix.environment.locks import obtain_lock
+from bugmatrix.environment.lock_store import obtain_lock
 from bugmatrix.environment.refusal import watching_kit
-from bugmatrix.environment.seal import Seal
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import Unavailable, explain
+from bugmatrix.progress import notify
 
 
 @dataclass(frozen=True)
@@ -22,39 +23,35 @@ class Environment:
     python: Path | None  # None where the pins exclude each other
     versions: Pins  # of Python too
     lock: Lock | None  # None for an interpreter that is used as it is
-    seals: tuple[Seal, ...] = ()
+    seals: tuple[Manifest, ...] = ()
 
 
 @contextlib.contextmanager
-def provide(
-    spec: Spec, root: Path, log: Path, tell: Callable[[str], None] = lambda _: None
-) -> Iterator[Environment]:
+def provide(spec: Spec, root: Path) -> Iterator[Environment]:
     with contextlib.ExitStack() as stack:
         try:
-            environment = _prepare(spec, root, log, tell, stack)
+            environment = _prepare(spec, root, stack)
         except OSError as error:
             raise Unavailable(f"the environment can't be built: {explain(error)}") from None
         yield environment
 
 
-def _prepare(
-    spec: Spec, root: Path, log: Path, tell: Callable[[str], None], stack: contextlib.ExitStack
-) -> Environment:
+def _prepare(spec: Spec, root: Path, stack: contextlib.ExitStack) -> Environment:
     if spec.interpreter:
         found = inventory(Path(spec.interpreter))
         if missing := [name for name in spec.names if name not in found]:
             raise Unavailable(f"{spec.interpreter} has no {' or '.join(missing)}", impossible=True)
         return Environment(Path(spec.interpreter), found, None)
-    lock = obtain_lock(spec, root, log)
+    lock = obtain_lock(spec, root)
     if lock.conflict:
         return Environment(None, spec.pins, lock)
     folder = build.environment_folder(lock)
     is_new = not build.is_built(folder)
-    with watching_kit(spec, lock, root, log) if is_new else contextlib.nullcontext():
-        seals = stack.enter_context(build.environment(spec, lock, log, tell))
+    with watching_kit(spec, lock, root) if is_new else contextlib.nullcontext():
+        seals = stack.enter_context(build.environment(spec, lock))
     if is_new:
         with contextlib.suppress(Unavailable):  # Failing to make room spoils nothing that is built.
-            for evicted in disk.make_room(folder, cache.disk_budget(), log):
-                tell(f"making room: removed {evicted.built.name}")
+            for evicted in eviction.make_room(folder, cache.disk_budget()):
+                notify(f"making room: removed {evicted.built.name}")
     versions = {"python": str(lock.python)} | lock.packages
     return Environment(folder / "bin" / "python", versions, lock, seals)

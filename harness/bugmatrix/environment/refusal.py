@@ -6,17 +6,17 @@ from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bugmatrix.environment import uv
 from bugmatrix.environment.lock import Lock
-from bugmatrix.environment.locks import known_lock, obtain_lock
+from bugmatrix.environment.lock_store import known_lock, obtain_lock
 from bugmatrix.environment.releases import page_status
-from bugmatrix.environment.solver import REFUSALS, refusal
+from bugmatrix.environment.resolution.solver import REFUSALS, refusal
 from bugmatrix.environment.spec import Spec
+from bugmatrix.environment.tools import uv
 from bugmatrix.errors import Unavailable
 
 
 @contextlib.contextmanager
-def watching_kit(spec: Spec, lock: Lock, root: Path, log: Path) -> Iterator[None]:
+def watching_kit(spec: Spec, lock: Lock, root: Path) -> Iterator[None]:
     """Raise the refusal of a kit's package: before the build if its page tells, or else after."""
     # The archive's packages need not be on the index.
     if not spec.kit or lock.archive or uv.is_offline():
@@ -26,7 +26,7 @@ def watching_kit(spec: Spec, lock: Lock, root: Path, log: Path) -> Iterator[None
     names = [each.name for each in lock.pypi if not (plain and each.name in plain.packages)]
 
     def raise_if_kits(refused: dict[str, int | None]) -> None:
-        usual = obtain_lock(spec.plain, root, log).packages if refused else {}
+        usual = obtain_lock(spec.plain, root).packages if refused else {}
         for name, status in refused.items():
             if name not in usual and _serves_any(usual):
                 raise refusal(name, status) from None

@@ -19,9 +19,10 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
-from bugmatrix.environment import archive
-from bugmatrix.environment.index import certificates, index_url, without_secrets
-from bugmatrix.environment.knowledge import knowledge
+from bugmatrix import cache
+from bugmatrix.environment.rules import rules
+from bugmatrix.environment.tools import archive
+from bugmatrix.environment.tools.index import certificates, index_url, without_secrets
 from bugmatrix.errors import Unavailable
 
 if TYPE_CHECKING:
@@ -69,11 +70,11 @@ def _tags(python: str) -> frozenset[tags.Tag]:
     return frozenset([*compiled, *tags.compatible_tags(version, name)])
 
 
-@functools.cache
+@cache.per_call
 def releases(name: str) -> dict[Version, Release]:
     """Oldest first; empty for a package that the index doesn't have."""
     found = _grouped(_on_index(name), archived=False)
-    if name == knowledge().pair.companion and archive.address():
+    if name == rules().pair.companion and archive.address():
         found = _grouped(_in_archive(name), archived=True) | found
     return dict(sorted(found.items()))
 

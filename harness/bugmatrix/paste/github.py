@@ -4,7 +4,6 @@ import datetime
 import os
 import re
 import time
-from collections.abc import Callable
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -12,10 +11,11 @@ import msgspec
 import requests
 from msgspec import Struct
 
-from bugmatrix.environment.index import certificates, without_secrets
+from bugmatrix.environment.tools.index import certificates, without_secrets
 from bugmatrix.errors import BadInput, Unavailable
 from bugmatrix.paste import text as reading
 from bugmatrix.paste.thread import Thread
+from bugmatrix.progress import notify
 
 T = TypeVar("T")
 _PUBLIC = "https://api.github.com"
@@ -49,17 +49,17 @@ def is_reference(source: str) -> bool:
     )
 
 
-def fetch_thread(reference: str, tell: Callable[[str], None]) -> Thread:
+def fetch_thread(reference: str) -> Thread:
     found = _SHORT.fullmatch(reference) or _LONG.fullmatch(reference)
     if not found:
         raise BadInput(f"{reference} is not the address of an issue", _SAVE_IT)
     api = os.environ.get("GITHUB_API_URL", "").rstrip("/") or _PUBLIC
     host = found.groupdict().get("host", "github.com").lower().removeprefix("www.")
     if host != "github.com" and api == _PUBLIC:
-        mend = "For GitHub Enterprise, set GITHUB_API_URL. Otherwise save the page's text."
-        raise BadInput(f"{reference} is not on github.com", mend)
+        hint = "For GitHub Enterprise, set GITHUB_API_URL. Otherwise save the page's text."
+        raise BadInput(f"{reference} is not on github.com", hint)
     with requests.Session() as session:
-        client = _Client(session, api, reference, tell)
+        client = _Client(session, api, reference)
         asked = f"{api}/repos/{found['repository']}/issues/{found['number']}"
         # Where the repository or the issue has moved, the answer comes from its new address.
         issue, response = client.get(asked, _Issue)
@@ -83,10 +83,8 @@ def fetch_thread(reference: str, tell: Callable[[str], None]) -> Thread:
 
 
 class _Client:
-    def __init__(
-        self, session: requests.Session, api: str, reference: str, tell: Callable[[str], None]
-    ) -> None:
-        self._session, self._api, self._reference, self._tell = session, api, reference, tell
+    def __init__(self, session: requests.Session, api: str, reference: str) -> None:
+        self._session, self._api, self._reference = session, api, reference
         self._token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip()
         self._room = reading.MAX_BYTES
         session.verify = certificates() or True
@@ -102,7 +100,7 @@ class _Client:
         try:
             response = self._ask(url)
             if (wait := _wait(response)) is not None and wait <= _LONGEST_WAIT:
-                self._tell(f"GitHub's rate limit is reached. Waiting {wait} s.")
+                notify(f"GitHub's rate limit is reached. Waiting {wait} s.")
                 time.sleep(wait)
                 response = self._ask(url)
             self._check(response)
@@ -140,9 +138,9 @@ class _Client:
         if status == 401:
             raise BadInput("GitHub refuses the token", "Renew or unset GITHUB_TOKEN and GH_TOKEN.")
         if status in (403, 404):
-            mend = "Check the number. A private repository needs GITHUB_TOKEN, and a discussion"
+            hint = "Check the number. A private repository needs GITHUB_TOKEN, and a discussion"
             cause = f"GitHub shows no issue {reference} (HTTP {status})"
-            raise BadInput(cause, f"{mend} has to be saved as text.")
+            raise BadInput(cause, f"{hint} has to be saved as text.")
         if status == 410:
             raise BadInput(f"{reference} has been deleted", "Give a saved copy, if there is one.")
         if status != 200:

@@ -49,8 +49,8 @@ def read_bytes(path: Path | None) -> bytes:
 
 
 def too_large(source: Path | str) -> BadInput:
-    mend = "Give only the part with the error, as `tail -n 2000` would."
-    return BadInput(f"is larger than {MAX_BYTES // 10**6} MB", mend, source)
+    hint = "Give only the part with the error, as `tail -n 2000` would."
+    return BadInput(f"is larger than {MAX_BYTES // 10**6} MB", hint, source)
 
 
 def decode(content: bytes, source: Path | str) -> str:

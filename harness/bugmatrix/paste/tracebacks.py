@@ -34,7 +34,7 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ParsedError:
     type: str  # without its module
     wrapper: str | None  # the type of an error that has this one inside its message
     position: int
@@ -78,7 +78,7 @@ def frame_at(path: str, function: str) -> Frame:
     return Frame(package, path.rpartition("/")[2], function.rpartition(".")[2])
 
 
-def sightings(text: str) -> Iterator[Sighting]:
+def parse_errors(text: str) -> Iterator[ParsedError]:
     """One that only wraps another is given as the `wrapper` of that other."""
     start, wrapper = 0, None
     for ending in _ENDING.finditer(text):
@@ -97,12 +97,12 @@ def sightings(text: str) -> Iterator[Sighting]:
         position = ending.end() - len(word)
         starts_line = lead.strip() in ("", "E")  # pytest marks its errors so
         if name[1].endswith("Warning"):  # It has no frames, and may stand among another's.
-            yield Sighting(name[1], None, position, starts_line, following, ("", 0))
+            yield ParsedError(name[1], None, position, starts_line, following, ("", 0))
             continue
-        yield Sighting(name[1], wrapper, position, starts_line, following, (text, start))
+        yield ParsedError(name[1], wrapper, position, starts_line, following, (text, start))
         start, wrapper = ending.end(), None
 
 
-def bare(message: str) -> Sighting:
+def bare(message: str) -> ParsedError:
     """A message that was pasted without its type."""
-    return Sighting("", None, 0, True, message, ("", 0))
+    return ParsedError("", None, 0, True, message, ("", 0))

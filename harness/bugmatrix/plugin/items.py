@@ -7,18 +7,18 @@ from typing import Any
 import pytest
 from msgspec.structs import replace
 
-from bugmatrix import backends, cache
+from bugmatrix import backends
 from bugmatrix.case.load import load_case
 from bugmatrix.cells import Cell, Overrides
 from bugmatrix.errors import BadInput
-from bugmatrix.matrix.plan import check_releases, make_plan, ruled_out
-from bugmatrix.matrix.results import job_for, results_of
-from bugmatrix.record.file import read_record
+from bugmatrix.execution.plan import check_releases, make_plan, ruled_out
+from bugmatrix.execution.results import job_for, results_of
 from bugmatrix.record.model import Record
-from bugmatrix.report.results import difference
-from bugmatrix.report.text import plain
-from bugmatrix.run.outcome_cache import recall
-from bugmatrix.run.runner import Runner
+from bugmatrix.record.store import read_record
+from bugmatrix.render.terminal.results import difference
+from bugmatrix.render.text import plain
+from bugmatrix.runner.outcome_cache import get_cached
+from bugmatrix.runner.runner import Runner
 from bugmatrix.verdict.outcome import Untried
 
 _RUNNER = pytest.StashKey[Runner]()
@@ -39,8 +39,8 @@ class CaseFile(pytest.File):
             ).cells
             cells = [cell for cell in cells if not ruled_out(cell)] or cells
             check_releases(cells, Overrides())
-        except* BadInput as errors:
-            raise self.CollectError(plain("\n".join(map(str, errors.exceptions)))) from None
+        except BadInput as error:
+            raise self.CollectError(plain(str(error))) from None
         if not self.config.pluginmanager.has_plugin(__name__):
             self.config.pluginmanager.register(_Hooks(), __name__)
         for cell in cells:
@@ -82,7 +82,7 @@ class CellItem(pytest.Item):
     def runtest(self) -> None:
         cell, job = self.cell, job_for(self.cell, self._record)
         # The others are the evidence for `fixed`, where the record doesn't have it.
-        cached = {each.id: seen for each in self._siblings if (seen := recall(each))}
+        cached = {each.id: seen for each in self._siblings if (seen := get_cached(each))}
         seen = None if self.config.getoption("bugmatrix_fresh") else cached.get(cell.id)
         if seen and not seen.has_runs(2) and job.is_contradicted_by(seen.outcomes):
             job, seen = replace(job, to_confirm=seen), None
@@ -100,7 +100,7 @@ class CellItem(pytest.Item):
 
     def _runner(self) -> Runner:
         if _RUNNER not in self.config.stash:
-            self.config.stash[_RUNNER] = runner = Runner(cache.new_log())
+            self.config.stash[_RUNNER] = runner = Runner()
             self.config.add_cleanup(runner.close)
         return self.config.stash[_RUNNER]
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from packaging.version import Version
 
 from bugmatrix.case.model import Case, Pins
-from bugmatrix.verdict.history import Point, parsed
+from bugmatrix.history.order import Point, parsed
 from bugmatrix.verdict.judge import holds_for
 from bugmatrix.verdict.outcome import Device, Outcome, Verdict
 

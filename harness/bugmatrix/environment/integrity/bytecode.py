@@ -1,0 +1,73 @@
+"""Bytecode that one environment has compiled, linked into all that have the same source file."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from bugmatrix import cache
+from bugmatrix.environment.integrity.verified_mark import is_stamped, stamp
+
+_ROOM = 10**7  # With less free, Python may have written a part of a file and not said so.
+
+
+def _store(tag: str) -> str:
+    return f"{cache.root()}/bytecode/{tag}"
+
+
+def _key(source: os.stat_result) -> str:
+    return f"{source.st_ino}-{source.st_mtime_ns}-{source.st_size}"
+
+
+def lend(sources: Iterable[str], python: str) -> None:
+    """Give a new environment the bytecode that there is for its files."""
+    tag = "cpython-" + "".join(python.split(".")[:2])
+    store = _store(tag)
+    with contextlib.suppress(OSError):
+        stored = set(os.listdir(store))
+        for source in sources:
+            if (key := _key(os.stat(source))) in stored and is_stamped(os.stat(f"{store}/{key}")):
+                folder, name = os.path.split(source.removesuffix(".py"))
+                os.makedirs(f"{folder}/__pycache__", exist_ok=True)
+                with contextlib.suppress(FileExistsError):
+                    os.link(f"{store}/{key}", f"{folder}/__pycache__/{name}.{tag}.pyc")
+
+
+def keep(compiled: list[str]) -> None:
+    """Stamp and share what a run has compiled in an environment that it left as it was."""
+    if compiled and shutil.disk_usage(cache.root()).free < _ROOM:
+        discard(compiled)
+        return
+    for path in compiled:
+        with contextlib.suppress(OSError, ValueError):
+            stamp(path, os.stat(path))
+            folder, name = os.path.split(path)
+            module, tag = name.removesuffix(".pyc").split(".")
+            source = os.stat(f"{os.path.dirname(folder)}/{module}.py")
+            if is_stamped(os.stat(path)):  # Some file systems keep only whole seconds.
+                os.makedirs(_store(tag), exist_ok=True)
+                _share(path, f"{_store(tag)}/{_key(source)}")
+
+
+def _share(own: str, stored: str) -> None:
+    try:
+        os.link(own, stored)
+    except FileExistsError:  # Another environment has compiled it meanwhile.
+        old, new = (own, stored) if is_stamped(os.stat(stored)) else (stored, own)
+        if not os.path.samefile(old, new):
+            os.link(new, draft := f"{old}.draft")
+            os.replace(draft, old)
+
+
+def discard(compiled: Iterable[str]) -> None:
+    for path in compiled:
+        with contextlib.suppress(OSError):
+            os.unlink(path)
+
+
+def remove_unused() -> None:
+    for path in Path(_store("")).glob("*/*"):
+        with contextlib.suppress(OSError):
+            if path.stat().st_nlink == 1:
+                path.unlink()

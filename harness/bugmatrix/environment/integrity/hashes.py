@@ -1,0 +1,113 @@
+"""Comparing the files of a new environment with their packages' own lists of hashes.
+
+An installer checks an archive when it downloads it, and from then on links its unpacked files.
+Whoever has written into one of those links has changed what every later install gets.
+"""
+
+import base64
+import contextlib
+import csv
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from bugmatrix import cache
+from bugmatrix.environment.integrity.verified_mark import is_stamped, stamp
+
+
+class Listed(NamedTuple):
+    package: str
+    path: str
+    sha256: bytes | None
+    may_differ: bool = False  # It is still stamped if it agrees, as another package may have it.
+
+
+def install_vetted(
+    install: Callable[[], Iterator[Listed]], forget: Callable[[list[str]], None]
+) -> None:
+    """A package that fails is downloaded again. If it still fails, its own list is wrong."""
+    fresh: set[str] = set()
+    while damaged := [file for file in install() if not _passes(file, file.package in fresh)]:
+        _unlink_downloads(damaged)
+        packages = {file.package for file in damaged}
+        forget(sorted(packages))
+        fresh |= packages
+
+
+def _passes(file: Listed, is_fresh: bool) -> bool:
+    try:
+        status = os.stat(file.path)
+        if is_stamped(status):
+            return True
+        if not is_fresh and not (_hash(file.path) == file.sha256 or _is_own(file, status)):
+            return file.may_differ
+    except FileNotFoundError:
+        return is_fresh or file.may_differ or file.sha256 is None
+    with contextlib.suppress(PermissionError):  # It is another user's, and will be hashed again.
+        stamp(file.path, status)
+    return True
+
+
+def _is_own(file: Listed, status: os.stat_result) -> bool:
+    """The installer has just written it, for this environment alone."""
+    return file.sha256 is None and status.st_nlink == 1
+
+
+def _hash(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _unlink_downloads(damaged: list[Listed]) -> None:
+    """By every name, since uv stores equal files of different packages once."""
+    inodes = {os.stat(file.path).st_ino for file in damaged if os.path.exists(file.path)}
+    for folder, _, names in os.walk(cache.root() / "downloads"):
+        for path in (os.path.join(folder, name) for name in names):
+            with contextlib.suppress(FileNotFoundError):
+                if os.lstat(path).st_ino in inodes:
+                    os.unlink(path)
+
+
+def of_wheels(venv: Path) -> Iterator[Listed]:
+    for record in venv.glob("lib/python*/site-packages/*.dist-info/RECORD"):
+        package, site = record.parent.name.partition("-")[0], str(record.parents[1])
+        with record.open(newline="", encoding="utf-8", errors="surrogateescape") as file:
+            for path, listed, *_ in (row for row in csv.reader(file) if len(row) > 1):
+                # Some wheels had their metadata edited after it was listed, as tensorflow 1.15's.
+                is_metadata = path.startswith(f"{record.parent.name}/")
+                yield Listed(package, f"{site}/{path}", _decoded(listed), may_differ=is_metadata)
+
+
+def _decoded(listed: str) -> bytes | None:
+    algorithm, _, text = listed.partition("=")
+    with contextlib.suppress(ValueError):
+        return base64.urlsafe_b64decode(text + "==") if algorithm == "sha256" else None
+    return None
+
+
+class _File(msgspec.Struct):
+    path: str = msgspec.field(name="_path")
+    path_type: str
+    sha256: str | None = None
+    sha256_in_prefix: str | None = None  # where the installer has written the prefix into it
+
+
+class _Files(msgspec.Struct):
+    paths: list[_File] = []
+
+
+class _Installed(msgspec.Struct):
+    paths_data: _Files
+
+
+def of_conda(prefix: Path) -> Iterator[Listed]:
+    for record in prefix.glob("conda-meta/*.json"):
+        for file in msgspec.json.decode(record.read_bytes(), type=_Installed).paths_data.paths:
+            listed = file.sha256_in_prefix or file.sha256
+            if file.path_type == "hardlink":
+                sha256 = bytes.fromhex(listed) if listed else None
+                yield Listed(record.stem, f"{prefix}/{file.path}", sha256)

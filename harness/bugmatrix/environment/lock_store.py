@@ -1,0 +1,110 @@
+"""Where locks are kept: committed with a project, or in the cache until they are."""
+
+import contextlib
+import datetime
+from pathlib import Path
+
+from bugmatrix import cache, project
+from bugmatrix.environment.accelerators import accelerators, check_pins
+from bugmatrix.environment.fit import misfit
+from bugmatrix.environment.lock import Lock, read_lock, write_lock
+from bugmatrix.environment.resolution import undated
+from bugmatrix.environment.resolution.device_packages import add_device_packages
+from bugmatrix.environment.resolution.resolve import resolve
+from bugmatrix.environment.rules import rules
+from bugmatrix.environment.spec import PLATFORM, Spec
+from bugmatrix.environment.tools import archive
+from bugmatrix.environment.tools.conda import channel
+from bugmatrix.environment.tools.index import index_url
+from bugmatrix.errors import BadInput, Unavailable
+from bugmatrix.storage import digest, locked
+
+# Part of each cached lock's key. Raise it when locks that were resolved before can't be trusted.
+_RESOLVER = 2
+
+
+def committed_path(spec: Spec, root: Path, platform: str = PLATFORM) -> Path:
+    return root / "environments" / "locks" / platform / f"{spec.name}.json"
+
+
+def committed_lock(spec: Spec, root: Path, platform: str = PLATFORM) -> Lock | None:
+    paths = (committed_path(spec, folder, platform) for folder in (root, project.BUNDLED))
+    return next((_read_fitting(spec, path) for path in paths if path.is_file()), None)
+
+
+def _read_fitting(spec: Spec, path: Path) -> Lock:
+    lock = read_lock(path)
+    if wrong := misfit(spec, lock):
+        hint = "Restore it from version control, or delete it to resolve the environment again."
+        raise BadInput(f"is not a lock of {spec}: {wrong}", hint, path)
+    return lock
+
+
+def known_lock(spec: Spec, root: Path) -> Lock | None:
+    """The lock of an environment, if it can be had with no network."""
+    if spec.is_local:
+        return None
+    if lock := committed_lock(spec, root):
+        return lock
+    with contextlib.suppress(BadInput):  # A damaged file of the cache is as good as none.
+        return _read_fitting(spec, _cached_path(spec))
+    return None
+
+
+def obtain_lock(spec: Spec, root: Path) -> Lock:
+    if spec.is_local:
+        return new_lock(spec, root)
+    with locked(cache.mutex(f"resolve-{digest(spec.name)}")):
+        if lock := known_lock(spec, root):
+            return lock
+        lock = new_lock(spec, root)
+        cache_lock(spec, lock)
+        return lock
+
+
+def new_lock(spec: Spec, root: Path) -> Lock:
+    check_pins(spec)
+    lock = add_device_packages(spec, obtain_lock(spec.plain, root)) if spec.kit else resolve(spec)
+    if wrong := misfit(spec, lock):
+        raise Unavailable(f"the solution for {spec} doesn't fit: {wrong}", impossible=True)
+    return lock
+
+
+def cache_lock(spec: Spec, lock: Lock) -> None:
+    """Keep a lock in the cache. One that a shard or a worker made is checked here."""
+    if wrong := misfit(spec, lock):
+        hint = "Run that shard or worker again, on this commit and with an empty cache."
+        raise BadInput(f"the lock that came with {spec} is not its own: {wrong}", hint)
+    if lock.undated and not undated.is_allowed():
+        hint = f"Set {undated.VARIABLE}=1 here too, to see its results. They can't be recorded."
+        raise BadInput(f"{spec} was resolved on an index with no upload times", hint)
+    write_lock(_cached_path(spec), lock)
+
+
+def check_committable(spec: Spec, lock: Lock) -> None:
+    """Refuse a lock that may have today's packages, and so any record that would rest on it."""
+    if lock.undated:
+        raise BadInput(
+            f"{spec} can't be recorded or locked: its index gave no upload times",
+            f"Unset {undated.VARIABLE}, and use an index that gives them, as PyPI does.",
+        )
+
+
+def commit_lock(spec: Spec, root: Path, lock: Lock) -> bool:
+    """Save a lock with its project, and say whether that changed anything."""
+    check_committable(spec, lock)
+    path = committed_path(spec, root)
+    if path.is_file() and read_lock(path) == lock:
+        return False
+    write_lock(path, lock)
+    return True
+
+
+def _cached_path(spec: Spec) -> Path:
+    # With no package pinned, the era is today, and what holds for it may not hold tomorrow.
+    now = datetime.datetime.now(datetime.UTC)
+    is_past = spec.cutoff <= now if spec.cutoff else spec.pins.keys() - {"python"}
+    day = None if is_past else now.date()
+    sources = [index_url(), channel(), archive.address(), undated.is_allowed()]
+    key = digest([_RESOLVER, spec.name, PLATFORM, rules(), accelerators().kit, sources, day])
+    return cache.root() / "locks" / f"{key}.json"

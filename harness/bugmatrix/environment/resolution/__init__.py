@@ -1,0 +1,1 @@
+"""Choosing the versions of an environment: a spec in, a lock out."""

@@ -1,0 +1,166 @@
+"""What `environments/` knows about releases, where their own metadata is wrong or silent."""
+
+import datetime
+import functools
+import re
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from bugmatrix import cache, project
+from bugmatrix.case.imports import usual_build
+from bugmatrix.case.model import Pins
+from bugmatrix.environment.spec import Spec
+from bugmatrix.errors import BadInput
+
+T = TypeVar("T")
+FOLDER = project.BUNDLED / "environments"
+
+
+class Data(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Python(Data, frozen=True):
+    version: str
+    wheels_since: datetime.date
+    preferred_since: datetime.date | None = None
+
+
+class Repair(Data, frozen=True):
+    reason: str
+    when: tuple[str, ...] = ()
+    add: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    constrain: tuple[str, ...] = ()
+    undated: tuple[str, ...] = ()
+    not_before: datetime.date | None = None
+    days_late: dict[str, int] = {}
+    only_binary: tuple[str, ...] = ()
+    wait_for: tuple[str, ...] = ()
+    stand_in: tuple[str, ...] = ()
+
+    def applies(self, versions: Pins) -> bool:
+        return all(meets(versions, requirement) for requirement in self.when)
+
+    def filled(self, versions: Pins) -> "Repair":
+        """The repair with each `{name}` replaced by that package's series, like 2.16."""
+
+        def series(found: re.Match[str]) -> str:
+            version = Version(versions[found[1]])
+            return f"{version.major}.{version.minor}"
+
+        def fill(texts: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(re.sub(r"\{([\w-]+)\}", series, text) for text in texts)
+
+        return replace(
+            self, add=fill(self.add), constrain=fill(self.constrain), wait_for=fill(self.wait_for)
+        )
+
+
+def meets(versions: Pins, requirement: str) -> bool:
+    wanted = Requirement(requirement)
+    return wanted.name in versions and wanted.specifier.contains(versions[wanted.name], True)
+
+
+class CondaBuild(Data, frozen=True):
+    version: str
+    pythons: tuple[str, ...]
+    requires: tuple[str, ...]
+
+
+class Adapter(Data, frozen=True):
+    reason: str
+    file: str
+    leader: str
+    companion: str
+
+
+class Pair(Data, frozen=True):
+    """A package that needs a companion of a fitting version, and didn't always say so."""
+
+    leader: str
+    companion: str
+    declared_since: str
+    withdrawn: tuple[str, ...]
+    minimum: dict[str, str]
+    unadapted_since: str
+    conda: tuple[CondaBuild, ...]
+    adapters: tuple[Adapter, ...] = ()
+
+    def adapter(self, leader: str, companion: str) -> Adapter | None:
+        for adapter in self.adapters:
+            if adapter.companion == companion and leader in SpecifierSet(adapter.leader):
+                return adapter
+        return None
+
+    def was_withdrawn(self, name: str, version: str) -> bool:
+        return name == self.companion and any(version in SpecifierSet(s) for s in self.withdrawn)
+
+    def least(self, leader: str) -> str | None:
+        steps = [step for step in self.minimum if Version(step) <= Version(leader)]
+        return self.minimum[max(steps, key=Version)] if steps else None
+
+    def fits(self, leader: str, companion: str) -> bool:
+        if Version(leader) < Version(self.unadapted_since):
+            # Here nothing says which is too new, so without an adapter only the least is safe.
+            return self.least(leader) == companion or self.adapter(leader, companion) is not None
+        return Version(self.least(leader) or "0") <= Version(companion) <= Version(leader)
+
+
+class Rules(Data, frozen=True):
+    pythons: tuple[Python, ...]
+    repairs: tuple[Repair, ...]
+    pair: Pair
+
+    def repairs_for(self, versions: Pins) -> tuple[Repair, ...]:
+        """The repairs that these versions call for. Any build of a package counts as it."""
+        versions = {usual_build(name): version for name, version in versions.items()} | versions
+        return tuple(each.filled(versions) for each in self.repairs if each.applies(versions))
+
+
+class _Pythons(Data, frozen=True):
+    python: tuple[Python, ...]
+
+
+class _Repairs(Data, frozen=True):
+    repair: tuple[Repair, ...]
+
+
+class _Default(Data, frozen=True):
+    environments: tuple[tuple[str, ...], ...]
+
+
+@functools.cache
+def rules() -> Rules:
+    return Rules(
+        read_data(FOLDER / "pythons.toml", _Pythons).python,
+        read_data(FOLDER / "repairs.toml", _Repairs).repair,
+        read_data(FOLDER / "jaxlib.toml", Pair),
+    )
+
+
+@cache.per_call
+def default_set(root: Path) -> frozenset[str] | None:
+    """The names of a project's default environments, or None where it has chosen none."""
+    path = root / "environments" / "default.toml"
+    if not path.is_file():
+        return None
+    try:
+        return frozenset(Spec.of(item, {}).name for item in read_data(path, _Default).environments)
+    except InvalidRequirement as error:
+        hint = 'Write each environment like ["jax==0.4.30", "flax"].'
+        raise BadInput(str(error).partition("\n")[0], hint, path) from None
+
+
+def read_data(path: Path, kind: type[T]) -> T:
+    try:
+        return msgspec.toml.decode(path.read_bytes(), type=kind)
+    except (msgspec.DecodeError, UnicodeError, OSError) as error:
+        raise BadInput(str(error), "docs/environments.md gives the format.", path) from None

@@ -1,0 +1,1 @@
+"""The programs and services that environments come from."""

@@ -1,0 +1,112 @@
+"""Every call to git. They only read: the work tree, the index and the refs stay as they are."""
+
+import datetime
+import io
+import os
+import tarfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import Struct
+
+from bugmatrix import subprocesses
+from bugmatrix.errors import BadInput, Unavailable
+
+
+class Snapshot(Struct, frozen=True):
+    """A package as one commit has it."""
+
+    repository: str
+    commit: str
+    modules: tuple[str, ...]  # the paths of its top-level folders and files
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    parents: tuple[str, ...]
+    date: str
+    subject: str
+
+
+class Repository:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @classmethod
+    def open(cls, path: Path) -> "Repository":
+        try:
+            repository = cls(Path(cls(path)._text("rev-parse", "--absolute-git-dir")))
+            repository.commit("HEAD")
+        except Unavailable as error:
+            hint = "Give the folder of a clone, with its history."
+            raise BadInput(f"can't be read as a git repository: {error}", hint, path) from None
+        return repository
+
+    @property
+    def is_shallow(self) -> bool:
+        return self._text("rev-parse", "--is-shallow-repository") == "true"
+
+    def tags(self) -> list[str]:
+        return self._text("for-each-ref", "--format=%(refname:strip=2)", "refs/tags").split("\n")
+
+    def commit(self, revision: str) -> Commit:
+        return self._log("--no-walk", "--end-of-options", f"{revision}^{{commit}}", "--")[0]
+
+    def last_before(self, date: datetime.datetime) -> Commit | None:
+        found = self._log("-1", "--first-parent", f"--before={date.isoformat()}", "HEAD", "--")
+        return found[0] if found else None
+
+    def line(self, old: Commit | None, new: Commit, paths: Sequence[str]) -> list[Commit]:
+        """The commits that change some paths, on the main line to `new` and not in `old`.
+
+        Oldest first, and led by the commit that they start from.
+        """
+        excluded = [f"^{old.id}"] if old else []
+        commits = self._log("--first-parent", "--reverse", new.id, *excluded, "--", *paths)
+        start = commits[0].parents[:1] if commits else ()
+        return [*map(self.commit, start), *commits]
+
+    def is_ancestor(self, one: Commit, other: Commit) -> bool:
+        return not self._log("-1", one.id, f"^{other.id}", "--")
+
+    def files(self, commit: Commit) -> list[str]:
+        return self._text("ls-tree", "-r", "-z", "--name-only", commit.id).split("\0")
+
+    def export(self, snapshot: Snapshot, folder: Path) -> None:
+        folder.mkdir(parents=True)
+        for module in snapshot.modules:
+            parent, _, name = module.rpartition("/")
+            archive = self._git("archive", "--format=tar", f"{snapshot.commit}:{parent}", name)
+            try:
+                with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+                    files.extractall(folder, filter="tar")
+            except tarfile.TarError as error:
+                raise Unavailable(f"{module} can't be unpacked: {error}") from None
+            # The installed release would be imported in its place.
+            if (folder / name).is_dir() and not (folder / name / "__init__.py").is_file():
+                raise Unavailable(f"{module} has no __init__.py in this commit")
+
+    def _log(self, *arguments: str) -> list[Commit]:
+        options = ["--no-show-signature", "--no-follow", "-z", "--format=%H%n%P%n%cs%n%s"]
+        entries = self._text("log", *options, *arguments).split("\0")
+        fields = [entry.split("\n", 3) for entry in entries if entry]
+        return [Commit(id, tuple(parents.split()), *rest) for id, parents, *rest in fields]
+
+    def _text(self, *arguments: str) -> str:
+        return self._git(*arguments).decode(errors="replace").removesuffix("\n")
+
+    def _git(self, *arguments: str) -> bytes:
+        # In a hook these would name another repository than the one that was asked for.
+        elsewhere = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+        variables = {name: value for name, value in os.environ.items() if name not in elsewhere}
+        command = ["git", "--literal-pathspecs", "-C", str(self.path), *arguments]
+        try:
+            done = subprocesses.finish(command, env=variables)
+        except FileNotFoundError:
+            raise Unavailable("git is not installed") from None
+        if done.returncode:
+            said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise Unavailable(said.removeprefix("fatal: ") or "git was stopped")
+        return done.stdout

@@ -1,0 +1,65 @@
+"""Which job a worker takes next. Pure."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from bugmatrix.cells import Cell
+from bugmatrix.runner.runner import Job
+
+
+@dataclass(eq=False)
+class Batch:
+    """The jobs of one environment, which share its imports."""
+
+    device: str | None  # the backend, if they need its device
+    jobs: deque[tuple[int, Job]] = field(default_factory=deque)
+    workers: int = 0
+
+
+class Scheduler:
+    """`units` is how many jobs each backend that has a device can run at once."""
+
+    def __init__(self, jobs: Iterable[Job], workers: int, units: Mapping[str, int]) -> None:
+        batches: dict[object, Batch] = {}
+        for number, job in enumerate(jobs):
+            cell = job.cell
+            device = cell.backend if cell.needs_device else None
+            key = (cell.spec.name, cell.root, cell.snapshot, device)
+            batches.setdefault(key, Batch(device)).jobs.append((number, job))
+        self._batches = list(batches.values())
+        self._workers, self._units = workers, units
+        self._held: dict[int, tuple[Batch, bool]] = {}  # by worker; and whether it came to help
+
+    def take(self, worker: int) -> tuple[int, Job] | None:
+        """A worker keeps to its batch, then begins another, and last helps with the longest."""
+        batch, helps = self._held.pop(worker, (None, False))
+        if batch:
+            batch.workers -= 1
+        if not (batch and batch.jobs):
+            self._batches = [each for each in self._batches if each.jobs]
+            free = self._free()
+            batch = next((each for each in free if not each.workers), None)
+            batch = batch or max(free, key=lambda b: len(b.jobs) / b.workers, default=None)
+            helps = bool(batch and batch.workers)
+        if batch is None:
+            return None
+        batch.workers += 1
+        self._held[worker] = (batch, helps)
+        # Jobs are sorted by their imports, so from the other end a helper shares the fewest.
+        return batch.jobs.pop() if helps else batch.jobs.popleft()
+
+    def upcoming(self) -> Cell | None:
+        """One of the first batch that nobody has begun."""
+        return next((b.jobs[0][1].cell for b in self._batches if b.jobs and not b.workers), None)
+
+    def _free(self) -> list[Batch]:
+        """No worker waits for a device, and one is left for the CPU while that has work."""
+        busy = Counter(batch.device for batch, _ in self._held.values() if batch.device)
+        has_cpu_work = any(batch.device is None for batch in self._batches)
+        is_full = has_cpu_work and busy.total() >= max(1, self._workers - 1)
+        return [
+            batch
+            for batch in self._batches
+            if not batch.device or (not is_full and busy[batch.device] < self._units[batch.device])
+        ]

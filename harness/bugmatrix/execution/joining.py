@@ -1,0 +1,94 @@
+"""From the shares of some shards to one run, as if one machine had made it."""
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from bugmatrix import project
+from bugmatrix.case.load import load_case
+from bugmatrix.case.model import Case
+from bugmatrix.cells import Cell
+from bugmatrix.environment.lock import Lock
+from bugmatrix.environment.lock_store import cache_lock, committed_lock
+from bugmatrix.environment.spec import Spec
+from bugmatrix.errors import BadInput, shown
+from bugmatrix.execution.plan import Plan
+from bugmatrix.execution.results import Observed
+from bugmatrix.execution.saving import Stamps
+from bugmatrix.execution.shards import Item, ShardResult, environment_of
+from bugmatrix.verdict.outcome import Measurement, Untried
+
+_SAME_COMMIT = "Merge in a checkout of the commit that the shards ran."
+
+
+def join(shares: Mapping[Path, ShardResult]) -> tuple[Plan, Observed, Stamps]:
+    """Every cell that any of them planned, each once. One that none has run is untried."""
+    plan, observed = Plan(), dict[str, Measurement | Untried]()
+    cells: dict[object, Cell] = {}
+    unanswered: dict[str, Untried] = {}
+    asked_for: set[str] = set()
+    needed: set[str] = set()
+    stamps: dict[str, set[str]] = {}
+    find = functools.cache(_case)
+    for file, share in shares.items():
+        for item in share.items:
+            cell = Cell(find(file, item.path, item.hash, item.limit), item.spec, item.backend)
+            key = (cell.case.file, item.backend, environment_of(item.spec), _origin(item.spec))
+            cell = cells.setdefault(key, replace(cell, candidate_pins=item.candidate_pins))
+            missing = f"no result of shard {item.owner}/{share.count} has it"
+            unanswered.setdefault(cell.id, Untried(missing))
+            asked_for |= set() if item.optional else {cell.id}
+            needed |= set() if item.spare else {cell.id}
+            if item.measurement and item.stamp is not None:
+                stamps.setdefault(cell.id, set()).add(item.stamp)
+            if seen := item.measurement or item.untried:
+                _adopt_lock(file, cell, item, share.locks.get(item.spec.name))
+                observed[cell.id] = _together(file, cell, observed.get(cell.id), seen)
+    plan.cells = list(cells.values())
+    plan.optional = unanswered.keys() - asked_for
+    plan.spare = unanswered.keys() - needed
+    plan.cases = list({cell.case.file: cell.case for cell in plan.cells}.values())
+    return plan, unanswered | observed, stamps
+
+
+def _origin(spec: Spec) -> object:
+    return tuple(spec.wheels), bool(spec.interpreter), spec.as_of
+
+
+def _case(file: Path, path: str, hashed: str, limit: float | None) -> Case:
+    places = [root / path for root in (project.current(), project.BUNDLED, Path.cwd())]
+    found = next((place for place in places if place.is_file()), None)
+    if found is None:
+        raise BadInput(f"has results of {path}, which is not here", _SAME_COMMIT, file)
+    case = load_case(found.resolve())
+    if case.hash != hashed or limit not in (None, case.time_limit):
+        raise BadInput(f"{shown(case.path)} has changed since this shard ran", _SAME_COMMIT, file)
+    return case
+
+
+def _adopt_lock(file: Path, cell: Cell, item: Item, lock: Lock | None) -> None:
+    """Into the cache, from where `--record` takes it."""
+    if lock is None or item.measurement is None:
+        return
+    if (committed := committed_lock(cell.spec, cell.root)) is None:
+        cache_lock(cell.spec, lock)
+    elif committed.digest != lock.digest:
+        raise BadInput(
+            f"the lock of {cell.spec} has changed since this shard ran", _SAME_COMMIT, file
+        )
+
+
+def _together(
+    file: Path, cell: Cell, old: Measurement | Untried | None, new: Measurement | Untried
+) -> Measurement | Untried:
+    """A shard that was run again has repeated its cells."""
+    if not isinstance(old, Measurement) or old == new:
+        return new
+    if isinstance(new, Untried):
+        return old
+    if old.lock != new.lock:
+        hint = "Leave one of the two out."
+        raise BadInput(f"ran {cell} in another environment than an earlier file did", hint, file)
+    return replace(new, outcomes=old.outcomes + new.outcomes)

@@ -1,0 +1,178 @@
+"""Which cells a run takes on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from bugmatrix import backends, project
+from bugmatrix.case.model import Case
+from bugmatrix.cells import Cell, Overrides, cells_of, combinations, named_packages, spec_of
+from bugmatrix.environment.accelerators import check_pins
+from bugmatrix.environment.lock_store import known_lock
+from bugmatrix.environment.releases import releases
+from bugmatrix.environment.rules import default_set, rules
+from bugmatrix.environment.spec import PLATFORM
+from bugmatrix.environment.tools import conda
+from bugmatrix.errors import BadInput, BadInputs, Unavailable, suggest
+from bugmatrix.execution.candidates import newest_row
+from bugmatrix.record.model import Record
+from bugmatrix.verdict.outcome import Measurement, Untried
+
+_FROM_IMPORTS = "It was read from an import; `dependencies` in a header can name another package."
+
+
+@dataclass
+class Plan:
+    cells: list[Cell] = field(default_factory=list)
+    left_out: int = 0  # for being outside the default set
+    skipped: list[tuple[Case, str]] = field(default_factory=list)  # with the reason
+    absent: dict[str, str] = field(default_factory=dict)  # the backends left out, with the reason
+    optional: set[str] = field(default_factory=set)  # asked for only if they can exist here
+    elsewhere: int = 0  # the cells of other shards
+    spare: set[str] = field(default_factory=set)  # left out if their backend's packages are refused
+    cases: list[Case] = field(default_factory=list)  # with those that have no cell in it
+
+    def does_without(self, cell: Cell, seen: Measurement | Untried | None) -> bool:
+        """Say whether a cell is left out, since the index refused a backend that nobody named."""
+        return isinstance(seen, Untried) and bool(seen.refused) and cell.id in self.spare
+
+
+def make_plan(
+    records: Sequence[tuple[Case, Record]],
+    *,
+    named: bool,
+    everything: bool,
+    chosen_backends: Sequence[str],
+    overrides: Overrides,
+    absent: dict[str, str],
+) -> Plan:
+    overridden = bool(
+        overrides.pins or overrides.interpreter or overrides.as_of or overrides.no_matrix
+    )
+    is_plain = not (named or everything or overrides.pins)
+    plan = Plan(absent={} if chosen_backends else absent)
+    offered = chosen_backends or [name for name in backends.ALL if name not in absent]
+    if not named:
+        records = _concerned(records, overrides.pins.keys() - {"python"})
+    plan.cases = [case for case, _ in records]
+    for case, record in records:
+        wanted = [name for name in offered if name in case.backends]
+        if not wanted and named and not chosen_backends:
+            wanted = list(case.backends)  # To be told, and by the exit status, that it can't run.
+        if not wanted:
+            plan.skipped.append((case, str(case.unfit_for(offered[0]))))
+        for backend in wanted:
+            cells = cells_of(case, backend, overrides)
+            if overrides.candidate_pins and not (named or everything) and len(cells) > 1:
+                pins = newest_row(combinations(case), overrides.candidate_pins)
+                newest = spec_of(case, pins, backend, overrides)
+                cells = [cell for cell in cells if cell.spec == newest] or cells[-1:]
+            kept = cells if named or everything or overridden else _quick(cells, record)
+            plan.cells += kept
+            plan.left_out += len(cells) - len(kept)
+            is_extra = not chosen_backends and backend != wanted[0]
+            if (is_plain or is_extra) and backend not in absent:
+                plan.optional |= {cell.id for cell in kept}
+    plan.spare = set() if chosen_backends else {cell.id for cell in plan.cells}
+    return plan
+
+
+def ruled_out(cell: Cell) -> Untried | None:
+    """Why the pins of a cell can't have its backend, if that is known with no index asked."""
+    try:
+        if cell.spec.kit and not known_lock(cell.spec, cell.root):
+            check_pins(cell.spec)
+    except Unavailable as error:
+        return Untried(str(error), impossible=True)
+    return None
+
+
+def _concerned(
+    records: Sequence[tuple[Case, Record]], packages: set[str]
+) -> Sequence[tuple[Case, Record]]:
+    """`--with flax==X` asks about the cases of flax. `--with scipy==X` may concern any."""
+    return [
+        (case, record)
+        for case, record in records
+        if packages & {*named_packages(case)[:1], *(Requirement(r).name for r in case.dependencies)}
+    ] or records
+
+
+def _quick(cells: list[Cell], record: Record) -> list[Cell]:
+    """Return the cells in the default set, and those that have no fresh record."""
+    case, root, backend = cells[0].case, cells[0].root, cells[0].backend
+    if (default := default_set(root)) is None:
+        return cells
+    locked = [entry for entry in record.cells if entry.source == "lock"]
+    own = [entry for entry in locked if (entry.platform, entry.backend) == (PLATFORM, backend)]
+    # The corpus is recorded on one platform, with no device. Elsewhere, its first run would
+    # otherwise build every environment that any case names.
+    is_foreign = root == project.BUNDLED and not own
+    fresh = {frozenset(e.pins.items()) for e in (locked if is_foreign else own) if e.is_fresh(case)}
+    return [
+        cell
+        for cell in cells
+        if cell.spec.plain.name in default
+        or not (frozenset(cell.spec.pins.items()) in fresh or ruled_out(cell))
+    ]
+
+
+def check_releases(cells: Sequence[Cell], overrides: Overrides) -> None:
+    """Refuse what was never released, before anything is installed. A lock is proof enough."""
+    errors: dict[str, BadInput] = {}
+    for cell in cells:
+        if cell.spec.interpreter or known_lock(cell.spec.plain, cell.root):
+            continue
+        for name in cell.spec.names:
+            version = cell.spec.pins.get(name)
+            if name in cell.spec.wheels or not (wrong := check_release(name, version)):
+                continue
+            if name in overrides.pins:
+                error = BadInput(f"--with {name}=={version}: {wrong[0]}", wrong[1])
+            else:
+                lines = cell.case.pin_lines
+                line = lines.get(f"{name}=={version}", lines.get(name))
+                hint = wrong[1] if cell.case.has_header else f"{wrong[1]} {_FROM_IMPORTS}"
+                error = BadInput(wrong[0], hint, cell.case.path, line)
+            errors.setdefault(wrong[0] + cell.case.file * (name not in overrides.pins), error)
+    if errors:
+        raise BadInputs(list(errors.values()))
+
+
+def check_release(name: str, version: str | None) -> tuple[str, str] | None:
+    """The cause and the mend. With the index out of reach, the cell itself will say so."""
+    try:
+        if name == "python":
+            return _python_fault(version) if version else None
+        known = list(releases(name))
+    except Unavailable:
+        return None
+    if not known:
+        usual = ["jax", "jaxlib", "flax", "trax", "tensorflow", "numpy", "python"]
+        hint = suggest(name, set(usual) - {name}, "Use its name on the package index.")
+        return f"the index has no package `{name}`", hint
+    pair = rules().pair
+    if version is None or Version(version) in known or pair.was_withdrawn(name, version):
+        return None
+    return f"{name} {version} was never released", _nearest(Version(version), known)
+
+
+def _python_fault(version: str) -> tuple[str, str] | None:
+    listed = [Version(python.version) for python in rules().pythons]
+    wanted = Version(version)
+    if wanted < listed[0] or len(wanted.release) not in (2, 3):
+        return f"Python {version} can't be used", f'Name one from "{listed[0]}" on, like "3.11".'
+    if wanted in listed and len(wanted.release) == 2:
+        return None
+    known = conda.pythons()
+    if any(each.release[: len(wanted.release)] == wanted.release for each in known):
+        return None
+    return f"conda-forge has no Python {version}", _nearest(wanted, known)
+
+
+def _nearest(wanted: Version, known: list[Version]) -> str:
+    finals = [each for each in known if not each.is_prerelease] or known
+    around = [v for v in finals if v < wanted][-1:] + [v for v in finals if v > wanted][:1]
+    return f"The nearest {'are' if len(around) > 1 else 'is'} {' and '.join(map(str, around))}."

@@ -1,0 +1,109 @@
+"""`--record`: results go into the records, and their locks beside them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from bugmatrix import project
+from bugmatrix.case.load import load_case
+from bugmatrix.case.model import Case
+from bugmatrix.cells import Cell
+from bugmatrix.environment.lock_store import commit_lock, committed_path, known_lock
+from bugmatrix.errors import BadInput, explain
+from bugmatrix.execution.results import Result
+from bugmatrix.execution.stale import stale_entries
+from bugmatrix.record.model import Entry, Record
+from bugmatrix.record.store import record_path, update_record
+from bugmatrix.recording.update import Unsaved, stamp, update
+from bugmatrix.storage import real_path, remove_temporary_files
+
+# By the id of each cell, the stamps of its entry when the runs that measured it began.
+Stamps = Mapping[str, Collection[str]]
+
+
+@dataclass
+class Saved:
+    """What became of the results of one case."""
+
+    case: Case
+    has_changed: bool = False
+    unsaved: list[Unsaved] = field(default_factory=list)  # one for each such result
+    pruned: list[Entry] = field(default_factory=list)
+    stale: list[Entry] = field(default_factory=list)  # what the record is left with
+
+
+def check_writable(case: Case) -> None:
+    if project.is_installed(case.path):
+        raise BadInput(
+            f"{case.slug} is a bundled case, and bugmatrix never writes into its installation",
+            "Work in a checkout of bugmatrix, or copy the case into a `cases` folder of your own.",
+        )
+
+
+def tidy(cells: Sequence[Cell]) -> None:
+    """Remove what an earlier run left beside the records and the locks when it was killed."""
+    locks = {committed_path(cell.spec, cell.root).parent for cell in cells}
+    cases = {cell.case.file: cell.case for cell in cells}
+    for folder in locks | {real_path(record_path(case)).parent for case in cases.values()}:
+        remove_temporary_files(folder)
+
+
+def save(
+    case: Case,
+    results: Sequence[Result],
+    began: Record,
+    *,
+    stamps: Stamps | None = None,
+    prune: bool = False,
+) -> Saved:
+    """Add results to the record, but for those that an edit or another run has overtaken.
+
+    `case` and `began` are what the run began with, and `stamps` say otherwise for the cells
+    that were run elsewhere. A cell that was not tried leaves its entry as it is.
+    """
+    tried = [(result.cell, result.entry) for result in results if result.entry]
+    before = {
+        entry.key: (stamps or {}).get(cell.id) or [stamp(began.by_key.get(entry.key))]
+        for cell, entry in tried
+    }
+    unwanted = {entry.key for entry in stale_entries(case, began.cells)} if prune else ()
+    saved = Saved(case)
+
+    def change(record: Record) -> Record:
+        now = _as_it_is_now(case)
+        if now is None:
+            saved.unsaved = [Unsaved.EDITED] * len(tried)
+            return record
+        locks = {entry.key: (cell, known_lock(cell.spec, cell.root)) for cell, entry in tried}
+        current = [
+            entry
+            for _, entry in tried
+            if (lock := locks[entry.key][1]) is None or lock.digest == entry.lock
+        ]
+        done = update(now, record, current, before, unwanted)
+        for cell, lock in (locks[entry.key] for entry in done.saved):
+            if lock:
+                commit_lock(cell.spec, cell.root, lock)
+        saved.unsaved = [*done.unsaved.values(), *[Unsaved.RELOCKED] * (len(tried) - len(current))]
+        saved.case, saved.pruned = now, done.pruned
+        saved.stale = stale_entries(now, done.record.cells)
+        return done.record
+
+    try:
+        saved.has_changed = update_record(case, change)
+    except OSError as error:
+        raise BadInput(
+            f"the record can't be saved: {explain(error)}",
+            "Make room or allow writing, and run again: the outcomes are cached.",
+            record_path(case),
+        ) from None
+    return saved
+
+
+def _as_it_is_now(case: Case) -> Case | None:
+    """Read a case again. None if it has gone, or is in the middle of an edit."""
+    try:
+        now = load_case(case.path, headerless=not case.has_header)
+    except BadInput:
+        return None
+    # A script with no header has its dependencies from the run, and not from its file.
+    return case if now.source == case.source else now

@@ -1,0 +1,63 @@
+"""The plan of `run --every-release`."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from bugmatrix.case.model import Case
+from bugmatrix.cells import Overrides, package_of
+from bugmatrix.environment.releases import releases
+from bugmatrix.environment.resolution.resolve import why_uninstallable
+from bugmatrix.errors import BadInput
+from bugmatrix.execution.plan import Plan, make_plan
+from bugmatrix.record.model import Record
+
+
+def plan_every_release(
+    records: Sequence[tuple[Case, Record]],
+    *,
+    named: bool,
+    everything: bool,
+    chosen_backends: Sequence[str],
+    overrides: Overrides,
+    absent: dict[str, str],
+) -> Plan:
+    """What --with doesn't hold follows each release's era, so that the cases share environments."""
+    swept = [(_on_every_release(case, overrides), record) for case, record in records]
+    plan = make_plan(
+        swept,
+        named=named,
+        everything=True,
+        chosen_backends=chosen_backends,
+        overrides=overrides,
+        absent=absent,
+    )
+    specs = {cell.spec.name: cell.spec for cell in plan.cells}
+    impossible = {name for name, spec in specs.items() if why_uninstallable(spec)}
+    cases = {case.file: case for case, _ in records}
+    plan.cases = [cases[case.file] for case in plan.cases]
+    plan.cells = [
+        replace(cell, case=cases[cell.case.file])
+        for cell in plan.cells
+        if cell.spec.name not in impossible
+    ]
+    # It asks for the releases that can be installed, and that shows for some only on trying.
+    plan.optional = {cell.id for cell in plan.cells if cell.backend not in absent}
+    return plan
+
+
+def _on_every_release(case: Case, overrides: Overrides) -> Case:
+    package = package_of(case)
+    if package is None or package in overrides.pins:
+        hint = "Make the package the first axis of its matrix, and leave it out of --with."
+        raise BadInput("--every-release has no package to go along", hint, case.path)
+    own = [r for r in map(Requirement, case.dependencies) if r.name == package and not r.marker]
+    limits = [each for r in own for each in r.specifier if each.operator != "=="]
+    versions: list[Version] = [
+        version
+        for version, release in releases(package).items()
+        if not (release.yanked or version.is_prerelease) and all(version in each for each in limits)
+    ]
+    return replace(case, matrix=({package: tuple(map(str, versions))},))

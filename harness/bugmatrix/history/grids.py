@@ -1,0 +1,52 @@
+"""The cells of a case as grids of versions. Pure."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bugmatrix.case.model import Pins
+from bugmatrix.cells import named_packages
+from bugmatrix.history.case_history import CaseHistory
+from bugmatrix.history.order import parsed
+from bugmatrix.history.series import NOT_TRIED, Column, ReleaseStatus, state_of
+
+Heading = tuple[str, ...]  # a version for each package across; "" where it is not pinned
+
+
+@dataclass(frozen=True)
+class Table:
+    """One package down, and the combinations of the others across. A list has none across."""
+
+    column: Column
+    down: str
+    across: tuple[str, ...]
+    headings: list[Heading]
+    rows: dict[str, list[ReleaseStatus]]
+
+
+def tables_of(history: CaseHistory) -> Iterator[Table]:
+    for column, entries in history.columns.items():
+        cells = [(entry.pins, state_of(history.case, [entry])) for entry in entries]
+        cells += [(pins, NOT_TRIED) for pins in history.unrecorded[column]]
+        alone: dict[str, list[tuple[Pins, ReleaseStatus]]] = {}
+        for cell in cells:
+            if len(cell[0]) <= 1:
+                alone.setdefault(next(iter(cell[0]), ""), []).append(cell)
+        several = [cell for cell in cells if len(cell[0]) > 1]
+        yield from (_table(history, column, some) for some in [several, *alone.values()] if some)
+
+
+def _table(
+    history: CaseHistory, column: Column, cells: Sequence[tuple[Pins, ReleaseStatus]]
+) -> Table:
+    pinned = dict.fromkeys(name for pins, _ in cells for name in pins)
+    order = dict.fromkeys([history.package, *named_packages(history.case), *pinned])
+    down, *across = [name for name in order if name and name in pinned] or [""]
+    at = {(pins.get(down, ""), tuple(pins.get(n, "") for n in across)): s for pins, s in cells}
+    headings = sorted({heading for _, heading in at}, key=_age)
+    versions = sorted({version for version, _ in at}, key=lambda version: _age([version]))
+    rows = {v: [at.get((v, heading), NOT_TRIED) for heading in headings] for v in versions}
+    return Table(column, down, tuple(across), headings, rows)
+
+
+def _age(versions: Sequence[str]) -> tuple[object, ...]:
+    return tuple(parsed(version or "0") for version in versions)

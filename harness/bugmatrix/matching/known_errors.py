@@ -1,0 +1,176 @@
+"""The errors that the records know, in a form to compare pasted ones with. Pure."""
+
+import ast
+import functools
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from packaging.requirements import Requirement
+
+from bugmatrix.case.imports import main_package
+from bugmatrix.case.load import parse
+from bugmatrix.case.model import Case
+from bugmatrix.paste.tracebacks import Frame, frame_at
+from bugmatrix.record.model import Entry
+from bugmatrix.verdict.judge import matches
+from bugmatrix.verdict.masking import innermost
+from bugmatrix.verdict.outcome import Outcome, Verdict
+
+BLURS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"0x(?:[0-9a-f]+|<address>)", "@"),
+        (r"[(\[][\d, ?]*(?:none[\d, ?]*)*[)\]]", "#"),
+        (r"\b(?:b?float|u?int|complex|bf|[fsuci])(?:8|16|32|64|128)\b", "dtype"),
+        (r"(?<![\w.])-?\d+(?:\.\d+)*(?![\w-])", "#"),
+        (r"(?<=[a-z_])\d+", "0"),
+        (r"(?:<home>|<tmp>|~|[\w.:<>-]*)(?:/[\w.<>@-]+){2,}/?", "path"),
+    ]
+]
+# Python says these of any code, so they tell nothing of the library.
+_PYTHONS_OWN = re.compile(
+    r"(object )?has no attribute|got an unexpected keyword argument|index out of range"
+    r"|object is not \w+|no module named|cannot import name|is not defined|division by zero"
+    r"|required positional arguments?|(too many|not enough) values to unpack"
+    r"|unsupported operand type|argument must be a string.*a number|positional arguments? but"
+)
+_COMMON_NAMES = re.compile(r"'(?:nonetype|tuple|list|dict|int|float|str|bool|function|module)'")
+
+
+def plainly(text: str) -> str:
+    return " ".join(re.sub(r"[\"`\u2018\u2019\u201c\u201d]", "'", text.lower()).split())
+
+
+def blurred(text: str) -> str:
+    """Without the shapes, sizes, dtypes and paths that differ from one user to the next."""
+    text = plainly(text)
+    for pattern, replacement in BLURS:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Pieces of text that follow each other in a message."""
+
+    exact: tuple[str, ...]
+    blurred: tuple[str, ...]
+
+    @classmethod
+    @functools.cache
+    def of(cls, text: str) -> "Phrase":
+        pieces = [piece for piece in text.split("...") if piece.strip()]
+        return cls(tuple(map(plainly, pieces)), tuple(map(blurred, pieces)))
+
+    @property
+    def has_sizes(self) -> bool:
+        return any("#" in piece.replace("__#", "") for piece in self.blurred)
+
+    @property
+    def weight(self) -> int:
+        """How far it tells by itself where it comes from: in words, of which a name is worth 7."""
+        text = _COMMON_NAMES.sub("", _PYTHONS_OWN.sub("", " ".join(self.exact)))
+        names = re.findall(r"'[\w.]{3,}'|\b[a-z]+_\w+", text)
+        return len(re.findall(r"[a-z][\w'-]*", text)) + 7 * len(names)
+
+
+def holds(message: str, pieces: Sequence[str]) -> int:
+    """Where the last of the pieces ends in the message, or 0 if it doesn't have them."""
+    position = 0
+    for piece in pieces:
+        if (position := message.find(piece, position)) < 0:
+            return 0
+        position += len(piece)
+        # `cumsum` is not `cumsum_p`, nor 1 the same as 12.
+        if piece[-1].isalnum() and re.match(r"\w", message[position : position + 1]):
+            return 0
+    return position
+
+
+@dataclass(frozen=True)
+class KnownError:
+    case: Case = field(compare=False)
+    is_symptom: bool  # and not what the error changes to on other versions
+    types: frozenset[str]
+    core: Phrase  # what makes it this bug
+    opening: Phrase  # the recorded message, from its start to the end of that
+    frames: tuple[Frame, ...]
+    needs: frozenset[str]  # the packages that its traceback goes through
+    calls: frozenset[str]  # the functions that the case names
+
+
+def known_errors_of(
+    case: Case, entries: Sequence[Entry], types: Collection[str] | None = None
+) -> set[KnownError]:
+    """With `types`, the rest may be left out."""
+    representative_outcome = (Verdict.REPRODUCES, Verdict.CHANGED, Verdict.FLAKY, Verdict.FAILS)
+    renamed = [name.rpartition(".")[2] for name in case.symptom.names] if case.symptom else []
+    outcomes = {
+        # The lines of the frames differ in every release.
+        (outcome.type, outcome.message, *map(_frame, outcome.frames)): (
+            outcome,
+            not case.symptom or matches(case.symptom, outcome),
+        )
+        for entry in entries
+        if entry.is_fresh(case) and entry.verdict in representative_outcome
+        for outcome in entry.outcomes
+        # The message of a wrong value is the case's own.
+        if outcome.kind in ("exception", "warning") and outcome.origin != "check"
+        if types is None or any(name in types for name in (*_types(outcome), *renamed))
+    }
+    calls = frozenset(_called(parse(case.path, case.source))) if outcomes else frozenset()
+    return {_wording(case, *each, calls) for each in outcomes.values()}
+
+
+def _types(outcome: Outcome) -> tuple[str, str]:
+    inner = innermost(outcome.message) or ""
+    return outcome.short_type, inner.partition(":")[0].rpartition(".")[2]
+
+
+def _wording(case: Case, outcome: Outcome, is_symptom: bool, calls: frozenset[str]) -> KnownError:
+    kind, message = outcome.short_type, outcome.message
+    types = {kind}
+    if inner := innermost(message):
+        kind, _, message = inner.partition(":")
+        types = {kind.rpartition(".")[2]}
+    elif is_symptom and case.symptom:
+        types |= {name.rpartition(".")[2] for name in case.symptom.names} - {"Exception"}
+    declared = (is_symptom and case.symptom and case.symptom.message) or ""
+    core = Phrase.of(declared.removeprefix(f"{kind}:"))
+    if holds(plainly(message), core.exact):
+        start = plainly(message).find(core.exact[0])
+        first = plainly(message)[:start] + core.exact[0]
+        opening = Phrase.of("...".join([first, *core.exact[1:]]))
+    else:
+        core = opening = Phrase.of(_first_clause(message))
+    frames = tuple(_frame(text) for text in outcome.frames)
+    needs = {frame.package for frame in frames if frame.package}
+    if frames and not any(frame.file == "case.py" for frame in frames):
+        # A record keeps only the last frames. The library that the case calls lies above them.
+        named = {Requirement(text).name for text in case.dependencies}
+        needs |= set(filter(None, [main_package(named)]))
+    packages = frozenset(name.partition("-")[0] for name in needs)
+    return KnownError(case, is_symptom, frozenset(types), core, opening, frames, packages, calls)
+
+
+def _first_clause(message: str) -> str:
+    sentence = re.split(r"\n|[.;](?:\s|$)| \(https?:", message.strip(), maxsplit=1)[0]
+    words = sentence.split()[:20]
+    ends = [at for at, word in enumerate(words) if at >= 5 and word[-1] in ",:"]
+    return " ".join(words[: ends[0] + 1] if ends else words).rstrip(",:")
+
+
+@functools.cache
+def _frame(text: str) -> Frame:
+    place, _, function = text.rpartition(" in ")
+    path = place.partition(":")[0]
+    return frame_at(f"site-packages/{path}" if "/" in path else path, function)
+
+
+def _called(tree: ast.AST) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute):
+            yield node.attr
+        elif isinstance(node, ast.alias):
+            yield node.name

@@ -1,0 +1,1 @@
+"""One function for each command: typed arguments in, a result out, and nothing printed."""

@@ -1,0 +1,118 @@
+"""The arguments that several functions of the API share."""
+
+import contextlib
+import datetime
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from packaging.utils import InvalidName, canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from bugmatrix import cache, subprocesses
+from bugmatrix.cells import Overrides
+from bugmatrix.environment.inventory import inventory
+from bugmatrix.environment.local import local_wheel
+from bugmatrix.environment.releases import releases
+from bugmatrix.environment.tools import conda
+from bugmatrix.errors import BadInput, Unavailable
+from bugmatrix.execution.plan import check_release
+from bugmatrix.python_api.base import StrPath
+
+# For each package: a version, "latest", or the Path of a checkout or a wheel.
+PinsArgument = Mapping[str, str | os.PathLike[str]]
+
+
+def workers(asked: int | None, most: int = sys.maxsize) -> int:
+    """Return the number of workers. A bad limit is reported here, and not by each of them."""
+    cache.disk_budget(), cache.memory_limit()
+    if asked is None:
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+        return min(cores or 1, most)
+    if asked < 0:
+        raise BadInput(f"-n {asked} is not a number of workers", "Give 1 or more.")
+    return max(asked, 1)
+
+
+def today() -> datetime.date:
+    return datetime.datetime.now(datetime.UTC).date()
+
+
+def day(flag: str, given: datetime.date | str) -> datetime.date:
+    """Read a date that is not in the future. A month stands for its first day."""
+    text = given if isinstance(given, str) else f"{given:%Y-%m-%d}"
+    try:
+        date = datetime.date.fromisoformat(f"{text}-01" if len(text) == len("2024-03") else text)
+    except ValueError:
+        raise BadInput(
+            f"{flag} {text} is not a date", f"Write it like {flag} 2024-03-01."
+        ) from None
+    # East of Greenwich, the user's today may be tomorrow.
+    if date > max(today(), datetime.date.today()):
+        raise BadInput(f"{flag} {text} is in the future", f"Give a day up to {today()}.")
+    return min(date, today())
+
+
+@contextlib.contextmanager
+def read_overrides(
+    pins: PinsArgument | None, python: StrPath | None, pre: bool = False
+) -> Iterator[Overrides]:
+    """Resolve `pins` or `python`. Wheels that are built from paths last as long as the block."""
+    if python and pins:
+        raise BadInput("--python uses an interpreter as it is, so --with can't apply", "Give one.")
+    with contextlib.ExitStack() as stack:
+        yield _of_interpreter(os.fspath(python)) if python else _of_pins(pins or {}, stack, pre)
+
+
+def _of_pins(pins: PinsArgument, stack: contextlib.ExitStack, pre: bool) -> Overrides:
+    latest: list[str] = []
+    versions: dict[str, str] = {}
+    wheels: dict[str, str] = {}
+    for typed, value in pins.items():
+        flag = f"--with {typed}{'=' if isinstance(value, os.PathLike) else '=='}{value}"
+        try:
+            name = canonicalize_name(typed.strip(), validate=True)
+            if name in versions:
+                raise BadInput(f"--with names {name} twice", "For several, use the case's matrix.")
+            if isinstance(value, os.PathLike):
+                if name == "python":
+                    raise BadInput(flag, "Write --with python==3.11, or --python PATH.")
+                scratch = stack.enter_context(subprocesses.scratch())
+                versions[name], wheel = local_wheel(
+                    name, Path(value).expanduser().resolve(), scratch
+                )
+                wheels[name] = str(wheel)
+            elif value.strip().lower() == "latest":
+                versions[name] = _latest(name, pre)
+                latest.append(name)
+            else:
+                versions[name] = str(Version(value))
+        except (InvalidName, InvalidVersion):
+            hint = "Write --with PKG==VERSION, or --with PKG=PATH."
+            raise BadInput(f"{flag} names no release and no path", hint) from None
+    return Overrides(versions, wheels, candidate_pins=(*wheels, *latest))
+
+
+def _latest(name: str, pre: bool) -> str:
+    if wrong := check_release(name, None):
+        raise BadInput(f"--with {name}==latest: {wrong[0]}", wrong[1])
+    if name == "python":
+        offered = conda.pythons()
+    else:
+        offered = [version for version, release in releases(name).items() if not release.yanked]
+    if admitted := [version for version in offered if pre or not version.is_prerelease]:
+        return str(max(admitted))
+    raise BadInput(f"{name} has only yanked releases and pre-releases", "Give --pre, or name one.")
+
+
+def _of_interpreter(python: str) -> Overrides:
+    found = sys.executable if python == "current" else shutil.which(Path(python).expanduser())
+    # Not resolved: the link is what makes it a virtual environment's Python.
+    path = Path(found or python).absolute()
+    try:
+        return Overrides(interpreter=str(path), installed=inventory(path))
+    except Unavailable:
+        hint = "Give the path of an interpreter, or `current`."
+        raise BadInput("--python names no Python that runs", hint, python) from None

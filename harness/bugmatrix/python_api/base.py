@@ -1,0 +1,84 @@
+"""What the functions of the Python API share: the setting of a call, and the base of a result."""
+
+import abc
+import contextlib
+import html
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from bugmatrix import cache, logs, progress
+from bugmatrix.render.text import plain
+
+StrPath = str | os.PathLike[str]
+Cases = StrPath | Iterable[StrPath]  # paths, folders or slugs
+
+_MOST_ROWS, _LONGEST_TEXT = 40, 120
+
+
+@contextlib.contextmanager
+def call(listener: progress.Listener | None = None, *, logged: bool = False) -> Iterator[None]:
+    """Set up one call of the API. A call that installs or runs something is `logged` to a file."""
+    cache.clear_memos()
+    with progress.listening(listener), logs.to_file() if logged else contextlib.nullcontext():
+        yield
+
+
+def names_of(cases: Cases) -> list[str]:
+    """Return one case or several as a list of strings."""
+    several = [cases] if isinstance(cases, str | os.PathLike) else cases
+    return [os.fspath(each) for each in several]
+
+
+class Result(abc.ABC):
+    """The answer of a command. Its repr is a small table, in HTML where a notebook shows it.
+
+    A subclass that is a dataclass needs `repr=False`.
+    """
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the document that the command prints with `--json`."""
+        document: dict[str, Any] = json.loads(json.dumps(msgspec.to_builtins(self._document())))
+        return document
+
+    @abc.abstractmethod
+    def _document(self) -> dict[str, Any]:
+        """Return the JSON document, in any types that msgspec can convert."""
+
+    @abc.abstractmethod
+    def _table(self) -> tuple[str, Sequence[str], Sequence[Sequence[object]]]:
+        """Return a caption that is true by itself, the headings, and the rows."""
+
+    def __repr__(self) -> str:
+        caption, rows, rest = self._shortened()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return "\n".join(filter(None, [caption, *lines, rest]))
+
+    def _repr_html_(self) -> str:
+        caption, rows, rest = self._shortened()
+        body = "".join(
+            f"<tr>{''.join(_element('td' if number else 'th', text) for text in row)}</tr>"
+            for number, row in enumerate(rows)
+        )
+        table = f"<table>{body}</table>{_element('p', rest) if rest else ''}"
+        # The classes keep MathJax from reading an error's dollar signs as formulas.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{_element("p", caption)}{table}</div>'
+
+    def _shortened(self) -> tuple[str, list[list[str]], str]:
+        caption, headings, rows = self._table()
+        shown = [list(map(_one_line, row)) for row in [headings, *rows[:_MOST_ROWS]] if rows]
+        rest = f"and {len(rows) - _MOST_ROWS} more" if len(rows) > _MOST_ROWS else ""
+        return plain(caption), shown, rest
+
+
+def _one_line(value: object) -> str:
+    text = " ".join(plain("" if value is None else str(value)).split())
+    return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 3]}..."
+
+
+def _element(tag: str, text: str) -> str:
+    return f'<{tag} style="text-align: left">{html.escape(text)}</{tag}>'

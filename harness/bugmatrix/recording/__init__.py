@@ -1,0 +1,1 @@
+"""Adding results to a record without losing any that it has."""

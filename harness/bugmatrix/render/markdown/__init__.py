@@ -1,0 +1,1 @@
+"""Results as Markdown, for a bug report or a pull request."""

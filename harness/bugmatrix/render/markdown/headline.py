@@ -1,0 +1,174 @@
+"""The first line of a bisection's report, which has to be true without the rest."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from bugmatrix.bisection.findings import Border, Findings, Step, Transition
+from bugmatrix.bisection.strategy import INCOMPATIBLE
+from bugmatrix.render.markdown.syntax import code
+from bugmatrix.render.text import count, listing
+from bugmatrix.render.wording import describe
+from bugmatrix.verdict.outcome import Measurement, Untried
+
+_MOST_NAMED = 4  # ranges or packages in one list
+
+
+def answer(findings: Findings) -> str:
+    """Return the whole result in one line: what changed, what can't run, and what is unknown."""
+    if not findings.complete:
+        found = [f"So far: {_changes(findings) or 'no transition'}.", *_borders(findings)]
+        return " ".join(["Interrupted, so this is not the whole history.", *found])
+    found = list(_history(findings)) if findings.could_run else [_never_ran(findings)]
+    return " ".join([*found, *_unknown(findings)])
+
+
+def when(findings: Findings, transition: Transition) -> str:
+    """Return the words that place a transition, like "in jax 0.4.36"."""
+    old, new = transition.old.label, transition.new.label
+    name = findings.axis.prefix
+    if transition.skipped:
+        return f"after {name}{old} and by {new}"
+    if findings.axis.noun != "day":
+        return f"in {name}{new}"
+    versions, blame = transition.new.measurement.versions, transition.blame
+    blamed = blame.packages if blame and not blame.gave_up else ()
+    releases = listing([f"{each} {versions[each]}" for each in blamed if each in versions])
+    return f"on {new}" + (f" by {releases}" if releases else "")
+
+
+def span(steps: Sequence[Step]) -> str:
+    return " to ".join(dict.fromkeys([steps[0].label, steps[-1].label]))
+
+
+def runs_of(findings: Findings, steps: Sequence[Step]) -> list[list[Step]]:
+    """Group some of the steps into runs of neighbours."""
+    labels = {step.label for step in steps}
+    runs = itertools.groupby(findings.steps, lambda step: step.label in labels)
+    return [list(run) for inside, run in runs if inside]
+
+
+def _changes(findings: Findings) -> str:
+    return ", ".join(
+        f"{change} {listing([when(findings, each) for each in transitions])}"
+        for change, transitions in itertools.groupby(findings.transitions, lambda each: each.change)
+    )
+
+
+def _error(step: Step) -> str:
+    return code(describe(step.outcome))
+
+
+def _never_ran(findings: Findings) -> str:
+    noun = findings.axis.noun
+    measured = [step for step in findings.steps if isinstance(step.seen, Measurement)]
+    if not measured:
+        return f"No {noun} could be tried, which says nothing about the bug."
+    kinds = {
+        "is incompatible with" if step.sight == INCOMPATIBLE else "fails in its imports on"
+        for step in measured
+    }
+    return (
+        f"No {noun} could run the script: it {' or '.join(sorted(kinds))} every {noun} that could"
+        f" be tried. On {measured[-1].label}: {_error(measured[-1])}."
+    )
+
+
+def _history(findings: Findings) -> Iterator[str]:
+    if changes := _changes(findings):
+        yield f"{changes[0].upper()}{changes[1:]}."
+    yield from _borders(findings)
+    if not changes:
+        yield _steady(findings)
+    elif flaky := _flaky(findings):
+        yield f"It is flaky on {flaky}."
+    if findings.case.symptom and not findings.saw_the_bug:
+        yield f"No {findings.axis.noun} showed the symptom, {code(str(findings.case.symptom))}."
+
+
+def _steady(findings: Findings) -> str:
+    """Return what the script does wherever it can run, given that there is no transition."""
+    usable = [
+        s for s in findings.steps if isinstance(s.seen, Measurement) and s.sight != INCOMPATIBLE
+    ]
+    lead = "Otherwise" if findings.borders else "No transition:"
+    where = f"every {findings.axis.noun} that was run"
+    if flaky := _flaky(findings):
+        has_others = not all(step.is_unsteady for step in usable)
+        others = ", and failed on the others that were run" if has_others else ""
+        return f"{lead} it is flaky on {flaky}{others}: {_error(usable[-1])}."
+    if usable[-1].outcome.passed:
+        return f"{lead} it passes on {where}."
+    if findings.coarse:
+        return f"{lead} it fails on {where}. On {usable[-1].label}: {_error(usable[-1])}."
+    return f"{lead} it fails in one way on {where}: {_error(usable[-1])}."
+
+
+def _flaky(findings: Findings) -> str:
+    flaky = [step for step in findings.steps if step.is_unsteady]
+    if not flaky:
+        return ""
+    failed = sum(step.failed_runs for step in flaky)
+    runs = sum(len(step.measurement.outcomes) for step in flaky)
+    labels = _few([step.label for step in flaky])
+    ways = ", in more than one way" if any(len(step.sight) > 1 for step in flaky) else ""
+    return f"{findings.axis.prefix}{labels} ({failed} of {runs} runs failed{ways})"
+
+
+def _borders(findings: Findings) -> Iterator[str]:
+    """Yield a sentence for each stretch of incompatible steps."""
+    borders, name = findings.borders, findings.axis.prefix
+    for before, border, after in zip([None, *borders], borders, [*borders[1:], None], strict=False):
+        step = border.incompatible
+        if border.side == "lower" and before and before.side == "upper":
+            continue  # It ends the stretch that the border before it began.
+        if border.side == "lower":
+            where = f"up to {name}{step.label}"
+        elif after and after.side == "lower":
+            where = f"on {name}{span([step, after.incompatible])}"
+        else:
+            where = f"from {name}{step.label} on"
+        yield f"It can't run {where}: {_error(step)}{_cause(border)}."
+
+
+def _cause(border: Border) -> str:
+    blame, commits = border.blame, border.culprit.commits if border.culprit else ()
+    if not blame or not blame.packages or blame.gave_up:
+        return ""
+    commit = f", commit {commits[0].id[:12]}" if len(commits) == 1 else ""
+    return f" (to blame: {_few(blame.packages)}{commit})"
+
+
+def _unknown(findings: Findings) -> Iterator[str]:
+    """Yield a sentence for each kind of step that has no outcome of its own."""
+    axis, steps = findings.axis, findings.steps
+    changes: list[Transition | Border] = [*findings.transitions, *findings.borders]
+    untried = runs_of(findings, [step for step in steps if isinstance(step.seen, Untried)])
+    if untried and len(untried[0]) < len(steps):
+        # A gap that widens an answer is named however many others there are.
+        gaps = {step.label for each in changes for step in each.skipped}
+        others = [run for run in untried if run[0].label not in gaps]
+        cut = others[_MOST_NAMED:]
+        names = [span(run) for run in untried if run not in cut]
+        names += [f"{sum(map(len, cut))} more"] if cut else []
+        yield f"Couldn't be tried: {axis.prefix}{listing(names)}."
+    places = {step.label: at for at, step in enumerate(steps)}
+    if yanked := [
+        label
+        for label, at in axis.yanked.items()
+        if any(places[each.old.label] < at <= places[each.new.label] for each in changes)
+    ]:
+        yield f"Yanked, and not tried without `--yanked`: {axis.prefix}{listing(yanked)}."
+    if guessed := runs_of(findings, findings.guessed):
+        where = f"{axis.prefix}{listing([span(run) for run in guessed])}"
+        if len(guessed) > _MOST_NAMED:
+            where = (
+                f"{count(len(findings.guessed), axis.noun)} from {span(findings.guessed)},"
+                f" at most {max(map(len, guessed))} in a row"
+            )
+        yield f"Inferred and not run, so another change could hide there: {where}."
+
+
+def _few(names: Sequence[str]) -> str:
+    if len(names) <= _MOST_NAMED + 1:
+        return listing(names)
+    return listing([*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"])

@@ -1,0 +1,113 @@
+"""Where an error arose, told from the case's own statement. Pure.
+
+Frames alone wouldn't do, since libraries hide them and wrap functions.
+"""
+
+import ast
+import builtins
+import re
+import sys
+from collections.abc import Sequence
+
+from bugmatrix.case import code
+from bugmatrix.runner.probe_report import Frame, Raised
+from bugmatrix.storage import digest
+from bugmatrix.verdict.outcome import Check, Origin
+
+CASE = "case.py"
+_ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__", "getattr", "_getattr")
+_CHECKERS = re.compile(r"(numpy/testing|unittest|absl/testing)/")
+_DECORATORS = re.compile(r"contextlib\.py$|numpy/_utils/")  # which stand around some checkers
+_REFUSED_KEYWORD = re.compile(r"unexpected keyword argument '(\w+)'|'(\w+)' is an invalid keyword")
+_OF_AN_OBJECT = re.compile(r"""['"]([\w.]+)['"] object has no attribute ['"](\w+)""")
+_CODE_SHOWN = 200
+
+
+def origin_of(
+    tree: ast.Module, error: Raised, frames: Sequence[Frame], importing: bool, is_test: bool
+) -> Origin | None:
+    """`is_test` says that unittest printed the error, and so has left out its own frames."""
+    own = [index for index, frame in enumerate(frames) if frame.file == CASE]
+    if not own:
+        return "lacks" if "SyntaxError" in error.types else None
+    below = [frame for frame in frames[own[-1] + 1 :] if not frame.file.startswith("<frozen")]
+    statements = list(code.statements_at(tree, frames[own[-1]].line))
+    kinds = {type(statement) for statement in statements}
+    if importing or (kinds and kinds <= {ast.Import, ast.ImportFrom}):
+        return "lacks" if "ImportError" in error.types and _only_lookup(below) else "import"
+    if "AssertionError" in error.types:
+        is_own = _is_checker(below) if below else is_test or kinds & {ast.Assert, ast.Raise}
+        return "check" if is_own else None
+    nodes = [node for statement in statements for node in ast.walk(statement)]
+    return "lacks" if _misses_a_name(error, nodes, below, tree) else None
+
+
+def check_of(tree: ast.Module, frames: Sequence[Frame]) -> Check:
+    """Identify a failed check by its statement and those that led to it, and not by their lines."""
+    lines = dict.fromkeys(frame.line for frame in frames if frame.file == CASE)
+    path = [statement for line in lines for statement in code.statements_at(tree, line)]
+    simple = [each for each in path if not hasattr(each, "body")]
+    shown = ast.unparse(simple[-1])[:_CODE_SHOWN] if simple else ""
+    return Check(shown, digest([_identity(statement, tree) for statement in simple])[:8])
+
+
+def _identity(statement: ast.stmt, tree: ast.Module) -> object:
+    """Return its code, and which of the statements with that code it is."""
+    form = code.canonical(statement)
+    alike = (node for node in ast.walk(tree) if type(node) is type(statement))
+    return form, [node for node in alike if code.canonical(node) == form].index(statement)
+
+
+def _misses_a_name(error: Raised, nodes: list[ast.AST], below: list[Frame], tree: ast.AST) -> bool:
+    """Whether the error is about a module, attribute or keyword that the statement names."""
+    if "ImportError" in error.types:
+        return not below and any(isinstance(node, ast.Import | ast.ImportFrom) for node in nodes)
+    if "AttributeError" in error.types and not _is_of_the_wrong_type(error, tree):
+        named = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        quoted = re.search(r"no attribute ['\"]?(\w+)", error.message)
+        missing = [quoted[1]] if quoted else re.findall(r"\w+", error.message)
+        return _only_lookup(below) and not named.isdisjoint(missing)
+    if "TypeError" in error.types and (refused := _REFUSED_KEYWORD.search(error.message)):
+        keywords = {node.arg for node in nodes if isinstance(node, ast.keyword)}
+        if None in keywords:  # It passes `**options`, which the case has made elsewhere.
+            keywords |= code.option_names(tree)
+        return (refused[1] or refused[2]) in keywords
+    return False
+
+
+def _is_of_the_wrong_type(error: Raised, tree: ast.AST) -> bool:
+    """Whether the case got another kind of object than it expected, and no name has gone."""
+    found = _OF_AN_OBJECT.search(error.message)
+    if not found:
+        return False
+    module, _, kind = found[1].rpartition(".")
+    plain = type(None) if kind == "NoneType" else getattr(builtins, kind, None)
+    if isinstance(plain, type) and not module:
+        return not hasattr(plain, found[2])  # or else an old Python lacks it
+    if _is_pythons(module) or kind in ("generator", "coroutine", "mappingproxy"):
+        return True
+    classes = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)}
+    if kind in classes:  # Only what it inherits from a library can have gone.
+        return all(ast.unparse(b).endswith(("object", "NamedTuple")) for b in classes[kind].bases)
+    calls = (ast.unparse(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call))
+    if any(call.rpartition(".")[2] == kind for call in calls):
+        return False  # The case asked for this very class.
+    # That numpy's arrays have a name says nothing of whether this release's arrays should.
+    return any(not _is_pythons(name) and not name.startswith("numpy.") for name in error.owners)
+
+
+def _is_pythons(name: str) -> bool:
+    return name.partition(".")[0] in sys.stdlib_module_names
+
+
+def _only_lookup(below: list[Frame]) -> bool:
+    """Nothing ran but the look-up of a name, which a module may answer with code of its own."""
+    return not below or (
+        below[0].function in _ATTRIBUTE_HOOKS and all(f.function != "<module>" for f in below)
+    )
+
+
+def _is_checker(below: list[Frame]) -> bool:
+    """The case called numpy.testing or unittest itself, and no library did."""
+    files = [frame.file for frame in below if not _DECORATORS.search(frame.file)]
+    return bool(files and _CHECKERS.search(files[0]) and _CHECKERS.search(files[-1]))

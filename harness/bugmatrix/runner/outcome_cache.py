@@ -1,0 +1,59 @@
+"""Measurements that need not be made again."""
+
+import contextlib
+import functools
+from pathlib import Path
+
+import msgspec
+
+from bugmatrix import backends, cache
+from bugmatrix.cells import Cell
+from bugmatrix.environment.accelerators import accelerators
+from bugmatrix.environment.build import identity
+from bugmatrix.environment.lock import Lock
+from bugmatrix.environment.lock_store import known_lock
+from bugmatrix.errors import Unavailable
+from bugmatrix.runner.machine import fingerprint
+from bugmatrix.storage import digest, write_atomically
+from bugmatrix.verdict.judge import holds_for
+from bugmatrix.verdict.outcome import Measurement
+
+_JUDGING = ("clock", "judge", "masking", "outcome")
+
+
+def get_cached(cell: Cell) -> Measurement | None:
+    with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeError, Unavailable):
+        if lock := known_lock(cell.spec, cell.root):
+            found = msgspec.json.decode(_path(cell, lock).read_bytes(), type=Measurement)
+            if all(holds_for(cell.case.symptom, each) for each in found.outcomes):
+                # Locks that install the same things can have come to them in different ways.
+                return msgspec.structs.replace(found, notes=lock.notes)
+    return None
+
+
+def put_cached(cell: Cell, lock: Lock, measurement: Measurement) -> None:
+    with contextlib.suppress(OSError):  # It was measured all the same.
+        write_atomically(_path(cell, lock), msgspec.json.encode(measurement), durable=False)
+
+
+def _path(cell: Cell, lock: Lock) -> Path:
+    case = cell.case
+    backend = backends.ALL[cell.backend]
+    variables = backend.variables(case) | case.warning_variables
+    setting = [cell.backend, variables, fingerprint(backend), case.entry, case.time_limit]
+    if cell.backend != "cpu":
+        # Which of its errors are outcomes at all depends on these.
+        setting += [accelerators().trouble, case.symptom]
+    source = cell.snapshot and [cell.snapshot.commit, cell.snapshot.modules]
+    key = digest([case.hash, identity(lock), source, setting, probe_version()])
+    return cache.root() / "outcomes" / f"{key}.json"
+
+
+@functools.cache
+def probe_version() -> str:
+    """Stands for all the code that decides what an outcome looks like."""
+    here = Path(__file__).parent
+    files = sorted(here.rglob("*.py"))
+    files += [here.parent / "verdict" / f"{name}.py" for name in _JUDGING]
+    files.append(here.parent / "case" / "code.py")
+    return digest([file.read_bytes() for file in files])

@@ -1,0 +1,217 @@
+"""The harness's end of a probe: starting it in a clean setting, and giving it jobs."""
+
+import contextlib
+import os
+import select
+import signal
+import site
+import subprocess
+import time
+from pathlib import Path
+
+import msgspec
+
+from bugmatrix import cache, logs, subprocesses
+from bugmatrix.backends.base import Backend
+from bugmatrix.case.model import Case
+from bugmatrix.errors import Unavailable
+from bugmatrix.runner.folder import CaseFolder
+from bugmatrix.runner.machine import inherited_variables
+from bugmatrix.runner.probe_report import Proof, Report
+from bugmatrix.runner.reading import Reading
+from bugmatrix.verdict.judge import deciding_types
+from bugmatrix.verdict.outcome import Outcome
+
+IMPORT_LIMIT = 300.0
+
+# The probe is found by its folder and leaves no bytecode there. What it imports does leave
+# bytecode: some interpreters come with none for their own library. Its modules get a copy of the
+# builtins, which no case can patch.
+_BOOT = """
+import sys
+at_start = set(sys.modules)
+import builtins
+from importlib.machinery import FileFinder, SourceFileLoader
+class Loader(SourceFileLoader):
+    def set_data(self, *_, **__): pass
+    def exec_module(self, module):
+        module.__builtins__ = dict(vars(builtins))
+        super().exec_module(module)
+sys.path[:] = [sys.argv[1], *filter(None, sys.path)]
+for folder in (sys.argv[1], sys.argv[1] + "/probe"):
+    sys.path_importer_cache[folder] = FileFinder(folder, (Loader, [".py"]))
+from probe.server import main
+del sys.path[0]
+main(at_start)
+"""
+_VARIABLES = {
+    "LANG": "C.UTF-8",
+    "TZ": "UTC",
+    "PYTHONUNBUFFERED": "1",
+    "JAX_TRACEBACK_FILTERING": "off",
+}
+# Where the network can't be cut off, these stop most calls to a cloud's metadata address.
+_OFFLINE = {"NO_GCE_CHECK": "true", "TPU_SKIP_MDS_QUERY": "1"}
+
+
+class Target(msgspec.Struct, frozen=True):
+    """What the probe has to know to put a case on its backend."""
+
+    backend: str
+    libraries: tuple[str, ...]
+    devices: int
+    topology: str
+    early: bool = False  # Prove the device before the case runs, and not after.
+
+
+class Call(msgspec.Struct, frozen=True):
+    """One run of one function of a case."""
+
+    entry: str
+    hash_seed: int = 0
+    # End after the threads and atexit, and leave out the destructors. With jax they take 0.25 s.
+    skips_teardown: bool = False
+
+
+class _Greeting(msgspec.Struct):
+    isolated: bool
+    tmp: str  # the path by which cases know their temporary folder
+
+
+class Run(msgspec.Struct, frozen=True):
+    outcome: Outcome
+    proof: Proof
+
+
+class Probe:
+    """A process in an environment. Until it has imported something, it stands for a new one."""
+
+    def __init__(
+        self, python: Path, variables: dict[str, str], backend: Backend, as_is: bool
+    ) -> None:
+        self._python, self._heard = python, 0
+        self._started = time.time()
+        with contextlib.ExitStack() as stack:
+            scratch = stack.enter_context(subprocesses.scratch())
+            self._folder, self._noise = CaseFolder(scratch), scratch / "noise"
+            with self._noise.open("wb") as noise:
+                self._process = subprocesses.start(
+                    [python, "-c", _BOOT, Path(__file__).parent],
+                    cwd=self._folder.work,
+                    env=self._surroundings(backend, as_is) | variables,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=noise,
+                    bufsize=0,
+                )
+            stack.callback(self._stop)
+            setting = {"folder": str(self._folder.path), "isolate": not backend.needs_network}
+            answer = self._ask(setting, IMPORT_LIMIT)
+            self._log_noise("the probe")
+            if not answer:
+                raise Unavailable(f"the probe doesn't start in {python}")
+            self._cleanup = stack.pop_all()
+        greeting = msgspec.json.decode(answer, type=_Greeting)
+        self.is_alive, self.isolated = True, greeting.isolated
+        self._masks = self._folder.masks() | self._environment_masks()
+        if greeting.tmp.startswith("/proc/"):
+            self._masks[greeting.tmp] = "<tmp>"
+
+    def reach(self, imports: tuple[str, ...]) -> str:
+        """Import some more. The answers are those of probe/imports.py."""
+        answer = self._ask(imports, IMPORT_LIMIT)
+        self._log_noise(f"import {', '.join(imports)}")
+        try:
+            self._folder.keep()
+        except OSError:
+            return "failed"
+        return msgspec.json.decode(answer, type=str) if answer else "failed"
+
+    def _log_noise(self, heading: str) -> None:
+        with self._noise.open("rb") as noise:
+            noise.seek(self._heard)
+            if said := noise.read(64000):
+                heading = f"{heading} in {self._python}"
+                logs.write(heading, said.decode(errors="replace"))
+            self._heard = noise.seek(0, os.SEEK_END)
+
+    def _surroundings(self, backend: Backend, as_is: bool) -> dict[str, str]:
+        inherited = inherited_variables(backend, as_is)
+        own = {
+            "PATH": f"{self._python.parent}:/usr/bin:/bin",
+            "HOME": str(self._folder.home),
+            "TMPDIR": str(self._folder.tmp),
+        }
+        if as_is:
+            own |= {"PYTHONUSERBASE": site.getuserbase(), "PYTHONDONTWRITEBYTECODE": "1"}
+        return _VARIABLES | ({} if backend.needs_network else _OFFLINE) | own | inherited
+
+    def run(self, case: Case, call: Call, target: Target, heading: str) -> Run:
+        job = {
+            "entry": call.entry,
+            "skips_teardown": call.skips_teardown,
+            "form": case.entry,
+            "target": target,
+            "deciding_types": deciding_types(case.symptom),
+            "time_limit": case.time_limit,
+            "import_limit": IMPORT_LIMIT,
+            "memory_limit": cache.memory_limit(),
+        }
+        answer = b""
+        try:
+            (self._folder.path / "case.py").write_bytes(case.source)
+            answer = self._ask(job, None)
+        finally:
+            self.is_alive = bool(answer) and self._folder.restore()
+        if not answer:
+            self._kill_orphans()
+            raise Unavailable("the probe died while it ran the case")
+        report = msgspec.json.decode(answer, type=Report)
+        if report.output:
+            logs.write(heading, report.output)
+        reading = Reading(case, call.entry, report, self._masks, (self._started, time.time()))
+        return Run(reading.outcome(), report.proof)
+
+    def _environment_masks(self) -> dict[str, str]:
+        paths: dict[str, str] = {}
+        for prefix in {self._python.parents[1], self._python.resolve().parents[1]} - {Path("/")}:
+            for library in prefix.glob("lib/python3*/"):
+                paths |= {f"{library}/": "", f"{library}/site-packages/": ""}
+            if prefix.is_relative_to(cache.root()):
+                paths[str(prefix)] = "<environment>"
+        return paths
+
+    def _ask(self, question: object, patience: float | None) -> bytes:
+        """The answer, or nothing if the probe has died or hangs."""
+        assert self._process.stdin
+        assert self._process.stdout
+        with contextlib.suppress(BrokenPipeError):
+            self._process.stdin.write(msgspec.json.encode(question) + b"\n")
+        answer, output = b"", select.poll()  # select() fails with many files open.
+        output.register(self._process.stdout)
+        while not answer.endswith(b"\n"):
+            if not output.poll(patience and patience * 1000):
+                return b""
+            if not (data := self._process.stdout.read(1 << 16)):
+                return b""
+            answer += data
+        return answer
+
+    def _kill_orphans(self) -> None:
+        """What a case started outlives a probe that was killed. Its home gives it away."""
+        for variables in Path("/proc").glob("[0-9]*/environ"):
+            with contextlib.suppress(OSError):
+                if b"HOME=" + bytes(self._folder.home) in variables.read_bytes():
+                    os.kill(int(variables.parent.name), signal.SIGKILL)
+
+    def _stop(self) -> None:
+        with self._process:  # closes the pipes, and waits
+            self._process.terminate()
+            assert self._process.stdout
+            ending = select.poll()  # Popen's own wait would sleep for longer than the probe takes.
+            ending.register(self._process.stdout, select.POLLHUP)
+            ending.poll(2000)
+            self._process.kill()
+
+    def close(self) -> None:
+        self._cleanup.close()

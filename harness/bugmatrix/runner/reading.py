@@ -1,0 +1,212 @@
+"""From what the probe reports to an outcome. Pure."""
+
+import ast
+import functools
+import re
+import signal
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec.structs import replace
+
+from bugmatrix.case.load import parse
+from bugmatrix.case.model import Case
+from bugmatrix.environment.build import ADAPTER_MODULE
+from bugmatrix.errors import Unavailable
+from bugmatrix.runner import shortage
+from bugmatrix.runner.origin import CASE, check_of, origin_of
+from bugmatrix.runner.printed import printed_errors, printed_warnings
+from bugmatrix.runner.probe_report import (
+    Called,
+    Frame,
+    MainError,
+    Raised,
+    Report,
+    Returned,
+    SideError,
+    Stopped,
+    Unfit,
+    Warned,
+)
+from bugmatrix.verdict import masking
+from bugmatrix.verdict.clock import without_clock
+from bugmatrix.verdict.judge import label, matches, shows_message
+from bugmatrix.verdict.outcome import Origin, Outcome
+
+_FRAMES_KEPT = 8
+_FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGXCPU", "SIGXFSZ")
+
+
+def _short(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def _status_of(system_exit: Raised) -> int:
+    text = system_exit.message
+    if re.fullmatch(r"-?[0-9]{1,18}", text):
+        return int(text) % 256
+    return 0 if text in ("", "None", "False") else 1
+
+
+@dataclass(frozen=True)
+class Reading:
+    case: Case
+    entry: str
+    report: Report
+    paths: dict[str, str]  # the folders of the run, and what is written in their place
+    period: tuple[float, float]  # when it ran, in Unix time
+
+    def outcome(self) -> Outcome:
+        """Raises Unavailable where the machine ended the case, or where its code never ran."""
+        report, symptom = self.report, self.case.symptom
+        if report.how == "memory":
+            raise Unavailable("it passed the memory limit, which BUGMATRIX_MEMORY_LIMIT sets")
+        if report.how == "starved":
+            raise Unavailable("the machine is too busy to tell whether it hangs")
+        error, others = self._errors()
+        outcome = self._exception(error) if error else self._ending()
+        if symptom and not matches(symptom, outcome):
+            shown = (each for each in others if self._is_the_symptom(each))
+            error = next(shown, error)
+            outcome = self._exception(error) if error else outcome
+        self._check_supplied(outcome, error, others)
+        if error and any(frame.file == f"{ADAPTER_MODULE}.py" for frame in self._frames(error)):
+            cause = outcome.message.partition("\n")[0]
+            raise Unavailable(f"it needs more than the adapter offers: {cause}", impossible=True)
+        if symptom and not matches(symptom, outcome):
+            self._check_told_apart(others)
+        if outcome.passed:
+            outcome = self._pass()
+        if others or (error and shortage.named_by([error])):
+            outcome = replace(outcome, read_for=label(symptom))
+        return replace(outcome, cut_short=True) if report.last(Stopped) else outcome
+
+    def _errors(self) -> tuple[Raised | None, list[Raised]]:
+        """Return the error that ended the process, if one did, and those that didn't."""
+        report, printed = self.report, printed_errors(self.report.output)
+        noted = {_short(each.types[0]) for each in report.all(SideError)}
+        printed = [each for each in printed if each.has_bases or _short(each.types[0]) not in noted]
+        others: list[Raised] = [*report.all(SideError), *printed]
+        error = report.last(MainError)
+        if error is None:
+            return None, others
+        if "SystemExit" not in error.types:
+            is_interrupt = "KeyboardInterrupt" in error.types and report.code == signal.SIGINT
+            has_failed = (report.how == "exit" and report.code != 0) or is_interrupt
+            return (error, others) if has_failed or self._is_proving else (None, [error, *others])
+        status = _status_of(error)
+        if not status or not (self._is_proving or (report.how, report.code) == ("exit", status)):
+            return None, others  # It succeeded, or its shutdown ended in another way.
+        # unittest prints what failed, and exits with a bare status.
+        tests = [each for each in printed if each.source == "test"]
+        return (tests[0], [error, *others]) if tests else (error, others)
+
+    @property
+    def _is_proving(self) -> bool:
+        """Whether the process ended in the proof of its device, after the case had."""
+        has_ended = self.report.last(Returned) or self.report.last(MainError)
+        return self.report.phase == "proof" and bool(has_ended)
+
+    def _ending(self) -> Outcome:
+        how, code = self.report.how, self.report.code
+        origin: Origin | None = "import" if self.report.phase == "imports" else None
+        if self._is_proving or (how, code) == ("exit", 0):
+            return Outcome("pass")
+        if how == "timeout":
+            return Outcome("timeout", origin=origin)
+        if how == "exit":
+            return Outcome("exit", message=f"status {code}", origin=origin)
+        name = signal.Signals(code).name if code in set(signal.Signals) else "signal"
+        if name in _FROM_OUTSIDE:
+            raise Unavailable(f"it was killed from outside ({name}), perhaps for want of memory")
+        return Outcome("signal", name, origin=origin)
+
+    def _pass(self) -> Outcome:
+        report, symptom = self.report, self.case.symptom
+        if unfit := report.last(Unfit):
+            raise Unavailable(unfit.reason, impossible=True)
+        if report.phase == "imports":
+            raise Unavailable("it exits during its imports, so its code never ran", impossible=True)
+        if self.entry != "script" and not report.last(Called):
+            raise Unavailable(f"it exits before {self.entry}() is called", impossible=True)
+        if symptom and symptom.kind == "warns":
+            given = [*report.all(Warned), *printed_warnings(report.output)]
+            warnings = (self._raised("warning", each) for each in given)
+            if found := next((each for each in warnings if matches(symptom, each)), None):
+                return Outcome("pass", warnings=(found,), read_for=label(symptom))
+        if symptom and report.overflowed and symptom.kind not in ("crashes", "hangs"):
+            raise Unavailable("it gave too many warnings and errors to look through")
+        is_watched = symptom and symptom.kind == "warns"
+        return Outcome("pass", read_for=label(symptom) if is_watched else "")
+
+    def _is_the_symptom(self, error: Raised) -> bool:
+        symptom = self.case.symptom
+        assert symptom
+        # Libraries' destructors fail at exit all the time, with the commonest types.
+        is_cleanup = isinstance(error, SideError) and error.source == "cleanup"
+        is_own = any(frame.file == CASE for frame in self._frames(error))
+        is_telling = symptom.message or is_own or not is_cleanup
+        return bool(is_telling) and matches(symptom, self._exception(error))
+
+    def _check_told_apart(self, others: list[Raised]) -> None:
+        """Give no verdict while a printed error may be a subclass of the symptom's."""
+        symptom = self.case.symptom
+        if not symptom or symptom.kind != "raises":
+            return
+        for error in others:
+            is_unknown = isinstance(error, SideError) and not error.has_bases
+            if is_unknown and self._is_the_symptom(replace(error, types=list(symptom.names))):
+                name = _short(error.types[0])
+                reason = f"it only printed a {name}, which may be the bug; name that in `raises`"
+                raise Unavailable(reason, impossible=True)
+
+    def _check_supplied(self, outcome: Outcome, error: Raised | None, others: list[Raised]) -> None:
+        symptom, output = self.case.symptom, self.report.output[-2000:]
+        if error is None:
+            # A native library that can't get what it needs says so, and aborts or waits.
+            reason = shortage.named_by(others) if outcome.passed else shortage.named_in(output)
+        elif reason := shortage.named_by([error]):
+            is_named = symptom and "MemoryError" in set(symptom.names) & set(error.types)
+            is_quoted = symptom and symptom.message and shows_message(symptom, outcome)
+            reason = None if is_named or is_quoted else reason
+        else:
+            reason = shortage.named_by(error.causes)
+            if outcome.short_type in ("CalledProcessError", "SystemExit"):
+                reason = reason or shortage.named_in(output)
+        if others or not outcome.passed:
+            types = (
+                [name for each in (error, *error.causes) for name in each.types] if error else []
+            )
+            is_of_io = "OSError" in types or outcome.type == "SIGBUS"
+            reason = reason or shortage.measured(self.report.supplies, is_of_io)
+        if reason:
+            raise Unavailable(reason)
+
+    def _exception(self, error: Raised) -> Outcome:
+        frames = self._frames(error)
+        importing = self.report.phase == "imports" and isinstance(error, MainError)
+        is_test = isinstance(error, SideError) and error.source == "test"
+        origin = origin_of(self._tree, error, frames, importing, is_test)
+        shown = [
+            f"{frame.file}{'' if frame.file == CASE else f':{frame.line}'} in {frame.function}"
+            for frame in frames[-_FRAMES_KEPT:]
+        ]
+        check = check_of(self._tree, frames) if origin == "check" else None
+        outcome = self._raised("exception", error)
+        return replace(outcome, origin=origin, frames=tuple(shown), check=check)
+
+    def _raised(self, kind: Literal["exception", "warning"], raised: Raised) -> Outcome:
+        symptom, whole = self.case.symptom, without_clock(raised.message, *self.period)
+        bases = tuple(name for name in raised.types[1:] if name != "BaseException")
+        outcome = Outcome(kind, raised.types[0], masking.mask(whole, self.paths), bases)
+        if symptom and symptom.message and masking.needs_whole(outcome.message, symptom.message):
+            quoted = masking.whole_contains(whole, symptom.message, self.paths)
+            return replace(outcome, read_for=label(symptom), quoted=quoted)
+        return outcome
+
+    def _frames(self, error: Raised) -> list[Frame]:
+        return [replace(f, file=masking.mask(f.file, self.paths)) for f in error.frames]
+
+    @functools.cached_property
+    def _tree(self) -> ast.Module:
+        return parse(self.case.path, self.case.source)
