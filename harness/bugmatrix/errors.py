@@ -99,7 +99,7 @@ def suggest(word: str, known: Iterable[str], otherwise: str) -> str:
 
 
 def gist(chain: str) -> str:
-    """Return the first and last links of a chain of causes, as uv and rattler print them."""
+    """Return the first and last causes of an error that uv or rattler printed."""
     first, *causes = re.split(r" (?:Caused by|cause): ", " ".join(chain.split()))
     return ": ".join([first, *causes[-1:]])
 

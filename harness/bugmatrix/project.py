@@ -12,7 +12,7 @@ BUNDLED = _PACKAGE / "bundled" if _FROM_WHEEL else _PACKAGE.parents[1]
 
 
 def current() -> Path:
-    """The project that the user stands in, if it has a `cases` folder, or else the bundled one."""
+    """Return the project around the working folder, or else the bundled one."""
     return _around(Path.cwd()) or BUNDLED
 
 
@@ -26,7 +26,7 @@ def _around(place: Path) -> Path | None:
 
 
 def owning(case: Path) -> Path:
-    """The folder whose `environments/` holds the locks and the default set of a case."""
+    """Return the folder whose `environments/` holds the locks and the default set of a case."""
     if root := next((folder.parent for folder in case.parents if folder.name == "cases"), None):
         return root
     root = _around(case.parent)

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 def digest(value: object) -> str:
-    """A short name for anything that JSON can hold."""
+    """Return a short hash of anything that JSON can hold."""
     return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:16]
 
 
@@ -26,7 +26,7 @@ class _Versioned(msgspec.Struct):
 
 
 def decode_versioned(path: Path, content: bytes, kind: type[T], known: int, noun: str) -> T:
-    """The format is read first, so that a file of another one isn't taken for a damaged one."""
+    """Decode a JSON file, checking its format first so that a newer one isn't called damaged."""
     if (found := msgspec.json.decode(content, type=_Versioned).format) != known:
         cause = f"a {noun} of format {found}, not {known}"
         raise BadInput(cause, "Upgrade bugmatrix.", path)
@@ -39,30 +39,30 @@ def real_path(path: Path) -> Path:
 
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
-    """What need not be `durable` may be left empty by a loss of power."""
+    """Replace a file in one step. Unless it is `durable`, a power cut may leave it empty."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".bugmatrix-{os.getpid()}-{os.urandom(8).hex()}.tmp")
+    temporary = path.with_name(f".bugmatrix-{os.getpid()}-{os.urandom(8).hex()}.tmp")
     try:
-        with draft.open("wb") as file:
+        with temporary.open("wb") as file:
             file.write(content)
             file.flush()
             if durable:
                 os.fsync(file.fileno())
         with suppress(FileNotFoundError):
-            shutil.copymode(path, draft)
-        draft.replace(path)
+            shutil.copymode(path, temporary)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def remove_temporary_files(folder: Path) -> None:
     """Delete the temporary files that killed writers left behind."""
-    for draft in folder.glob(".bugmatrix-*-*.tmp"):
+    for temporary in folder.glob(".bugmatrix-*-*.tmp"):
         with suppress(OSError, ValueError):
             try:
-                os.kill(int(draft.name.split("-")[1]), 0)
+                os.kill(int(temporary.name.split("-")[1]), 0)
             except ProcessLookupError:
-                draft.unlink()
+                temporary.unlink()
 
 
 @contextmanager

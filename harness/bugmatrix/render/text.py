@@ -1,4 +1,4 @@
-"""Words, and text that is safe to show."""
+"""Plurals and lists in words, and text that is safe to show."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\u
 
 
 def plain(text: str) -> str:
-    """Text from a case or an error, with nothing in it that a terminal would act on."""
+    """Escape every character that a terminal would act on."""
     if text.isprintable():
         return text
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.expandtabs(4))

@@ -33,12 +33,8 @@ _COMMAND = re.compile(r"`bugmatrix (?:'[^']*'|\\.|[^`])*`\S*")
 
 
 def json_text(document: dict[str, Any]) -> str:
-    """In ASCII, so that no character of a message can act on a terminal."""
-    compact = json.dumps(msgspec.to_builtins(document))
-    try:
-        return msgspec.json.format(compact, indent=1) + "\n"
-    except msgspec.DecodeError:  # The name of a file has bytes that are no text.
-        return compact + "\n"
+    """Return a document as ASCII, so that no character of a message can act on a terminal."""
+    return json.dumps(msgspec.to_builtins(document), indent=1) + "\n"
 
 
 def print_document(document: dict[str, Any]) -> None:
@@ -52,11 +48,11 @@ class Screen:
         self.width = max(40, min(shutil.get_terminal_size((80, 24)).columns, 120))
 
     def line(self, text: str = "", style: str = "") -> None:
-        """As it is, however long: a path or a command has to be copied whole."""
+        """Print text without wrapping it, so that a path or a command can be copied whole."""
         self._print(Text(plain(text), style))
 
     def verdicts(self, text: str) -> None:
-        """A line of our own words, in which each verdict has its colour."""
+        """Print a line of our own words, with each verdict in its colour."""
         line = Text(plain(text))
         for found in _VERDICT.finditer(line.plain):
             line.stylize(STYLES[found[0]], *found.span())
@@ -96,7 +92,7 @@ class Screen:
 
     @contextlib.contextmanager
     def footer(self) -> Iterator[Callable[[Text], None]]:
-        """Lines that stay below all others. In a log, only their last state shows."""
+        """Keep some lines below all other output. A file gets only their last state."""
         live = Live(
             console=self._console, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
         )
