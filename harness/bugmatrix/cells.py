@@ -42,7 +42,7 @@ class Cell(Struct, frozen=True):
 
     @property
     def needs_device(self) -> bool:
-        return backends.ALL[self.backend].resource is not None
+        return backends.ALL[self.backend].needs_device
 
     @property
     def variables(self) -> dict[str, str]:
@@ -50,7 +50,7 @@ class Cell(Struct, frozen=True):
 
     def __str__(self) -> str:
         commit = f", at {self.snapshot.commit[:10]}" if self.snapshot else ""
-        backend = "" if self.backend == "cpu" else f" ({self.backend})"
+        backend = "" if self.backend == backends.DEFAULT else f" ({self.backend})"
         return f"{self.case.slug} on {self.spec.plain}{commit}{backend}"
 
 

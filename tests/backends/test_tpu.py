@@ -1,7 +1,7 @@
 import threading
 
 from bugmatrix.backends.tpu import Tpu
-from bugmatrix.backends.tpu_compile import topology
+from bugmatrix.backends.tpu_compile import TpuCompile
 
 
 def bus(folder, *devices):
@@ -35,6 +35,7 @@ def test_one_process_at_a_time_holds_all_the_chips(tmp_path, make_case, monkeypa
 
 
 def test_the_described_topology_has_the_devices_of_the_case(make_case):
+    topology = TpuCompile().topology
     assert topology(make_case()) == "v5e:2x2"
     assert topology(make_case(keys="devices = 8")) == "v5e:2x4"
     own = make_case(keys='topology = "v6e:2x2"')

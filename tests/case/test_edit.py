@@ -78,7 +78,7 @@ def test_an_inline_matrix_that_needs_another_table_is_refused(edit):
 
 
 def test_a_script_gets_a_header_that_says_what_the_flags_said(edit):
-    keys = {"raises": ["KeyError"], "message": 'a "b"\n\u2192 \U0001f600', "devices": 2}
+    keys = {"raises": ["KeyError"], "message": 'a "b"\n\x1b\x7f\u2192 \U0001f600', "devices": 2}
     keys |= {"env": {"A": "1"}, "timeout": 30.0}
     top, rest = b"#!/usr/bin/env python\n# coding: ascii\n", b'# note\n"""Title."""\nimport widget'
     edited = edit(top + rest, amend=lambda case: with_keys(with_imports(case, ()), keys))

@@ -1,9 +1,9 @@
 import pytest
 
 from bugmatrix.case.load import load_case
-from bugmatrix.case.model import Symptom
 from bugmatrix.cells import cells_of
 from bugmatrix.errors import BadInput
+from bugmatrix.verdict.symptoms import Symptom
 from workspace import SPIN, case_text
 
 

@@ -1,9 +1,9 @@
 import pytest
 
-from bugmatrix.case.model import Symptom
 from bugmatrix.history.order import Point, is_older, neighbours
 from bugmatrix.verdict.judge import judge
 from bugmatrix.verdict.outcome import Outcome
+from bugmatrix.verdict.symptoms import Symptom
 
 PASS = Outcome("pass")
 BUG = Outcome("exception", "lib.AxisError", "bad axis 3 of (2,)", ("ValueError", "Exception"))

@@ -1,37 +1,38 @@
-"""The kinds of device that a case can run on or be compiled for, one module each."""
+"""The kinds of device that a case can run on or be compiled for. Each module here adds one."""
 
-from bugmatrix.backends.base import Backend
+import importlib
+import pkgutil
+
+from bugmatrix.backends.base import DEFINED, Backend
 from bugmatrix.backends.cpu import Cpu
-from bugmatrix.backends.gpu import Gpu
-from bugmatrix.backends.gpu_lower import GpuLower
-from bugmatrix.backends.tpu import Tpu
-from bugmatrix.backends.tpu_compile import TpuCompile
-from bugmatrix.case.model import BACKENDS
 from bugmatrix.errors import BadInput, Unavailable, suggest
 
-ALL: dict[str, Backend] = {
-    "cpu": Cpu(),
-    "gpu": Gpu(),
-    "tpu": Tpu(),
-    "tpu-compile": TpuCompile(),
-    "gpu-lower": GpuLower(),
-}
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")
+
+ALL = {each.name: each() for each in sorted(DEFINED, key=lambda each: each.rank)}
+DEFAULT = Cpu.name  # Every machine has it, so the output leaves its name out.
+
+
+def compiles_only(name: str) -> bool:
+    """Return whether a backend runs nothing. A record may name one that this release lacks."""
+    return name in ALL and ALL[name].compiler is not None
 
 
 def absent() -> dict[str, str]:
-    """Those that this machine can't use, with the reason."""
+    """Return the backends that this machine can't use, each with the reason."""
     return {name: reason for name, backend in ALL.items() if (reason := backend.absence())}
 
 
 def check_name(name: str) -> str:
-    if name not in BACKENDS:
-        hint = suggest(name.lower(), BACKENDS, f"The backends are {', '.join(BACKENDS)}.")
+    if name not in ALL:
+        hint = suggest(name.lower(), ALL, f"The backends are {', '.join(ALL)}.")
         raise BadInput(f"unknown backend `{name}`", hint)
     return name
 
 
 def here(name: str) -> Backend:
-    """A backend that is about to be used on this machine."""
+    """Return a backend, or raise Unavailable if this machine can't use it."""
     if reason := ALL[name].absence():
         raise Unavailable(reason, impossible=True)
     return ALL[name]

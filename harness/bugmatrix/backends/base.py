@@ -1,15 +1,27 @@
-"""What a backend is. The defaults are those of one that needs no device."""
+"""The interface of a backend. The defaults are those of one that needs no device."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import ClassVar, Protocol
 
-from bugmatrix.case.model import Case
+DEFINED: list[type["Backend"]] = []
+
+
+class Needs(Protocol):
+    """What a backend knows of a case."""
+
+    @property
+    def devices(self) -> int: ...
+    @property
+    def topology(self) -> str | None: ...
+    @property
+    def env(self) -> dict[str, str]: ...
 
 
 @dataclass(frozen=True)
 class Unit:
-    """What one process has to itself while it runs a case."""
+    """A GPU or a set of TPU chips, which one process has to itself while it runs a case."""
 
     id: str  # the same for every user of the machine
     kind: str
@@ -17,29 +29,51 @@ class Unit:
 
 
 class Backend:
+    """A way to run a case. `rank` orders the backends wherever they are listed or tried."""
+
+    name: ClassVar[str]
+    rank: ClassVar[int]
     platform = "cpu"  # where the probe has to find a case's computations placed
-    kit: str | None = None  # whose packages, of environments/accelerators.toml, it needs
-    resource: str | None = None  # what a worker of a cluster declares if it has the device
-    inherited: tuple[str, ...] = ()  # how the variables begin that describe the device
-    libraries: tuple[str, ...] = ()  # variables that would put the machine's in place of a lock's
+    compiler: str | None = None  # the function of probe/compilers.py, if it only compiles
+    kit: str | None = None  # the `device` whose packages it needs, in accelerators.toml
+    resource: str | None = None  # what a cluster's worker declares, if it needs a device
+    inherited: tuple[str, ...] = ()  # prefixes of the user's variables that describe the device
+    library_paths: tuple[str, ...] = ()  # those among them that would override a locked library
     needs_network = False
 
+    def __init_subclass__(cls, name: str, rank: int = 100) -> None:
+        cls.name, cls.rank = name, rank
+        DEFINED.append(cls)
+
+    @property
+    def needs_device(self) -> bool:
+        return self.resource is not None
+
+    @property
+    def needs_proof(self) -> bool:
+        """Whether a case could end up on the CPU unnoticed."""
+        return self.needs_device or self.compiler is not None
+
     def absence(self) -> str | None:
-        """Why this machine can't use the backend, if it can't."""
+        """Return why this machine can't use the backend, if it can't."""
         return None
 
     def units(self) -> Sequence[Unit]:
         return ()
 
-    def share(self, case: Case) -> int:
-        """How many units a case takes."""
+    def share(self, case: Needs) -> int:
+        """Return how many units a case takes."""
         return 1
 
-    def variables(self, case: Case) -> dict[str, str]:
-        """The variables that put a case on the device. They win over the case's own."""
+    def topology(self, case: Needs) -> str | None:
+        """Return the devices that the compiler is to compile for."""
+        return case.topology
+
+    def variables(self, case: Needs) -> dict[str, str]:
+        """Return the variables that put a case on the device. They win over the case's own."""
         raise NotImplementedError
 
     @contextlib.contextmanager
-    def claim(self, case: Case) -> Iterator[dict[str, str]]:
-        """Wait for the units that a case needs, and give the variables that name them."""
+    def claim(self, case: Needs) -> Iterator[dict[str, str]]:
+        """Wait for the units that a case needs, and yield the variables that name them."""
         yield {}

@@ -11,14 +11,14 @@ from bugmatrix import subprocesses
 from bugmatrix.backends.base import Unit
 from bugmatrix.storage import locked
 
-# Not the temporary folder, which each run has one of its own for.
+# Not TMPDIR, which differs from run to run.
 _FOLDER = Path("/tmp")
 _PAUSE = 0.1
 
 
 @contextlib.contextmanager
 def claimed(units: Sequence[Unit], count: int) -> Iterator[list[Unit]]:
-    """Any `count` of the units. It holds none while it waits, so two can't block each other."""
+    """Hold any `count` of the units. None is held while waiting, so two can't deadlock."""
     while True:
         with contextlib.ExitStack() as stack:
             taken = []
@@ -34,7 +34,7 @@ def claimed(units: Sequence[Unit], count: int) -> Iterator[list[Unit]]:
 
 
 def _mutex(unit: Unit) -> Path:
-    """A folder: Linux may refuse to open, for creating, a file that another user has in /tmp."""
+    """Return a folder to lock. Linux may refuse O_CREAT on another user's file in /tmp."""
     folder = _FOLDER / f"bugmatrix-device-{re.sub(r'[^A-Za-z0-9-]', '_', unit.id)}"
     with contextlib.suppress(FileExistsError):
         os.mkdir(folder)

@@ -1,11 +1,10 @@
 """The CPU, with any accelerator of the machine hidden."""
 
-from bugmatrix.backends.base import Backend
-from bugmatrix.case.model import Case
+from bugmatrix.backends.base import Backend, Needs
 
 
-class Cpu(Backend):
-    def variables(self, case: Case) -> dict[str, str]:
+class Cpu(Backend, name="cpu", rank=1):
+    def variables(self, case: Needs) -> dict[str, str]:
         variables = {
             "JAX_PLATFORMS": "cpu",
             "JAX_PLATFORM_NAME": "cpu",  # the only one that jax reads before 0.2.22

@@ -7,15 +7,14 @@ import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 
-from bugmatrix.backends.base import Backend, Unit
+from bugmatrix.backends.base import Backend, Needs, Unit
 from bugmatrix.backends.claims import claimed
-from bugmatrix.case.model import Case
 from bugmatrix.errors import Unavailable
 
-_PATIENCE = 60
+_TIMEOUT = 60
 
 
-class Gpu(Backend):
+class Gpu(Backend, name="gpu", rank=2):
     platform = kit = "gpu"
     resource = "GPU"
     # Containers put the driver on this path, and old releases find the machine's CUDA by these.
@@ -27,10 +26,10 @@ class Gpu(Backend):
     def units(self) -> Sequence[Unit]:
         return () if isinstance(self._found, str) else self._found
 
-    def share(self, case: Case) -> int:
+    def share(self, case: Needs) -> int:
         return case.devices
 
-    def variables(self, case: Case) -> dict[str, str]:
+    def variables(self, case: Needs) -> dict[str, str]:
         return {
             # A list would have to say `cuda`, which jax knows only from 0.3.11.
             "JAX_PLATFORMS": "",
@@ -41,7 +40,7 @@ class Gpu(Backend):
         }
 
     @contextlib.contextmanager
-    def claim(self, case: Case) -> Iterator[dict[str, str]]:
+    def claim(self, case: Needs) -> Iterator[dict[str, str]]:
         if case.devices > len(self.units()):
             reason = f"it needs {case.devices} GPUs, and this machine has {len(self.units())}"
             raise Unavailable(reason, impossible=True)
@@ -50,14 +49,14 @@ class Gpu(Backend):
 
     @functools.cached_property
     def _found(self) -> list[Unit] | str:
-        """The GPUs, or why there are none."""
+        """The GPUs that `nvidia-smi` lists and the user leaves visible, or why there are none."""
         program = shutil.which("nvidia-smi")
         if program is None:
             return "this machine has no NVIDIA driver: nvidia-smi is not on the PATH"
-        question = [program, "--query-gpu=uuid,name,driver_version", "--format=csv,noheader"]
+        command = [program, "--query-gpu=uuid,name,driver_version", "--format=csv,noheader"]
         try:
             answer = subprocess.run(
-                question, capture_output=True, text=True, errors="replace", timeout=_PATIENCE
+                command, capture_output=True, text=True, errors="replace", timeout=_TIMEOUT
             )
         except (OSError, subprocess.TimeoutExpired):
             return "nvidia-smi doesn't answer"
@@ -73,10 +72,10 @@ class Gpu(Backend):
 
 
 def _visible(units: list[Unit], chosen: str) -> list[Unit]:
-    """As in CUDA, an entry is an index or the start of an id, and a bad one ends the list."""
+    """Apply CUDA_VISIBLE_DEVICES. An entry is an index or an id's start; a bad one ends it."""
     visible: list[Unit] = []
     for entry in map(str.strip, chosen.split(",")):
-        if entry.startswith("MIG-"):  # a part of a GPU, which the question doesn't list
+        if entry.startswith("MIG-"):  # a part of a GPU, which the command doesn't list
             fitting = [Unit(entry, units[0].kind, units[0].driver)]
         elif entry.isdecimal():
             fitting = units[int(entry) : int(entry) + 1]

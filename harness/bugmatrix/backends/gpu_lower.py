@@ -3,5 +3,6 @@
 from bugmatrix.backends.cpu import Cpu
 
 
-class GpuLower(Cpu):
+class GpuLower(Cpu, name="gpu-lower", rank=5):
     platform = "gpu"
+    compiler = "for_cuda"

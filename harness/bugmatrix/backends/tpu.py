@@ -4,9 +4,8 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bugmatrix.backends.base import Backend, Unit
+from bugmatrix.backends.base import Backend, Needs, Unit
 from bugmatrix.backends.claims import claimed
-from bugmatrix.case.model import Case
 
 _GOOGLE = "0x1ae0"
 # Google's network and disk controllers have the same vendor.
@@ -21,11 +20,11 @@ _CHIPS = {
 }
 
 
-class Tpu(Backend):
+class Tpu(Backend, name="tpu", rank=3):
     platform = kit = "tpu"
     resource = "TPU"
     inherited = ("TPU_", "NEXT_PLUGGABLE_DEVICE_", "TF_PLUGGABLE_DEVICE_")
-    libraries = ("TPU_LIBRARY_PATH", "TF_PLUGGABLE_DEVICE_LIBRARY_PATH")
+    library_paths = ("TPU_LIBRARY_PATH", "TF_PLUGGABLE_DEVICE_LIBRARY_PATH")
     needs_network = True  # libtpu asks the metadata server how the chips are wired.
 
     def __init__(self, bus: Path = Path("/sys/bus/pci/devices")) -> None:
@@ -42,7 +41,7 @@ class Tpu(Backend):
                     chips.append(_CHIPS[(device / "device").read_text().strip()])
         return [Unit("TPU", f"{len(chips)} x {chips[0]}")] if chips else []
 
-    def variables(self, case: Case) -> dict[str, str]:
+    def variables(self, case: Needs) -> dict[str, str]:
         return {
             "JAX_PLATFORMS": "tpu,cpu",  # Host callbacks need the CPU.
             "JAX_PLATFORM_NAME": "tpu",
@@ -50,6 +49,6 @@ class Tpu(Backend):
         }
 
     @contextlib.contextmanager
-    def claim(self, case: Case) -> Iterator[dict[str, str]]:
+    def claim(self, case: Needs) -> Iterator[dict[str, str]]:
         with claimed(self.units(), 1):
             yield {}

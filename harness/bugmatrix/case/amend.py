@@ -1,4 +1,4 @@
-"""A case with what its header doesn't say: taken from its imports, or from the command line."""
+"""Completing a case with what its header doesn't say, from its imports or the command line."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -6,41 +6,33 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from bugmatrix.case import load
 from bugmatrix.case.header import Header
 from bugmatrix.case.imports import imported_packages
+from bugmatrix.case.keys import read_settings, read_symptom
+from bugmatrix.case.load import with_hash
 from bugmatrix.case.model import Case
-from bugmatrix.case.symptom import KINDS, read_symptom, seconds
+from bugmatrix.case.source import parse
+from bugmatrix.verdict.outcome import Outcome
+from bugmatrix.verdict.symptoms import KINDS, keys_for
 
 
 def with_imports(case: Case, named: Collection[str], without: Collection[str] = ()) -> Case:
-    found = imported_packages(case.path, load.parse(case.path, case.source), named)
+    """Return the case with the packages that it imports as its dependencies."""
+    tree = parse(case.path, case.source)
+    found = imported_packages(case.path, tree, named)
     lines = {name: line for name, line in found.items() if name not in without}
-    return _rehashed(replace(case, dependencies=tuple(sorted(lines)), pin_lines=lines))
+    return with_hash(replace(case, dependencies=tuple(sorted(lines)), pin_lines=lines), tree)
 
 
 def with_keys(case: Case, keys: dict[str, Any]) -> Case:
-    """Keys of [tool.bugmatrix], in place of the header's. `env` adds to the header's."""
-    header = Header(Path("the command line"), 0, [], {})
-    symptom = case.symptom
-    if keys.keys() & set(KINDS):
+    """Return the case with these keys of [tool.bugmatrix] replaced. `env` adds to the header's."""
+    header, symptom = Header(Path("the command line"), 0, [], {}), case.symptom
+    if keys.keys() & KINDS.keys():
         symptom = read_symptom(header, keys)
-    elif "message" in keys:
-        own = symptom if symptom and symptom.kind in ("raises", "warns") else None
-        kind = {own.kind: list(own.names)} if own else {"raises": "Exception"}
-        symptom = read_symptom(header, kind | keys)
-    amended = replace(
-        case,
-        symptom=symptom,
-        env=case.env | load.read_env(header, keys.get("env", {})),
-        devices=load.read_devices(header, keys.get("devices", case.devices)),
-        topology=load.read_topology(header, keys.get("topology", case.topology)),
-        timeout=seconds(header, "timeout", keys.get("timeout", case.timeout)),
-    )
-    return _rehashed(amended)
-
-
-def _rehashed(case: Case) -> Case:
-    tree = load.parse(case.path, case.source)
-    hashed = load.hash_of(tree, case.dependencies, case.env, case.devices, case.topology)
-    return replace(case, hash=hashed)
+    elif "message" in keys:  # It belongs to the header's types, or else to any error.
+        declared = keys_for(Outcome("exception", "Exception"))
+        if symptom and symptom.names and symptom.rules.takes_message:
+            declared = {symptom.kind: list(symptom.names)}
+        symptom = read_symptom(header, declared | keys)
+    amended = replace(case, symptom=symptom, **read_settings(header, keys))
+    return with_hash(replace(amended, env=case.env | amended.env), parse(case.path, case.source))

@@ -5,17 +5,21 @@ import re
 import sys
 from collections.abc import Iterator
 
-_DOCUMENTED = (ast.Module, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+Import = ast.Import | ast.ImportFrom
+_Documented = ast.Module | Definition
+
 _NO_MEANING = {"ctx", "kind", "type_comment", "type_ignores"}
 _READS_DOCSTRINGS = {"__doc__", "doctest", "testmod", "getdoc", "getsource"}
-# Importing these changes nothing that a library could tell, and libraries import them first thing.
+# No library can tell whether a case imported these before it, since it imports them itself.
 # So cases that differ only in them share a probe.
 _INERT = {"__future__", "collections", "contextlib", "copy", "dataclasses", "enum", "functools"}
 _INERT |= {"io", "itertools", "math", "operator", "os", "re", "sys", "time", "typing", "warnings"}
 
 
 def canonical(node: object) -> object:
-    """The code as plain data, without comments, docstrings or layout.
+    """Return the code as plain data, without comments, docstrings or layout.
 
     Neither `ast.dump` nor the tokens would do: both differ between Pythons.
     """
@@ -24,8 +28,8 @@ def canonical(node: object) -> object:
     if not isinstance(node, ast.AST):
         return ascii(node)
     fields = dict(ast.iter_fields(node))
-    if isinstance(node, _DOCUMENTED):
-        fields["body"] = _without_docstring(node)
+    if isinstance(node, _Documented):
+        fields["body"] = without_docstring(node)
     if isinstance(node, ast.JoinedStr):
         # Python 3.12 leaves empty pieces in the format of an f-string.
         fields["values"] = [
@@ -38,10 +42,8 @@ def canonical(node: object) -> object:
     }
 
 
-def _without_docstring(
-    node: ast.Module | ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef,
-) -> list[ast.stmt]:
-    return node.body[ast.get_docstring(node) is not None :]
+def without_docstring(node: _Documented) -> list[ast.stmt]:
+    return node.body if ast.get_docstring(node) is None else node.body[1:]
 
 
 def preloads(tree: ast.Module) -> tuple[str, ...]:
@@ -50,7 +52,7 @@ def preloads(tree: ast.Module) -> tuple[str, ...]:
     `from module import name` is written `module:name`.
     """
     steps: list[str] = []
-    for statement in _without_docstring(tree):
+    for statement in without_docstring(tree):
         if isinstance(statement, ast.Import):
             steps += [alias.name for alias in statement.names]
         elif isinstance(statement, ast.ImportFrom) and statement.module and not statement.level:
@@ -65,28 +67,28 @@ def preloads(tree: ast.Module) -> tuple[str, ...]:
 
 
 def docstrings(tree: ast.Module) -> list[str | None]:
-    """Return the docstrings, if the code reads them as doctest does."""
+    """Return the docstrings, if the code reads them as doctest does, and else none."""
     words = {
         getattr(node, field, None) for node in ast.walk(tree) for field in ("id", "attr", "name")
     }
     if words.isdisjoint(_READS_DOCSTRINGS):
         return []
-    return [ast.get_docstring(n, False) for n in ast.walk(tree) if isinstance(n, _DOCUMENTED)]
+    return [ast.get_docstring(n, False) for n in ast.walk(tree) if isinstance(n, _Documented)]
 
 
-def functions(tree: ast.AST) -> dict[str, ast.FunctionDef | ast.AsyncFunctionDef]:
-    """The module's own functions, with those that are defined under an `if` or a `try`."""
+def functions(tree: ast.AST) -> dict[str, Function]:
+    """Return the module's own functions, with those defined under an `if` or a `try`."""
     found = {}
     for node in ast.iter_child_nodes(tree):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        if isinstance(node, Function):
             found[node.name] = node
         elif not isinstance(node, ast.ClassDef | ast.expr):
             found |= functions(node)
     return found
 
 
-def option_names(tree: ast.AST) -> set[str | None]:
-    """The keys of the dicts that the code writes out."""
+def dict_keys(tree: ast.AST) -> set[str | None]:
+    """Return the keys of the dicts that the code writes out."""
     names: set[str | None] = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Dict):
@@ -97,11 +99,13 @@ def option_names(tree: ast.AST) -> set[str | None]:
 
 
 def statements_at(node: ast.AST, line: int) -> Iterator[ast.stmt]:
-    """The innermost statements on a line."""
+    """Yield the innermost statements on a line."""
     inner = [found for child in ast.iter_child_nodes(node) for found in statements_at(child, line)]
     if inner:
         yield from inner
-    elif isinstance(node, ast.stmt):
-        first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-        if first <= line <= (node.end_lineno or node.lineno):
-            yield node
+    elif isinstance(node, ast.stmt) and first_line(node) <= line <= (node.end_lineno or 0):
+        yield node
+
+
+def first_line(statement: ast.stmt) -> int:
+    return min(part.lineno for part in [statement, *getattr(statement, "decorator_list", [])])

@@ -1,12 +1,9 @@
-"""The file of a case with more cells in its matrix, and every other byte as it was. Pure."""
+"""Adding cells to the matrix in a case's file, with every other byte left as it was."""
 
 import codecs
 import difflib
-import io
-import json
 import math
 import re
-import tokenize
 import tomllib
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +14,7 @@ from packaging.version import Version
 
 from bugmatrix.case.header import read_header
 from bugmatrix.case.model import DEFAULT_TIMEOUT, Case, Pins
+from bugmatrix.case.source import encoding_of
 from bugmatrix.errors import BadInput
 
 _HEADING = re.compile(r"(?m)^(\s*)\[\s*tool\s*\.\s*bugmatrix\s*\.\s*matrix\s*\]")
@@ -24,10 +22,10 @@ _MUST_STAY_ON_TOP = re.compile(rb"#!|[ \t\f]*#.*?coding[:=]")
 
 
 def with_cells(case: Case, cells: Sequence[Pins]) -> bytes:
-    """A script with no header gets one, which says what the command line said."""
+    """Return the new file. A script with no header gets one, with the keys that the case has."""
     mark = codecs.BOM_UTF8 if case.source.startswith(codecs.BOM_UTF8) else b""
     lines = case.source.removeprefix(mark).splitlines(keepends=True)
-    encoding = tokenize.detect_encoding(io.BytesIO(b"".join(lines[:2])).readline)[0]
+    encoding = encoding_of(case.source.removeprefix(mark))
     ending = re.search(rb"\r\n?|\n|\Z", case.source)
     newline = (ending and ending[0]) or b"\n"
 
@@ -45,11 +43,10 @@ def with_cells(case: Case, cells: Sequence[Pins]) -> bytes:
     for pins in cells:
         new = _with_cell(case, new, pins)
     rows = new.removesuffix("\n").split("\n")
-    for change, i, j, k, m in reversed(
-        difflib.SequenceMatcher(None, old, rows, False).get_opcodes()
-    ):
+    changes = difflib.SequenceMatcher(None, old, rows, autojunk=False).get_opcodes()
+    for change, old_start, old_end, new_start, new_end in reversed(changes):
         if change != "equal":
-            lines[start + i : start + j] = map(commented, rows[k:m])
+            lines[start + old_start : start + old_end] = map(commented, rows[new_start:new_end])
     return mark + b"".join(lines)
 
 
@@ -68,20 +65,19 @@ def _new_header(case: Case) -> str:
     return f"{listed}\n[tool.bugmatrix]\n{own}" if own else listed
 
 
-def toml(value: object) -> str:
-    """On one line, in ASCII, which every encoding of a script can hold."""
+def toml(value: Any) -> str:
+    """Return a value as TOML on one line, in ASCII, which every encoding of a script can hold."""
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{tomlkit.key(k)} = {toml(v)}" for k, v in value.items()) + " }"
     if isinstance(value, list):
         return "[" + ", ".join(map(toml, value)) + "]"
-    text = json.dumps(
-        int(value) if isinstance(value, float) and value.is_integer() else value, ensure_ascii=False
-    )
+    is_whole = isinstance(value, float) and value.is_integer()
+    text = tomlkit.item(int(value) if is_whole else value).as_string()
     return re.sub(r"[^ -~]", lambda found: f"\\U{ord(found[0]):08x}", text)
 
 
 def _with_cell(case: Case, text: str, pins: Pins) -> str:
-    """The smallest edit that adds this cell and no other."""
+    """Return a header's TOML after the smallest edit that adds this cell and no other."""
     before = tomllib.loads(text)
     for axes in map(_axes, _tables(before)):
         if axes.keys() == pins.keys() and all(Version(pins[n]) in axes[n] for n in axes):
@@ -90,7 +86,7 @@ def _with_cell(case: Case, text: str, pins: Pins) -> str:
         axes = _axes(table)
         new = [name for name in pins if Version(pins[name]) not in axes.get(name, ())]
         others = math.prod(len(axes[name]) for name in axes if name not in new)
-        if axes.keys() == pins.keys() and len(new) == others == 1:
+        if axes.keys() == pins.keys() and len(new) == 1 and others == 1:
             return _with_version(text, index, new[0], pins[new[0]])
     return _with_table(case, text, pins)
 
@@ -132,8 +128,5 @@ def _with_table(case: Case, text: str, pins: Pins) -> str:
             return new
     except tomllib.TOMLDecodeError:
         pass
-    raise BadInput(
-        "its matrix is written inline, where no table can be added",
-        "Write it under [tool.bugmatrix.matrix], and bisect again: the outcomes are cached.",
-        case.path,
-    )
+    hint = "Write it under [tool.bugmatrix.matrix], and bisect again: the outcomes are cached."
+    raise BadInput("its matrix is written inline, where no table can be added", hint, case.path)

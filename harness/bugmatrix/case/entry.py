@@ -1,32 +1,29 @@
-"""What to run of a file; and the refusal of one that would pass without having run anything."""
+"""Finding a file's entry point, and refusing a file that would pass without running anything."""
 
 import ast
 from collections.abc import Iterator
 from pathlib import Path
 
 from bugmatrix.case import code
-from bugmatrix.case.model import Entry
+from bugmatrix.case.code import Definition, Function, Import
+from bugmatrix.case.model import EntryPoint
 from bugmatrix.case.names import bound_by, read_by
 from bugmatrix.errors import BadInput, suggest
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
-_Definition = _Function | ast.ClassDef
-_OURS = ("reproduce", "computation", "workaround")
+_ENTRY_POINTS = ("reproduce", "computation", "workaround")
 # These find a file's functions without naming them.
-_FINDERS = {"globals", "locals", "vars", "eval", "exec", ".modules", "Fire", ".Fire", ".testmod"}
+_REFLECTION = {"globals", "locals", "vars", "eval", "exec", ".modules", "Fire", ".Fire", ".testmod"}
 _TEST_RUNNERS = {"main", "run_tests", "TextTestRunner", "TestProgram"}
-_INTO_REPRODUCE = (
-    "Call it at the end of the file, or put the lines that fail in `def reproduce():`."
-)
+_HOW_TO_RUN = "Call it at the end of the file, or put the lines that fail in `def reproduce():`."
 
 
-def entry_of(path: Path, tree: ast.Module, has_header: bool) -> Entry:
+def entry_point_of(path: Path, tree: ast.Module, has_header: bool) -> EntryPoint:
     if not has_header:
         _check_is_a_program(path, tree)
-    found = [name for name in ("reproduce", "computation") if is_offered(name, tree)]
-    for name in _OURS:
+    found = [name for name in ("reproduce", "computation") if is_entry_point(name, tree)]
+    for name in _ENTRY_POINTS:
         function = code.functions(tree).get(name)
-        if function and is_offered(name, tree) and not _takes_nothing(function):
+        if function and is_entry_point(name, tree) and not _takes_nothing(function):
             hint = f"Write `def {name}():`."
             raise BadInput(f"{name}() can't be called as it is", hint, path, function.lineno)
     if len(found) > 1:
@@ -38,10 +35,10 @@ def entry_of(path: Path, tree: ast.Module, has_header: bool) -> Entry:
     return "script"
 
 
-def is_offered(name: str, tree: ast.Module) -> bool:
-    """Whether the file has a function of one of our names for us to call.
+def is_entry_point(name: str, tree: ast.Module) -> bool:
+    """Return whether the file defines this function for bugmatrix to call.
 
-    A program may have such a name by chance, or call the function in a way that we wouldn't.
+    A program may have such a name by chance, or call the function in a way that bugmatrix wouldn't.
     """
     function = code.functions(tree).get(name)
     if function is None:
@@ -73,7 +70,7 @@ def _unpacks(name: str, statement: ast.stmt) -> bool:
     return False
 
 
-def _takes_nothing(function: _Function) -> bool:
+def _takes_nothing(function: Function) -> bool:
     arguments = function.args
     needed = len(arguments.posonlyargs + arguments.args) - len(arguments.defaults)
     return isinstance(function, ast.FunctionDef) and not (needed or None in arguments.kw_defaults)
@@ -84,24 +81,24 @@ def _main_blocks(tree: ast.Module) -> list[ast.If]:
 
 
 def _does_more(block: ast.If) -> bool:
-    """Whether a main block prepares or checks something, which calling reproduce() would skip."""
+    """Return whether a main block does something that calling reproduce() would skip."""
     if any(isinstance(node, ast.Try) for node in ast.walk(block)):
         return False  # It would swallow the error.
     return "reproduce" in read_by(block) and not all(
-        isinstance(each, ast.Expr) and read_by(each) <= {*_OURS, "print", "sys", "exit"}
+        isinstance(each, ast.Expr) and read_by(each) <= {*_ENTRY_POINTS, "print", "sys", "exit"}
         for each in block.body
     )
 
 
 def _check_is_a_program(path: Path, tree: ast.Module) -> None:
-    """JSON, and much of YAML and TOML, is valid Python that does nothing."""
-    statements = tree.body[ast.get_docstring(tree) is not None :]
+    """Refuse data: JSON, and much of YAML and TOML, is valid Python that does nothing."""
+    statements = code.without_docstring(tree)
     doing = (ast.Import, ast.ImportFrom, ast.Call, ast.Assert, ast.Raise, ast.FunctionDef)
     if any(isinstance(node, doing) for node in ast.walk(tree)):
         return
     data = (ast.Dict, ast.List, ast.Constant)
     is_data = all(isinstance(s, ast.Expr) and isinstance(s.value, data) for s in statements)
-    if is_data and any("nbformat" in code.option_names(each) for each in statements):
+    if is_data and any("nbformat" in code.dict_keys(each) for each in statements):
         hint = "Save its code as a script: `bugmatrix new` or `jupyter nbconvert --to script` does."
         raise BadInput("is a notebook, which can't be run as it is", hint, path)
     if is_data or path.suffix != ".py":
@@ -115,24 +112,23 @@ def _check_something_runs(path: Path, tree: ast.Module) -> None:
                 cause = f"`__name__` is never {name!r}, so this block never runs"
                 raise BadInput(cause, 'Compare it with "__main__".', path, block.lineno)
     reached, definitions = _reached(tree), _definitions(tree)
-    if reached & _FINDERS:
+    if reached & _REFLECTION:
         return
     idle = [each for each in definitions if each.name not in reached]
     if not _runs_tests(tree) and (test := next(filter(_is_test, idle), None)):
         is_class = isinstance(test, ast.ClassDef)
         hint = "End the file with `unittest.main()`, or call its tests." if is_class else None
         cause = f"nothing runs the test {test.name}, so it would pass on every version"
-        raise BadInput(cause, hint or _INTO_REPRODUCE, path, test.lineno)
+        raise BadInput(cause, hint or _HOW_TO_RUN, path, test.lineno)
+    uses_others = len(idle) < len(definitions)
     for function in idle:
-        if isinstance(function, _Function) and _is_meant(
-            function, tree, len(idle) < len(definitions)
-        ):
+        if isinstance(function, Function) and _is_main_function(function, tree, uses_others):
             cause = f"nothing calls {function.name}(), and there is no reproduce()"
-            raise BadInput(cause, _INTO_REPRODUCE, path, function.lineno)
+            raise BadInput(cause, _HOW_TO_RUN, path, function.lineno)
 
 
-def _is_meant(function: _Function, tree: ast.Module, uses_others: bool) -> bool:
-    """Whether a function that nothing calls is what the file is for, and no spare helper."""
+def _is_main_function(function: Function, tree: ast.Module, uses_others: bool) -> bool:
+    """Return whether an uncalled function is what the file is for, and not an unused helper."""
     if _is_test(function):
         return False
     assigned = {n for s in _flattened(tree) if isinstance(s, ast.Assign) for n in bound_by(s)}
@@ -145,9 +141,7 @@ def _is_meant(function: _Function, tree: ast.Module, uses_others: bool) -> bool:
     checks = any(isinstance(node, ast.Assert) for node in ast.walk(function))
     if decorators and not checks:
         return False
-    work = [
-        s for s in _flattened(tree) if not isinstance(s, _Definition | ast.Import | ast.ImportFrom)
-    ]
+    work = [s for s in _flattened(tree) if not isinstance(s, Definition | Import)]
     if any(isinstance(each, ast.Assert) for each in work):
         return False
     acts = any(isinstance(each, ast.Expr) and isinstance(each.value, ast.Call) for each in work)
@@ -155,11 +149,11 @@ def _is_meant(function: _Function, tree: ast.Module, uses_others: bool) -> bool:
     return is_last and (checks or not acts) and (checks or not uses_others)
 
 
-def _is_test(definition: _Definition) -> bool:
+def _is_test(definition: Definition) -> bool:
     if isinstance(definition, ast.ClassDef):
         bases = [ast.unparse(base) for base in definition.bases]
         is_suite = definition.name.startswith("Test") or any("Test" in base for base in bases)
-        methods = [each for each in definition.body if isinstance(each, _Function)]
+        methods = [each for each in definition.body if isinstance(each, Function)]
         return is_suite and any(each.name.startswith(("test", "runTest")) for each in methods)
     # A training script's `test_step(state, batch)` is no test, and it asserts nothing.
     checks = "assert" in ast.unparse(definition) or "pytest" in read_by(definition)
@@ -167,7 +161,7 @@ def _is_test(definition: _Definition) -> bool:
 
 
 def _runs_tests(tree: ast.Module) -> bool:
-    """Whether a runner is started that finds the tests. Only pytest finds bare functions."""
+    """Return whether the file starts a runner for its tests. Only pytest finds bare functions."""
     own, reached = code.functions(tree).keys(), _reached(tree)
     calls = [ast.unparse(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)]
     runners = {name for name in _TEST_RUNNERS if {name, f".{name}"} & reached}
@@ -179,7 +173,7 @@ def _runs_tests(tree: ast.Module) -> bool:
 def _reached(tree: ast.Module) -> set[str]:
     """Return each `name` and `.attribute` that the top-level code uses, or code that it uses."""
     definitions = _definitions(tree)
-    running: list[ast.AST] = [s for s in tree.body if not isinstance(s, _Definition)]
+    running: list[ast.AST] = [s for s in tree.body if not isinstance(s, Definition)]
     running += [decorator for each in definitions for decorator in each.decorator_list]
     names: set[str] = set()
     for node in running:  # grows as it is read
@@ -192,8 +186,8 @@ def _reached(tree: ast.Module) -> set[str]:
     return names
 
 
-def _definitions(tree: ast.Module) -> list[_Definition]:
-    return [each for each in _flattened(tree) if isinstance(each, _Definition)]
+def _definitions(tree: ast.Module) -> list[Definition]:
+    return [each for each in _flattened(tree) if isinstance(each, Definition)]
 
 
 def _flattened(node: ast.AST) -> Iterator[ast.stmt]:
@@ -201,5 +195,5 @@ def _flattened(node: ast.AST) -> Iterator[ast.stmt]:
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.stmt):
             yield child
-        if not isinstance(child, _Definition | ast.expr):
+        if not isinstance(child, Definition | ast.expr):
             yield from _flattened(child)

@@ -1,4 +1,4 @@
-"""From what the user typed (paths, folders, slugs or nothing) to cases."""
+"""Finding cases by what the user typed: paths, folders, slugs or nothing."""
 
 import contextlib
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from bugmatrix.storage import real_path
 
 
 def find_cases(names: Sequence[str], *, headerless: bool = False) -> list[Case]:
-    """Every case that is named, or all of the project's. All bad files are reported at once."""
+    """Load the named cases, or all of the project's. All bad files are reported at once."""
     cases, errors = [], []
     for path, named in case_paths(names).items():
         try:
@@ -46,7 +46,7 @@ def name_of(case: Case) -> str:
 
 
 def _is_candidate(relative: Path) -> bool:
-    """Whether a file, by its path below a folder of cases, is meant to be one."""
+    """Return whether a file is meant to be a case, by its path below a folder of cases."""
     hidden = any(part.startswith(("_", ".")) for part in relative.parts)
     return relative.name != "conftest.py" and not hidden
 

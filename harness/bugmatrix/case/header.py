@@ -1,4 +1,4 @@
-"""The PEP 723 block of a script: its TOML, and the line on which each thing in it stands."""
+"""The PEP 723 block of a script: its TOML, and the line of each key and value in it."""
 
 import contextlib
 import io
@@ -7,6 +7,7 @@ import re
 import tokenize
 import tomllib
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ class Header:
     table: dict[str, Any]
 
     def line_of(self, *trail: str) -> int:
-        """The line of the last of some keys or values, each looked for after the one before.
+        """Return the line of the last of some keys or values, each found after the one before.
 
         tomllib keeps no positions, so this reads the text again.
         """
@@ -45,9 +46,17 @@ class Header:
     def error(self, cause: str, hint: str, *trail: str) -> BadInput:
         return BadInput(cause, hint, self.path, self.line_of(*trail))
 
+    @contextlib.contextmanager
+    def at(self, *trail: str) -> Iterator[None]:
+        """Give the file and a key's line to the BadInput that the block raises."""
+        try:
+            yield
+        except BadInput as error:
+            raise self.error(error.cause, error.hint, *trail) from None
+
 
 def opening_lines(text: str) -> list[int]:
-    """The lines that open a header. One inside a string, as in a test of bugmatrix, doesn't."""
+    """Return the numbers of the lines that open a header. One inside a string doesn't count."""
     found: list[int] = []
     if text.rfind(_OPEN) <= 0:  # as in nearly every case, which need not be read to its end
         return [1] if text.partition("\n")[0].rstrip() == _OPEN else found
@@ -83,12 +92,9 @@ def read_header(path: Path, text: str) -> Header | None:
     comments = list(itertools.takewhile(lambda row: row[:1] == "#", text.split("\n")[start:]))
     closings = [row for row, line in enumerate(comments) if line.rstrip() == _CLOSE]
     if not closings:
-        raise BadInput(
-            "the header ends here without its closing line",
-            f"Start each of its lines with `#`, blank ones too, and close it with `{_CLOSE}`.",
-            path,
-            start + len(comments) + 1,
-        )
+        cause = "the header ends here without its closing line"
+        hint = f"Start each of its lines with `#`, blank ones too, and close it with `{_CLOSE}`."
+        raise BadInput(cause, hint, path, start + len(comments) + 1)
     lines = [line[1:].removeprefix(" ") for line in comments]
 
     def closed_at(row: int) -> Header:

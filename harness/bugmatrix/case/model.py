@@ -1,59 +1,46 @@
-"""A case, once it has been read and found valid."""
+"""The type of a case."""
 
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
-SymptomKind = Literal["raises", "wrong_value", "warns", "crashes", "hangs"]
-Entry = Literal["reproduce", "computation", "script"]
+from bugmatrix import backends
+from bugmatrix.verdict.symptoms import Symptom as Symptom  # TRANSITIONAL: the re-export
+
+EntryPoint = Literal["reproduce", "computation", "script"]
 Pins = dict[str, str]
 
-BACKENDS = ("cpu", "gpu", "tpu", "tpu-compile", "gpu-lower")
-COMPILE_ONLY = ("tpu-compile", "gpu-lower")
+BACKENDS = tuple(backends.ALL)  # TRANSITIONAL
+COMPILE_ONLY = tuple(filter(backends.compiles_only, backends.ALL))  # TRANSITIONAL
 DEFAULT_TIMEOUT = 120.0
 
 
-class Symptom(Struct, frozen=True):
-    kind: SymptomKind
-    names: tuple[str, ...] = ()  # exception types, warning types or signals
-    message: str | None = None
-    seconds: float | None = None
-
-    def __str__(self) -> str:
-        name = {
-            "raises": " or ".join(self.names),
-            "warns": " or ".join(self.names),
-            "wrong_value": "a wrong value",
-            "crashes": " or ".join(self.names) or "a crash",
-            "hangs": f"no end within {self.seconds or 0:g} s",
-        }[self.kind]
-        return f"{name}: {self.message}" if self.message else name
-
-
 class Case(Struct, frozen=True, kw_only=True):
+    """A valid case file. `hash` covers its code and the keys that can change an outcome."""
+
     file: str
     source: bytes
     has_header: bool
-    hash: str
+    hash: str = ""
     docstring: str
-    entry: Entry
+    entry: EntryPoint
     has_workaround: bool
-    preloads: tuple[str, ...]
+    preloads: tuple[str, ...]  # the imports that a probe can make before it forks
     dependencies: tuple[str, ...]
     symptom: Symptom | None
     matrix: tuple[dict[str, tuple[str, ...]], ...]
     pin_lines: dict[str, int]  # "jax==0.4.30" to its line, for errors that need the index
-    is_grid: bool  # It shows which versions work together, and no one bug.
-    telltales: tuple[str, ...]
-    report: str | None
+    is_grid: bool = False  # It shows which versions work together, and no one bug.
+    telltales: tuple[str, ...] = ()
+    report: str | None = None
     reported: Pins
     reported_date: str | None
     backends: tuple[str, ...]
-    devices: int
-    topology: str | None
-    env: dict[str, str]
-    timeout: float
+    devices: int = 1
+    topology: str | None = None
+    env: dict[str, str] = {}
+    timeout: float = DEFAULT_TIMEOUT
 
     @property
     def path(self) -> Path:
@@ -68,14 +55,20 @@ class Case(Struct, frozen=True, kw_only=True):
         return self.docstring.partition("\n")[0]
 
     def unfit_for(self, backend: str) -> str | None:
-        if backend in COMPILE_ONLY and self.entry != "computation":
+        """Return why the case can't use a backend, if it can't."""
+        if backends.compiles_only(backend) and self.entry != "computation":
             return f"{backend} compiles what computation() returns, and it defines none"
         return None if backend in self.backends else f"it runs only on {' or '.join(self.backends)}"
 
     @property
+    def watched_warning(self) -> str | None:
+        """The symptom, if it is a warning. A run keeps no other warning."""
+        return str(self.symptom) if self.symptom and self.symptom.rules.watches_warnings else None
+
+    @property
     def warning_variables(self) -> dict[str, str]:
-        """Python hides some kinds of warning by default. A case about one is shown them all."""
-        if not self.symptom or self.symptom.kind != "warns":
+        """The variables that show a case about a warning the kinds that Python hides by default."""
+        if not self.watched_warning:
             return {}
         return {"PYTHONWARNINGS": f"default,{self.env.get('PYTHONWARNINGS', '')}".rstrip(",")}
 

@@ -1,4 +1,4 @@
-"""Which names the statements of some code define and use. Pure."""
+"""Which names the statements of some code define and use."""
 
 import ast
 import builtins
@@ -7,7 +7,7 @@ import warnings
 
 
 def bound_by(statement: ast.stmt) -> set[str]:
-    """The names that a statement defines in its own scope."""
+    """Return the names that a statement defines in its own scope."""
     if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         return {statement.name}
     names, nodes = set(), list(ast.iter_child_nodes(statement))
@@ -28,7 +28,7 @@ def read_by(node: ast.AST) -> set[str]:
 
 
 def needed_by(function: ast.stmt, tree: ast.Module) -> list[ast.stmt]:
-    """The top-level statements, but for imports, that define what it uses, and what they use."""
+    """Return the top-level statements that a function needs, directly or not, but no import."""
     others = [s for s in tree.body if not isinstance(s, ast.Import | ast.ImportFrom)]
     needed = [function]
     for statement in needed:  # grows as it is read
@@ -38,7 +38,7 @@ def needed_by(function: ast.stmt, tree: ast.Module) -> list[ast.stmt]:
 
 
 def undefined(text: str) -> set[str]:
-    """The global names that some code reads, and that neither it nor Python defines."""
+    """Return the global names that some code reads, and that neither it nor Python defines."""
     with warnings.catch_warnings(action="ignore"):
         tables = [symtable.symtable(text, "case.py", "exec")]
     read, known = set(), {"__file__", *dir(builtins)}

@@ -22,7 +22,7 @@ _HARMLESS = re.compile(
 
 
 def as_dependencies(header_table: dict[str, Any]) -> set[str]:
-    """Return an entry for each setting. One that can't be honoured has its key and no value."""
+    """Return a dependency for each setting. One that can't be honoured has its key and no value."""
     tools = header_table.get("tool")
     table = tools.get("uv") if isinstance(tools, dict) else None
     entries = set()

@@ -18,27 +18,25 @@ MAX_CELLS = 10_000
 
 
 def exact_version(requirement: Requirement) -> str | None:
+    """Return the version of a requirement like `jax==0.4.30`."""
     match list(requirement.specifier):
         case [only] if only.operator == "==" and not only.version.endswith("*"):
             return str(Version(only.version))
     return None
 
 
-class Versions:
-    """Reads those parts, and notes the line of every pin on the way."""
+class VersionReader:
+    """Reads a header's packages and versions, and notes the line of each pin in `pin_lines`."""
 
     def __init__(self, header: Header) -> None:
-        self._header = header
+        self._header, self._error = header, header.error
         self.pin_lines: dict[str, int] = {}
 
     def dependencies(self) -> tuple[str, ...]:
         listed = self._header.table.get("dependencies", [])
         if not isinstance(listed, list) or not all(isinstance(item, str) for item in listed):
-            raise self._header.error(
-                "`dependencies` is not a list of names",
-                'Write dependencies = ["jax", "flax"].',
-                "dependencies",
-            )
+            hint = 'Write dependencies = ["jax", "flax"].'
+            raise self._error("`dependencies` is not a list of names", hint, "dependencies")
         limits = self._python() | uv_settings.as_dependencies(self._header.table)
         return tuple(sorted({self._requirement(item) for item in listed} | limits))
 
@@ -48,12 +46,9 @@ class Versions:
         except InvalidRequirement:
             requirement = None
         if requirement is None or requirement.url:
-            raise self._header.error(
-                f"the dependency `{text}` is not a package of the index",
-                'Write a name, like "jax". Versions go in the matrix, paths in --with PKG=PATH.',
-                "dependencies",
-                text,
-            )
+            cause = f"the dependency `{text}` is not a package of the index"
+            hint = 'Write a name, like "jax". Versions go in the matrix, paths in --with PKG=PATH.'
+            raise self._error(cause, hint, "dependencies", text)
         requirement.name = canonicalize_name(requirement.name)
         line = self._header.line_of("dependencies", text)
         self.pin_lines[requirement.name] = line
@@ -66,45 +61,37 @@ class Versions:
         try:
             return set() if wanted is None else {f"python{SpecifierSet(str(wanted))}"}
         except InvalidSpecifier:
-            raise self._header.error(
-                "`requires-python` is not a range of versions",
-                'Write requires-python = ">=3.9".',
-                "requires-python",
-            ) from None
+            cause = "`requires-python` is not a range of versions"
+            hint = 'Write requires-python = ">=3.9".'
+            raise self._error(cause, hint, "requires-python") from None
 
     def matrix(self, value: Any) -> tuple[dict[str, tuple[str, ...]], ...]:
         tables = value if isinstance(value, list) else [value]
         if not tables or not all(isinstance(table, dict) and table for table in tables):
-            raise self._header.error(
-                "`matrix` is not a table of versions",
-                'Write [tool.bugmatrix.matrix], and under it jax = ["0.4.30", "0.5.0"].',
-                "matrix",
-            )
+            hint = 'Write [tool.bugmatrix.matrix], and under it jax = ["0.4.30", "0.5.0"].'
+            raise self._error("`matrix` is not a table of versions", hint, "matrix")
         size = sum(
             math.prod(len(axis) if isinstance(axis, list) else 1 for axis in table.values())
             for table in tables
         )
         if size > MAX_CELLS:
-            raise self._header.error(
-                f"the matrix has {size} cells, and the limit is {MAX_CELLS}",
-                "Split the product into several [[tool.bugmatrix.matrix]] tables.",
-                "matrix",
-            )
+            cause = f"the matrix has {size} cells, and the limit is {MAX_CELLS}"
+            hint = "Split the product into several [[tool.bugmatrix.matrix]] tables."
+            raise self._error(cause, hint, "matrix")
         return tuple(dict(self._axis(*item) for item in table.items()) for table in tables)
 
     def _axis(self, key: str, value: Any) -> tuple[str, tuple[str, ...]]:
         items = value if isinstance(value, list) else [value]
         if not items:
-            raise self._header.error(
-                f"`{key}` lists no version", "List one, or remove the line.", "matrix", key
-            )
+            hint = "List one, or remove the line."
+            raise self._error(f"`{key}` lists no version", hint, "matrix", key)
         versions = {self._version("matrix", key, item) for item in items}
         return self._name("matrix", key), tuple(sorted(versions, key=Version))
 
     def reported(self, value: Any) -> tuple[Pins, str | None]:
         example = 'Write reported = { date = 2022-12-01, jax = "0.3.15" }.'
         if not isinstance(value, dict):
-            raise self._header.error("`reported` is not a table", example, "reported")
+            raise self._error("`reported` is not a table", example, "reported")
         pins = {
             self._name("reported", key): self._version("reported", key, version)
             for key, version in value.items()
@@ -115,15 +102,14 @@ class Versions:
         try:
             return pins, datetime.datetime.fromisoformat(str(value["date"])).date().isoformat()
         except ValueError:
-            raise self._header.error("`date` is not a date", example, "reported", "date") from None
+            raise self._error("`date` is not a date", example, "reported", "date") from None
 
     def _name(self, section: str, key: str) -> str:
         try:
             return canonicalize_name(key, validate=True)
         except InvalidName:
-            raise self._header.error(
-                f"`{key}` is not the name of a package", "Use its name on PyPI.", section, key
-            ) from None
+            hint = "Use its name on PyPI."
+            raise self._error(f"`{key}` is not the name of a package", hint, section, key) from None
 
     def _version(self, section: str, key: str, value: Any) -> str:
         header, name = self._header, self._name(section, key)
@@ -133,19 +119,15 @@ class Versions:
                 r"""(?<![\w."'-])\d+(?:\.\d+)?(?![\w."'-])""", "\n".join(header.lines)
             )
             written = next((text for text in numbers if float(text) == value), str(value))
-            raise header.error(
-                f"the version of {key} is a number, {written}",
-                f'Put it in quotes: "{written}".',
-                *(section, key, written),
-            )
+            cause = f"the version of {key} is a number, {written}"
+            hint = f'Put it in quotes: "{written}".'
+            raise self._error(cause, hint, section, key, written)
         try:
             version = str(Version(value if isinstance(value, str) else ""))
         except InvalidVersion:
-            raise header.error(
-                f"`{value}` is not a version of {key}",
-                f'Name exact releases, in quotes: {key} = ["1.2.3"].',
-                *(section, key, str(value)),
-            ) from None
+            cause = f"`{value}` is not a version of {key}"
+            hint = f'Name exact releases, in quotes: {key} = ["1.2.3"].'
+            raise self._error(cause, hint, section, key, str(value)) from None
         line = header.line_of(section, key, value)
         self.pin_lines.setdefault(name, line)
         self.pin_lines.setdefault(f"{name}=={version}", line)

@@ -8,7 +8,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from bugmatrix import backends, logs
-from bugmatrix.backends.tpu_compile import topology
 from bugmatrix.case.model import Pins
 from bugmatrix.cells import Cell, named_packages
 from bugmatrix.environment.accelerators import libraries
@@ -42,7 +41,15 @@ class RunContext:
         imported = [re.split("[.:]", step)[0] for step in case.preloads]
         named = [*named_packages(case), *self.cell.spec.names, *imported]
         used = tuple(library.name for library in libraries(named, self.versions))
-        return Target(self.cell.backend, used, case.devices, topology(case))
+        backend = backends.ALL[self.cell.backend]
+        return Target(
+            backend.platform,
+            backend.needs_device,
+            backend.compiler,
+            used,
+            case.devices,
+            backend.topology(case),
+        )
 
 
 class Launcher:
@@ -59,7 +66,7 @@ class Launcher:
             reason = "it computes with no library that could be placed on the device"
             raise Unavailable(reason, impossible=True)
         run = self._once(place, call, target, forked and not has_device)
-        if cell.backend == "cpu":
+        if not backends.ALL[cell.backend].needs_proof:
             return run.outcome, None
         has_tried = run.outcome.passed and run.proof != Proof()
         if has_device and not run.proof.devices and not has_tried:

@@ -20,7 +20,7 @@ def inherited_variables(backend: Backend, as_is: bool) -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if name.startswith(starts) and (as_is or name not in backend.libraries)
+        if name.startswith(starts) and (as_is or name not in backend.library_paths)
     }
 
 

@@ -70,7 +70,7 @@ def _misses_a_name(error: Raised, nodes: list[ast.AST], below: list[Frame], tree
     if "TypeError" in error.types and (refused := _REFUSED_KEYWORD.search(error.message)):
         keywords = {node.arg for node in nodes if isinstance(node, ast.keyword)}
         if None in keywords:  # It passes `**options`, which the case has made elsewhere.
-            keywords |= code.option_names(tree)
+            keywords |= code.dict_keys(tree)
         return (refused[1] or refused[2]) in keywords
     return False
 

@@ -18,8 +18,6 @@ from bugmatrix.storage import digest, write_atomically
 from bugmatrix.verdict.judge import holds_for
 from bugmatrix.verdict.outcome import Measurement
 
-_JUDGING = ("clock", "judge", "masking", "outcome")
-
 
 def get_cached(cell: Cell) -> Measurement | None:
     with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeError, Unavailable):
@@ -54,6 +52,6 @@ def probe_version() -> str:
     """Stands for all the code that decides what an outcome looks like."""
     here = Path(__file__).parent
     files = sorted(here.rglob("*.py"))
-    files += [here.parent / "verdict" / f"{name}.py" for name in _JUDGING]
+    files += sorted((here.parent / "verdict").rglob("*.py"))
     files.append(here.parent / "case" / "code.py")
     return digest([file.read_bytes() for file in files])

@@ -19,7 +19,6 @@ from bugmatrix.runner.folder import CaseFolder
 from bugmatrix.runner.machine import inherited_variables
 from bugmatrix.runner.probe_report import Proof, Report
 from bugmatrix.runner.reading import Reading
-from bugmatrix.verdict.judge import deciding_types
 from bugmatrix.verdict.outcome import Outcome
 
 IMPORT_LIMIT = 300.0
@@ -57,10 +56,12 @@ _OFFLINE = {"NO_GCE_CHECK": "true", "TPU_SKIP_MDS_QUERY": "1"}
 class Target(msgspec.Struct, frozen=True):
     """What the probe has to know to put a case on its backend."""
 
-    backend: str
+    platform: str
+    needs_device: bool
+    compiler: str | None
     libraries: tuple[str, ...]
     devices: int
-    topology: str
+    topology: str | None
     early: bool = False  # Prove the device before the case runs, and not after.
 
 
@@ -147,12 +148,13 @@ class Probe:
         return _VARIABLES | ({} if backend.needs_network else _OFFLINE) | own | inherited
 
     def run(self, case: Case, call: Call, target: Target, heading: str) -> Run:
+        symptom = case.symptom
         job = {
             "entry": call.entry,
             "skips_teardown": call.skips_teardown,
             "form": case.entry,
             "target": target,
-            "deciding_types": deciding_types(case.symptom),
+            "deciding_types": list(symptom.rules.deciding_types(symptom)) if symptom else [],
             "time_limit": case.time_limit,
             "import_limit": IMPORT_LIMIT,
             "memory_limit": cache.memory_limit(),

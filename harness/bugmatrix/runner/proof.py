@@ -3,7 +3,6 @@
 from msgspec.structs import replace
 
 from bugmatrix import backends
-from bugmatrix.case.model import COMPILE_ONLY
 from bugmatrix.cells import Cell
 from bugmatrix.environment.accelerators import accelerators
 from bugmatrix.errors import Unavailable
@@ -14,7 +13,7 @@ from bugmatrix.verdict.outcome import Device, Outcome
 
 
 def proven(cell: Cell, proof: Proof) -> Device:
-    backend, is_compiler = backends.ALL[cell.backend], cell.backend in COMPILE_ONLY
+    backend, is_compiler = backends.ALL[cell.backend], backends.compiles_only(cell.backend)
     name = backend.platform.upper()
     if not proof.devices:
         cause = " ".join(mask(proof.failure).split())[:300]

@@ -9,8 +9,8 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from bugmatrix.case.load import parse
 from bugmatrix.case.model import Case
+from bugmatrix.case.source import parse
 from bugmatrix.environment.build import ADAPTER_MODULE
 from bugmatrix.errors import Unavailable
 from bugmatrix.runner import shortage
@@ -129,15 +129,14 @@ class Reading:
             raise Unavailable("it exits during its imports, so its code never ran", impossible=True)
         if self.entry != "script" and not report.last(Called):
             raise Unavailable(f"it exits before {self.entry}() is called", impossible=True)
-        if symptom and symptom.kind == "warns":
+        if symptom and symptom.rules.watches_warnings:
             given = [*report.all(Warned), *printed_warnings(report.output)]
             warnings = (self._raised("warning", each) for each in given)
             if found := next((each for each in warnings if matches(symptom, each)), None):
                 return Outcome("pass", warnings=(found,), read_for=label(symptom))
-        if symptom and report.overflowed and symptom.kind not in ("crashes", "hangs"):
+        if symptom and report.overflowed and not symptom.rules.needs_shutdown:
             raise Unavailable("it gave too many warnings and errors to look through")
-        is_watched = symptom and symptom.kind == "warns"
-        return Outcome("pass", read_for=label(symptom) if is_watched else "")
+        return Outcome("pass", read_for=label(symptom) if self.case.watched_warning else "")
 
     def _is_the_symptom(self, error: Raised) -> bool:
         symptom = self.case.symptom
@@ -151,7 +150,7 @@ class Reading:
     def _check_told_apart(self, others: list[Raised]) -> None:
         """Give no verdict while a printed error may be a subclass of the symptom's."""
         symptom = self.case.symptom
-        if not symptom or symptom.kind != "raises":
+        if not symptom or not symptom.names:
             return
         for error in others:
             is_unknown = isinstance(error, SideError) and not error.has_bases

@@ -1,13 +1,13 @@
 """What outcomes mean for the reported error."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from bugmatrix.case.model import Symptom
 from bugmatrix.verdict.agreement import agree, resemble
 from bugmatrix.verdict.masking import contains, needs_whole
 from bugmatrix.verdict.outcome import Outcome, Verdict
+from bugmatrix.verdict.symptoms import Symptom
 
 _PASS = Outcome("pass")
 
@@ -95,16 +95,9 @@ def label(symptom: Symptom | None) -> str:
     return f"{symptom.kind} {symptom}" if symptom else "no symptom"
 
 
-def deciding_types(symptom: Symptom | None) -> tuple[str, ...]:
-    """Return the uncaught exceptions that decide the verdict, whatever the shutdown then does."""
-    if symptom and symptom.kind == "raises":
-        return tuple(name.rpartition(".")[2] for name in symptom.names)
-    return ("AssertionError",) if symptom and symptom.kind == "wrong_value" else ()
-
-
 def holds_for(symptom: Symptom | None, outcome: Outcome) -> bool:
     """Whether an outcome can be judged by this symptom, which need not be the one of its run."""
-    if outcome.cut_short and symptom and symptom.kind in ("crashes", "hangs"):
+    if outcome.cut_short and symptom and symptom.rules.needs_shutdown:
         return False
     if outcome.read_for:
         return outcome.read_for == label(symptom)
@@ -128,20 +121,4 @@ def matches(symptom: Symptom, outcome: Outcome) -> bool:
     # a name. Only a message tells those from the bug.
     if outcome.origin in ("import", "lacks") and not symptom.message:
         return False
-    match symptom.kind:
-        case "raises":
-            return outcome.kind == "exception" and _is_of_type(outcome, symptom.names)
-        case "warns":
-            return outcome.kind == "warning" and _is_of_type(outcome, symptom.names)
-        case "wrong_value":
-            return outcome.origin == "check"
-        case "crashes":
-            return outcome.kind == "signal" and outcome.type in (symptom.names or [outcome.type])
-        case "hangs":
-            return outcome.kind == "timeout"
-
-
-def _is_of_type(outcome: Outcome, names: Iterable[str]) -> bool:
-    # By the last part alone: a type's public name is seldom where it is defined.
-    own = {name.rpartition(".")[2] for name in (outcome.type, *outcome.bases, "BaseException")}
-    return any(name.rpartition(".")[2] in own for name in names)
+    return symptom.rules.matches(symptom, outcome)

@@ -1,11 +1,11 @@
 """What was observed."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Literal
 
 from msgspec import Struct
 
-from bugmatrix.case.model import Pins
 from bugmatrix.errors import Unavailable
 
 Kind = Literal["pass", "exception", "warning", "signal", "timeout", "exit", "conflict"]
@@ -31,6 +31,11 @@ class Verdict(StrEnum):
 
 AFFECTED = (Verdict.REPRODUCES, Verdict.FLAKY, Verdict.FAILS)
 PASSING = (Verdict.FIXED, Verdict.UNAFFECTED, Verdict.PASSES)
+
+
+def short_name(name: str) -> str:
+    """Return a type's name without its module, since it is seldom defined where it is public."""
+    return name.rpartition(".")[2]
 
 
 class Check(Struct, frozen=True):
@@ -61,7 +66,11 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
 
     @property
     def short_type(self) -> str:
-        return self.type.rpartition(".")[2]
+        return short_name(self.type)
+
+    def is_of_type(self, names: Iterable[str]) -> bool:
+        own = set(map(short_name, (self.type, *self.bases, "BaseException")))
+        return not own.isdisjoint(map(short_name, names))
 
     @property
     def signature(self) -> tuple[str, ...]:
@@ -93,7 +102,7 @@ class Measurement(Struct, frozen=True, kw_only=True):
 
     outcomes: tuple[Outcome, ...]  # of the first run, and of each repeat
     workaround: Outcome | None
-    versions: Pins  # of Python too
+    versions: dict[str, str]  # of Python too
     lock: str | None
     notes: tuple[str, ...] = ()
     device: Device | None = None  # None on the CPU

@@ -52,7 +52,7 @@ def _is_spread(leaf: Any) -> bool:
     return hasattr(getattr(leaf, "sharding", None), "mesh")
 
 
-def for_cuda() -> Compiler:
+def for_cuda(_topology: object) -> Compiler:
     jax = importlib.import_module("jax")
     mlir = importlib.import_module("jax._src.interpreters.mlir")
     inspect = importlib.import_module("inspect")

@@ -6,7 +6,16 @@ import os
 from typing import Any, Dict
 
 
-def of_jax() -> Dict[str, Any]:
+def of_library(name: str, platform: str) -> Dict[str, Any]:
+    """Describe the device on which a library places a small computation."""
+    if name == "jax":
+        return _of_jax()
+    if name == "tensorflow":
+        return _of_tensorflow(platform)
+    raise NotImplementedError("the probe can't tell where {} computes".format(name))
+
+
+def _of_jax() -> Dict[str, Any]:
     jax = importlib.import_module("jax")
     result = jax.jit(lambda x: x + 1)(importlib.import_module("numpy").ones(2, "float32"))
     result.block_until_ready()
@@ -27,7 +36,7 @@ def describe(devices: Any, count: int) -> Dict[str, Any]:
     }
 
 
-def of_tensorflow(platform: str) -> Dict[str, Any]:
+def _of_tensorflow(platform: str) -> Dict[str, Any]:
     """A list of devices proves nothing: an op that can't use one moves to the CPU in silence."""
     tf = importlib.import_module("tensorflow")
     wanted = platform.upper()

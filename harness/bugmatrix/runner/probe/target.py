@@ -16,14 +16,16 @@ class Target:
 
     def __init__(self, wanted: Dict[str, Any]) -> None:
         self._wanted = wanted
-        self._backend = wanted["backend"]
-        self._is_device = self._backend in ("gpu", "tpu")
-        self.only_compiles = self._backend != "cpu" and not self._is_device
+        self._platform, self._is_device = wanted["platform"], wanted["needs_device"]
+        self.only_compiles = wanted["compiler"] is not None
+        has_tensorflow = "tensorflow" in wanted["libraries"]
+        self._starts_tpu = has_tensorflow and self._is_device and self._platform == "tpu"
+        self._splits_cpu = has_tensorflow and self._platform == "cpu" and wanted["devices"] > 1
         self._scope = contextlib.ExitStack()
         self._is_prepared = self._is_proven = False
         self._compile: Any = None
         self._results: List[Dict[str, Any]] = []
-        if self._backend == "tpu" and "tensorflow" in wanted["libraries"]:
+        if self._starts_tpu:
             placement.show_tensorflow_libtpu()
 
     def after_imports(self, is_script: bool) -> None:
@@ -31,9 +33,9 @@ class Target:
         if self._is_prepared or not all(name in sys.modules for name in libraries):
             return
         self._is_prepared = True
-        if "tensorflow" in libraries and self._backend == "tpu":
+        if self._starts_tpu:
             self._attempt(lambda: self._scope.enter_context(placement.tensorflows_tpu()))
-        elif "tensorflow" in libraries and self._backend == "cpu" and self._wanted["devices"] > 1:
+        elif self._splits_cpu:
             with contextlib.suppress(RuntimeError):  # The case has set its devices up itself.
                 placement.split_tensorflows_cpu(self._wanted["devices"])
         if is_script:
@@ -57,9 +59,9 @@ class Target:
 
     def finish(self, failed: bool) -> None:
         # A failure can leave a GPU unusable for the rest of the process.
-        if self._backend == "cpu" or (self._is_proven and failed and self._wanted["early"]):
-            return
-        self._attempt(self._prove)
+        has_early_proof = self._is_proven and failed and self._wanted["early"]
+        if (self._is_device or self.only_compiles) and not has_early_proof:
+            self._attempt(self._prove)
 
     def _note(self, devices: Any) -> None:
         """Where the computation of the case itself has ended up."""
@@ -68,14 +70,11 @@ class Target:
 
     def _prove(self) -> None:
         if self._compile is None and self.only_compiles:
-            is_tpu = self._backend == "tpu-compile"
-            made = compilers.for_tpu(self._wanted["topology"]) if is_tpu else compilers.for_cuda()
-            self._results.insert(0, made[0])
-            self._compile = made[1]
-        found = [
-            placement.of_jax() if name == "jax" else placement.of_tensorflow(self._backend)
-            for name in (self._wanted["libraries"] if self._is_device else ())
-        ]
+            make_compiler = getattr(compilers, self._wanted["compiler"])
+            proof, self._compile = make_compiler(self._wanted["topology"])
+            self._results.insert(0, proof)
+        libraries = self._wanted["libraries"] if self._is_device else ()
+        found = [placement.of_library(name, self._platform) for name in libraries]
         journal.note("proof", devices=found + self._results)
         self._is_proven = True
 

@@ -1,0 +1,128 @@
+"""Reading and checking the keys of a header's [tool.bugmatrix] table."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from bugmatrix import backends
+from bugmatrix.case.header import Header
+from bugmatrix.case.model import EntryPoint
+from bugmatrix.errors import suggest
+from bugmatrix.verdict.symptoms import KINDS, Symptom
+from bugmatrix.verdict.symptoms.base import read_seconds
+
+_TOP_KEYS = ("dependencies", "requires-python", "tool")
+_KEYS: tuple[str, ...] = (*KINDS, "message", "matrix", "report", "reported", "backends")
+_KEYS += ("devices", "topology", "env", "timeout", "telltales", "grid")
+
+
+def _is_env(value: Any) -> bool:
+    return isinstance(value, dict) and all(
+        re.fullmatch(r"\w+", name) and isinstance(text, str) and "\0" not in text
+        for name, text in value.items()
+    )
+
+
+# For each key that a Case holds as it is written: its check, what it has to be, and a hint.
+_SETTINGS: dict[str, tuple[Callable[[Any], object], str, str]] = {
+    "env": (
+        _is_env,
+        "a table of variables",
+        'Write env = { JAX_ENABLE_X64 = "1" }, with each value in quotes.',
+    ),
+    "devices": (lambda value: type(value) is int and value > 0, "a count", "Write devices = 8."),
+    "topology": (
+        lambda value: re.fullmatch(r"\w+:\d+(x\d+)+", str(value)),
+        "a TPU topology",
+        'Write the chip and the shape of the slice: topology = "v6e:2x2".',
+    ),
+    "report": (lambda text: isinstance(text, str), "text", "Give its address or title in quotes."),
+}
+
+
+def own_table(header: Header) -> dict[str, Any]:
+    """Return [tool.bugmatrix], once no key of the header is unknown or misplaced."""
+    for key in header.table:
+        if key not in _TOP_KEYS:
+            hint = suggest(key, _TOP_KEYS, "The keys of a case go under [tool.bugmatrix].")
+            raise header.error(f"unknown key `{key}`", hint, key)
+    tools = header.table.get("tool", {})
+    table = tools.get("bugmatrix", {}) if isinstance(tools, dict) else None
+    if not isinstance(table, dict):
+        raise header.error("`tool.bugmatrix` is not a table", "Write [tool.bugmatrix].", "tool")
+    for tool in tools:
+        if tool != "bugmatrix" and (hint := suggest(tool.lower(), ["bugmatrix"], "")):
+            raise header.error(f"unknown table `tool.{tool}`", hint, tool)
+    for key in table:
+        if key in _TOP_KEYS:
+            hint = "Move it above [tool.bugmatrix]."
+            raise header.error(f"`{key}` is misplaced", hint, "bugmatrix", key)
+        if key not in _KEYS:
+            hint = suggest(key, _KEYS, f"The keys are {', '.join(_KEYS)}.")
+            raise header.error(f"unknown key `{key}`", hint, "bugmatrix", key)
+    matrix = table.get("matrix")
+    for axes in matrix if isinstance(matrix, list) else [matrix]:
+        for key in _KEYS:
+            if isinstance(axes, dict) and key in axes:
+                hint = "Move it up, under [tool.bugmatrix]."
+                raise header.error(f"`{key}` is inside the matrix", hint, "matrix", key)
+    return table
+
+
+def read_settings(header: Header, table: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields of a Case that the table sets, among those that have a default."""
+    fields = {key: table[key] for key in _SETTINGS if table.get(key) is not None}
+    for key, value in fields.items():
+        is_valid, expected, hint = _SETTINGS[key]
+        if not is_valid(value):
+            raise header.error(f"`{key}` is not {expected}", hint, key)
+    if "timeout" in table:
+        with header.at("timeout"):
+            fields["timeout"] = read_seconds("timeout", table["timeout"])
+    if "grid" in table:
+        if table["grid"] is not True or table.keys() & KINDS.keys():
+            hint = "Write grid = true, and declare no symptom."
+            raise header.error("`grid` is misused", hint, "grid")
+        fields["is_grid"] = True
+    if (texts := table.get("telltales")) is not None:
+        if not isinstance(texts, list) or not all(isinstance(t, str) and t for t in texts):
+            hint = 'Write telltales = ["namedtuple"].'
+            raise header.error("`telltales` is not a list of texts", hint, "telltales")
+        fields["telltales"] = tuple(texts)
+    return fields
+
+
+def read_symptom(header: Header, table: dict[str, Any]) -> Symptom | None:
+    declared = [key for key, value in table.items() if key in KINDS and value is not False]
+    if len(declared) > 1:
+        cause = f"two symptoms, `{declared[0]}` and `{declared[1]}`"
+        raise header.error(cause, "Keep one. A second error is a second case.", declared[1])
+    kind, message = KINDS[declared[0]] if declared else None, table.get("message")
+    if message is not None:
+        if not isinstance(message, str) or not message.replace("...", "").strip():
+            hint = "Quote a part of the error's message."
+            raise header.error("`message` holds no text", hint, "message")
+        if not kind or not kind.takes_message:
+            cause = "`message` needs an error or a warning to belong to"
+            hint = 'Declare one, like raises = "ValueError", or remove `message`.'
+            raise header.error(cause, hint, "message")
+    if not kind:
+        return None
+    with header.at(kind.key):
+        return kind.read(table[kind.key], message)
+
+
+def read_backends(header: Header, value: Any, entry: EntryPoint) -> tuple[str, ...]:
+    """Return the listed backends, or else all. A compiler needs a `computation()`."""
+    hint = f"List some of {', '.join(backends.ALL)}."
+    listed = list(backends.ALL) if value is None else value
+    if not isinstance(listed, list) or not listed:
+        raise header.error("`backends` is not a list", hint, "backends")
+    for name in map(str, listed):
+        if name not in backends.ALL:
+            hint = suggest(name.lower(), backends.ALL, hint)
+            raise header.error(f"unknown backend `{name}`", hint, "backends")
+    if usable := [n for n in listed if entry == "computation" or not backends.compiles_only(n)]:
+        return tuple(dict.fromkeys(usable))
+    hint = "Define computation(), which returns a function and a tuple of its arguments."
+    raise header.error(f"{listed[0]} has nothing to compile", hint, "backends")

@@ -1,0 +1,29 @@
+"""An outcome in words."""
+
+from bugmatrix.verdict.masking import innermost
+from bugmatrix.verdict.outcome import Outcome
+
+
+def message_of(outcome: Outcome) -> str:
+    """Return an outcome's message, or the code of a failed check that has none."""
+    return outcome.check.code if outcome.check and not outcome.message.strip() else outcome.message
+
+
+def describe(outcome: Outcome) -> str:
+    """Return an outcome as one line. For an error that wraps another, it gives the inner one."""
+    message = " ".join(message_of(outcome).split())
+    when = " while it imports" if outcome.origin else ""
+    match outcome.kind:
+        case "pass":
+            return "no error"
+        case "timeout":
+            return f"it hangs{when}"
+        case "signal":
+            return f"it crashes with {outcome.type}{when}"
+        case "exit":
+            return f"it exits with {message}{when}"
+        case "conflict":
+            return f"the pins exclude each other: {message}"
+    if inner := innermost(outcome.message):
+        return f"{' '.join(inner.split())} (inside {outcome.short_type})"
+    return f"{outcome.short_type}: {message}" if message else f"{outcome.short_type} (no message)"
