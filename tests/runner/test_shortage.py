@@ -5,7 +5,7 @@ import os
 import pytest
 
 from bugmatrix.runner import shortage
-from bugmatrix.runner.probe_report import Supplies
+from bugmatrix.runner.probe_report import Headroom
 
 PLENTY = {"disk": 10**11, "disk_at_first": 10**11, "written": 10**6}
 SMALL_DISK = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=2m none "$TMPDIR" && exec "$@"']
@@ -83,5 +83,5 @@ def test_a_case_may_be_about_running_out(verdict):
     ],
 )
 def test_a_failure_near_a_limit_is_put_down_to_it(left, word):
-    assert word in shortage.measured(Supplies(**PLENTY, **left), is_of_io=False)
-    assert shortage.measured(Supplies(**PLENTY, processes=5000), is_of_io=True) is None
+    assert word in shortage.measured(Headroom(**PLENTY, **left), is_io_error=False)
+    assert shortage.measured(Headroom(**PLENTY, processes=5000), is_io_error=True) is None

@@ -1,1 +1,1 @@
-"""Running cells: an environment and its jobs in, measurements out."""
+"""Running a cell in its environment, through a probe, and reading its outcome."""

@@ -1,4 +1,4 @@
-"""The folder in which a probe's cases run, each finding it as the imports left it."""
+"""The folder in which a probe's cases run. Each case finds it as the imports left it."""
 
 import shutil
 from pathlib import Path
@@ -7,7 +7,7 @@ _PARTS = ("home", "tmp", "work")
 
 
 class CaseFolder:
-    """All runs have the same paths, since a library may note them when it is imported."""
+    """A home, a temporary and a working folder. Their paths stay, as imports may note them."""
 
     def __init__(self, scratch: Path) -> None:
         self.path, self._pristine = scratch / "c", scratch / "pristine"
@@ -16,21 +16,23 @@ class CaseFolder:
             part.mkdir(parents=True)
         self._identities = self._identify()
 
-    def keep(self) -> None:
+    def save(self) -> None:
         """Copy what the imports have made. A case, or a library at its exit, may remove it."""
         shutil.rmtree(self._pristine, ignore_errors=True)
         if any(any(part.iterdir()) for part in self._parts):
             shutil.copytree(self.path, self._pristine, symlinks=True)
 
     def restore(self) -> bool:
-        """Undo what a case did. False if that can't be done, and the probe is of no more use."""
+        """Undo what a case did, and return whether that worked. If not, the probe is unusable."""
         try:
             if self._identify() != self._identities:
                 return False
             for folder in (self.path, *self._parts):
                 for entry in set(folder.iterdir()).difference(self._parts):
-                    is_folder = entry.is_dir() and not entry.is_symlink()
-                    shutil.rmtree(entry) if is_folder else entry.unlink()
+                    if entry.is_dir() and not entry.is_symlink():
+                        shutil.rmtree(entry)
+                    else:
+                        entry.unlink()
             if self._pristine.exists():
                 shutil.copytree(self._pristine, self.path, symlinks=True, dirs_exist_ok=True)
         except OSError:
@@ -38,7 +40,7 @@ class CaseFolder:
         return True
 
     def masks(self) -> dict[str, str]:
-        """Map each of its paths to what a message has in its place."""
+        """Map each of its paths to its placeholder in messages."""
         return {
             f"{self.path}/case.py": "case.py",
             f"{self.path.name}/case.py": "case.py",

@@ -107,11 +107,11 @@ class Launcher:
         if (modules, variables) in self._unforkable:
             return None
         is_usable = self._warm and self._warm[0] == variables and self._warm[1].is_alive
-        answer = self._warm[1].reach(modules) if self._warm and is_usable else "other"
+        answer = self._warm[1].preload(modules) if self._warm and is_usable else "other"
         if answer == "other":
             self._drop_warm()
             self._warm = (variables, self._start(place))
-            answer = self._warm[1].reach(modules)
+            answer = self._warm[1].preload(modules)
         if self._warm and answer == "ready":
             return self._warm[1]
         self._drop_warm()

@@ -1,4 +1,4 @@
-"""What about this machine can change an outcome."""
+"""The properties of this machine that can change an outcome."""
 
 import contextlib
 import functools
@@ -10,17 +10,17 @@ from bugmatrix.backends.base import Backend
 
 # They describe the machine: on some processors old OpenBLAS computes wrong values without them.
 _INHERITED = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-_OF_THE_PROCESSOR = ("model name", "flags", "Features", "CPU implementer", "CPU part")
+_CPUINFO_FIELDS = ("model name", "flags", "Features", "CPU implementer", "CPU part")
 
 
 def inherited_variables(backend: Backend, as_is: bool) -> dict[str, str]:
     """Return the user's variables that reach a case. `as_is` is for `--python`."""
     # An interpreter that we didn't build may need the machine's own paths to run at all.
-    starts = (*_INHERITED, *backend.inherited, *(["LD_LIBRARY_PATH"] if as_is else []))
+    prefixes = (*_INHERITED, *backend.inherited, *(["LD_LIBRARY_PATH"] if as_is else []))
     return {
         name: value
         for name, value in os.environ.items()
-        if name.startswith(starts) and (as_is or name not in backend.library_paths)
+        if name.startswith(prefixes) and (as_is or name not in backend.library_paths)
     }
 
 
@@ -35,7 +35,7 @@ def _host() -> object:
     processor = []
     with contextlib.suppress(OSError):
         first = Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
-        processor = [line for line in first.splitlines() if line.startswith(_OF_THE_PROCESSOR)]
+        processor = [line for line in first.splitlines() if line.startswith(_CPUINFO_FIELDS)]
     # Libraries split their sums by the number of cores, which changes the last digits.
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return [platform.machine(), processor, cores, platform.libc_ver()]

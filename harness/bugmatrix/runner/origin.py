@@ -1,4 +1,4 @@
-"""Where an error arose, told from the case's own statement. Pure.
+"""Telling where an error arose, from the statement of the case that led to it.
 
 Frames alone wouldn't do, since libraries hide them and wrap functions.
 """
@@ -10,9 +10,11 @@ import sys
 from collections.abc import Sequence
 
 from bugmatrix.case import code
-from bugmatrix.runner.probe_report import Frame, Raised
+from bugmatrix.runner.probe_report import Raised, StackFrame
 from bugmatrix.storage import digest
 from bugmatrix.verdict.outcome import Check, Origin
+
+_Frames = Sequence[StackFrame]
 
 CASE = "case.py"
 _ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__", "getattr", "_getattr")
@@ -24,9 +26,9 @@ _CODE_SHOWN = 200
 
 
 def origin_of(
-    tree: ast.Module, error: Raised, frames: Sequence[Frame], importing: bool, is_test: bool
+    tree: ast.Module, error: Raised, frames: _Frames, importing: bool, is_test: bool
 ) -> Origin | None:
-    """`is_test` says that unittest printed the error, and so has left out its own frames."""
+    """Return an error's origin. `is_test` says that unittest printed it, without its frames."""
     own = [index for index, frame in enumerate(frames) if frame.file == CASE]
     if not own:
         return "lacks" if "SyntaxError" in error.types else None
@@ -42,7 +44,7 @@ def origin_of(
     return "lacks" if _misses_a_name(error, nodes, below, tree) else None
 
 
-def check_of(tree: ast.Module, frames: Sequence[Frame]) -> Check:
+def check_of(tree: ast.Module, frames: _Frames) -> Check:
     """Identify a failed check by its statement and those that led to it, and not by their lines."""
     lines = dict.fromkeys(frame.line for frame in frames if frame.file == CASE)
     path = [statement for line in lines for statement in code.statements_at(tree, line)]
@@ -52,16 +54,16 @@ def check_of(tree: ast.Module, frames: Sequence[Frame]) -> Check:
 
 
 def _identity(statement: ast.stmt, tree: ast.Module) -> object:
-    """Return its code, and which of the statements with that code it is."""
+    """Return a statement's code, and its index among the statements with the same code."""
     form = code.canonical(statement)
     alike = (node for node in ast.walk(tree) if type(node) is type(statement))
     return form, [node for node in alike if code.canonical(node) == form].index(statement)
 
 
-def _misses_a_name(error: Raised, nodes: list[ast.AST], below: list[Frame], tree: ast.AST) -> bool:
-    """Whether the error is about a module, attribute or keyword that the statement names."""
+def _misses_a_name(error: Raised, nodes: list[ast.AST], below: _Frames, tree: ast.AST) -> bool:
+    """Return whether the error is about a module, attribute or keyword that the nodes name."""
     if "ImportError" in error.types:
-        return not below and any(isinstance(node, ast.Import | ast.ImportFrom) for node in nodes)
+        return not below and any(isinstance(node, code.Import) for node in nodes)
     if "AttributeError" in error.types and not _is_of_the_wrong_type(error, tree):
         named = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
         quoted = re.search(r"no attribute ['\"]?(\w+)", error.message)
@@ -76,15 +78,15 @@ def _misses_a_name(error: Raised, nodes: list[ast.AST], below: list[Frame], tree
 
 
 def _is_of_the_wrong_type(error: Raised, tree: ast.AST) -> bool:
-    """Whether the case got another kind of object than it expected, and no name has gone."""
+    """Return whether the case got an unexpected kind of object, rather than a name has gone."""
     found = _OF_AN_OBJECT.search(error.message)
     if not found:
         return False
     module, _, kind = found[1].rpartition(".")
-    plain = type(None) if kind == "NoneType" else getattr(builtins, kind, None)
-    if isinstance(plain, type) and not module:
-        return not hasattr(plain, found[2])  # or else an old Python lacks it
-    if _is_pythons(module) or kind in ("generator", "coroutine", "mappingproxy"):
+    builtin = type(None) if kind == "NoneType" else getattr(builtins, kind, None)
+    if isinstance(builtin, type) and not module:
+        return not hasattr(builtin, found[2])  # or else an old Python lacks it
+    if _is_standard(module) or kind in ("generator", "coroutine", "mappingproxy"):
         return True
     classes = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)}
     if kind in classes:  # Only what it inherits from a library can have gone.
@@ -93,21 +95,21 @@ def _is_of_the_wrong_type(error: Raised, tree: ast.AST) -> bool:
     if any(call.rpartition(".")[2] == kind for call in calls):
         return False  # The case asked for this very class.
     # That numpy's arrays have a name says nothing of whether this release's arrays should.
-    return any(not _is_pythons(name) and not name.startswith("numpy.") for name in error.owners)
+    return any(not _is_standard(name) and not name.startswith("numpy.") for name in error.owners)
 
 
-def _is_pythons(name: str) -> bool:
+def _is_standard(name: str) -> bool:
     return name.partition(".")[0] in sys.stdlib_module_names
 
 
-def _only_lookup(below: list[Frame]) -> bool:
-    """Nothing ran but the look-up of a name, which a module may answer with code of its own."""
+def _only_lookup(below: _Frames) -> bool:
+    """Return whether the frames only look up a name, as a module's `__getattr__` does."""
     return not below or (
         below[0].function in _ATTRIBUTE_HOOKS and all(f.function != "<module>" for f in below)
     )
 
 
-def _is_checker(below: list[Frame]) -> bool:
-    """The case called numpy.testing or unittest itself, and no library did."""
+def _is_checker(below: _Frames) -> bool:
+    """Return whether the case called numpy.testing or unittest itself, and not a library."""
     files = [frame.file for frame in below if not _DECORATORS.search(frame.file)]
     return bool(files and _CHECKERS.search(files[0]) and _CHECKERS.search(files[-1]))

@@ -1,9 +1,9 @@
-"""What a process only printed: the errors of its children, of unittest and of old Pythons. Pure."""
+"""Parsing what a process only printed: the errors of children, of unittest and of old Pythons."""
 
 import builtins
 import re
 
-from bugmatrix.runner.probe_report import Frame, SideError, Warned
+from bugmatrix.runner.probe_report import SideError, StackFrame, Warned
 
 _TRACEBACK = r"Traceback \(most recent call last\):\n"
 _NEXT = r"Process\ |Exception\ |Error\ in\ |Traceback\ |[=-]{70}"
@@ -24,9 +24,9 @@ _WARNING = re.compile(r"\S:\d+: (\w+Warning): (.*)")
 def printed_errors(output: str) -> list[SideError]:
     return [
         SideError(
-            _lineage(found["type"]),
+            _type_and_bases(found["type"]),
             found["message"] or "",
-            frames=[Frame(f, int(line), name) for f, line, name in _FRAME.findall(found["frames"])],
+            frames=[StackFrame(f, int(n), name) for f, n, name in _FRAME.findall(found["frames"])],
             has_bases=hasattr(builtins, found["type"]),
             source="work" if found["work"] else "test" if found["test"] else "cleanup",
         )
@@ -35,12 +35,12 @@ def printed_errors(output: str) -> list[SideError]:
 
 
 def printed_warnings(output: str) -> list[Warned]:
-    return [Warned(_lineage(name, Warning), text) for name, text in _WARNING.findall(output)]
+    return [Warned(_type_and_bases(name, Warning), text) for name, text in _WARNING.findall(output)]
 
 
-def _lineage(name: str, base: type = Exception) -> list[str]:
-    """Only the bases of Python's own types can be told from a name."""
+def _type_and_bases(name: str, base: type = Exception) -> list[str]:
+    """Return a type's name and those of its bases, which are known only for a builtin."""
     kind = getattr(builtins, name, None)
     if isinstance(kind, type):
         return [each.__name__ for each in kind.__mro__[:-1]]
-    return [re.sub(r"^(case|__main__|__mp_main__)\.", "", name), *_lineage(base.__name__)]
+    return [re.sub(r"^(case|__main__|__mp_main__)\.", "", name), *_type_and_bases(base.__name__)]

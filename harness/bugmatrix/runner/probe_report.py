@@ -7,7 +7,7 @@ from msgspec import Struct
 from bugmatrix.verdict.outcome import Device
 
 
-class Frame(Struct, array_like=True):
+class StackFrame(Struct, array_like=True):
     file: str
     line: int
     function: str
@@ -17,7 +17,7 @@ class Raised(Struct, tag_field="note"):
     types: list[str]  # its own, and then its bases
     message: str
     errno: str = ""
-    frames: list[Frame] = []
+    frames: list[StackFrame] = []
     causes: "list[Raised]" = []
     owners: list[str] = []  # of a missing attribute: the imported classes that do have it
 
@@ -27,14 +27,14 @@ class MainError(Raised, tag="error"):
 
 
 class SideError(Raised, tag="side"):
-    """An exception that Python prints or drops, and goes on: of a thread or a child, for one."""
+    """An exception that doesn't end the process, such as that of a thread or a child."""
 
     source: Literal["work", "cleanup", "test"] = "work"
     has_bases: bool = True  # False where only its name was printed.
 
 
 class Warned(Raised, tag="warning"):
-    pass
+    """A warning that the user would have seen."""
 
 
 class Called(Struct, tag_field="note", tag="called"):
@@ -56,14 +56,14 @@ class Unfit(Struct, tag_field="note", tag="unfit"):
 
 
 class Proof(Struct, frozen=True, tag_field="note", tag="proof"):
-    """A device for each library and result, or why the probe couldn't look."""
+    """The device of each library and result, or why the probe couldn't find out."""
 
     devices: tuple[Device, ...] = ()
     failure: str = "the process ended first"
 
 
-class Supplies(Struct):
-    """The least that was left of each, where there is a limit and the system tells of it."""
+class Headroom(Struct):
+    """The least that was left of each resource, where the system has a limit and reports it."""
 
     disk: int | None = None
     disk_at_first: int | None = None
@@ -80,14 +80,16 @@ Note = MainError | SideError | Warned | Called | Returned | Stopped | Unfit | Pr
 N = TypeVar("N", bound=Note)
 
 
-class Report(Struct):
+class ProbeReport(Struct):
+    """How a case's process ended, and the notes that it left."""
+
     how: Literal["exit", "signal", "timeout", "memory", "starved"]
     code: int
     output: str
     phase: Literal["case", "imports", "proof"]  # in which the process ended
     notes: list[Note]
     overflowed: bool  # Some warnings or side errors found no room.
-    supplies: Supplies
+    headroom: Headroom
 
     def all(self, kind: type[N]) -> list[N]:
         return [note for note in self.notes if isinstance(note, kind)]

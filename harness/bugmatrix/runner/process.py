@@ -1,4 +1,4 @@
-"""The harness's end of a probe: starting it in a clean setting, and giving it jobs."""
+"""Starting a probe with clean variables and folders, and sending it imports and jobs."""
 
 import contextlib
 import os
@@ -14,11 +14,12 @@ import msgspec
 from bugmatrix import cache, logs, subprocesses
 from bugmatrix.backends.base import Backend
 from bugmatrix.case.model import Case
+from bugmatrix.decoding import decode
 from bugmatrix.errors import Unavailable
 from bugmatrix.runner.folder import CaseFolder
 from bugmatrix.runner.machine import inherited_variables
-from bugmatrix.runner.probe_report import Proof, Report
-from bugmatrix.runner.reading import Reading
+from bugmatrix.runner.probe_report import ProbeReport, Proof
+from bugmatrix.runner.reading import ReportReader
 from bugmatrix.verdict.outcome import Outcome
 
 IMPORT_LIMIT = 300.0
@@ -85,30 +86,30 @@ class Run(msgspec.Struct, frozen=True):
 
 
 class Probe:
-    """A process in an environment. Until it has imported something, it stands for a new one."""
+    """A fork server in an environment. A run before any import is as one in a new process."""
 
     def __init__(
         self, python: Path, variables: dict[str, str], backend: Backend, as_is: bool
     ) -> None:
-        self._python, self._heard = python, 0
+        self._python, self._logged = python, 0
         self._started = time.time()
         with contextlib.ExitStack() as stack:
             scratch = stack.enter_context(subprocesses.scratch())
-            self._folder, self._noise = CaseFolder(scratch), scratch / "noise"
-            with self._noise.open("wb") as noise:
+            self._folder, self._stderr_path = CaseFolder(scratch), scratch / "stderr"
+            with self._stderr_path.open("wb") as stderr:
                 self._process = subprocesses.start(
                     [python, "-c", _BOOT, Path(__file__).parent],
                     cwd=self._folder.work,
-                    env=self._surroundings(backend, as_is) | variables,
+                    env=self._base_variables(backend, as_is) | variables,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
-                    stderr=noise,
+                    stderr=stderr,
                     bufsize=0,
                 )
             stack.callback(self._stop)
             setting = {"folder": str(self._folder.path), "isolate": not backend.needs_network}
             answer = self._ask(setting, IMPORT_LIMIT)
-            self._log_noise("the probe")
+            self._log_stderr("the probe")
             if not answer:
                 raise Unavailable(f"the probe doesn't start in {python}")
             self._cleanup = stack.pop_all()
@@ -118,25 +119,24 @@ class Probe:
         if greeting.tmp.startswith("/proc/"):
             self._masks[greeting.tmp] = "<tmp>"
 
-    def reach(self, imports: tuple[str, ...]) -> str:
-        """Import some more. The answers are those of probe/imports.py."""
+    def preload(self, imports: tuple[str, ...]) -> str:
+        """Make more imports, and return the answer of `Imports.preload` in probe/imports.py."""
         answer = self._ask(imports, IMPORT_LIMIT)
-        self._log_noise(f"import {', '.join(imports)}")
+        self._log_stderr(f"import {', '.join(imports)}")
         try:
-            self._folder.keep()
+            self._folder.save()
         except OSError:
             return "failed"
         return msgspec.json.decode(answer, type=str) if answer else "failed"
 
-    def _log_noise(self, heading: str) -> None:
-        with self._noise.open("rb") as noise:
-            noise.seek(self._heard)
-            if said := noise.read(64000):
-                heading = f"{heading} in {self._python}"
-                logs.write(heading, said.decode(errors="replace"))
-            self._heard = noise.seek(0, os.SEEK_END)
+    def _log_stderr(self, heading: str) -> None:
+        with self._stderr_path.open("rb") as stderr:
+            stderr.seek(self._logged)
+            if printed := stderr.read(64000):
+                logs.write(f"{heading} in {self._python}", decode(printed))
+            self._logged = stderr.seek(0, os.SEEK_END)
 
-    def _surroundings(self, backend: Backend, as_is: bool) -> dict[str, str]:
+    def _base_variables(self, backend: Backend, as_is: bool) -> dict[str, str]:
         inherited = inherited_variables(backend, as_is)
         own = {
             "PATH": f"{self._python.parent}:/usr/bin:/bin",
@@ -168,11 +168,13 @@ class Probe:
         if not answer:
             self._kill_orphans()
             raise Unavailable("the probe died while it ran the case")
-        report = msgspec.json.decode(answer, type=Report)
+        report = msgspec.json.decode(answer, type=ProbeReport)
         if report.output:
             logs.write(heading, report.output)
-        reading = Reading(case, call.entry, report, self._masks, (self._started, time.time()))
-        return Run(reading.outcome(), report.proof)
+        period = (self._started, time.time())
+        return Run(
+            ReportReader(case, call.entry, report, self._masks, period).outcome(), report.proof
+        )
 
     def _environment_masks(self) -> dict[str, str]:
         paths: dict[str, str] = {}
@@ -183,16 +185,16 @@ class Probe:
                 paths[str(prefix)] = "<environment>"
         return paths
 
-    def _ask(self, question: object, patience: float | None) -> bytes:
-        """The answer, or nothing if the probe has died or hangs."""
+    def _ask(self, request: object, timeout: float | None) -> bytes:
+        """Send a request, and return the answer, or nothing if the probe has died or hangs."""
         assert self._process.stdin
         assert self._process.stdout
         with contextlib.suppress(BrokenPipeError):
-            self._process.stdin.write(msgspec.json.encode(question) + b"\n")
+            self._process.stdin.write(msgspec.json.encode(request) + b"\n")
         answer, output = b"", select.poll()  # select() fails with many files open.
         output.register(self._process.stdout)
         while not answer.endswith(b"\n"):
-            if not output.poll(patience and patience * 1000):
+            if not output.poll(timeout and timeout * 1000):
                 return b""
             if not (data := self._process.stdout.read(1 << 16)):
                 return b""
@@ -200,7 +202,7 @@ class Probe:
         return answer
 
     def _kill_orphans(self) -> None:
-        """What a case started outlives a probe that was killed. Its home gives it away."""
+        """Kill the processes that outlived a killed probe. They are known by their HOME."""
         for variables in Path("/proc").glob("[0-9]*/environ"):
             with contextlib.suppress(OSError):
                 if b"HOME=" + bytes(self._folder.home) in variables.read_bytes():

@@ -1,4 +1,4 @@
-"""From what the probe reports to an outcome. Pure."""
+"""Turning what the probe reports into an outcome."""
 
 import ast
 import functools
@@ -13,32 +13,16 @@ from bugmatrix.case.model import Case
 from bugmatrix.case.source import parse
 from bugmatrix.environment.build import ADAPTER_MODULE
 from bugmatrix.errors import Unavailable
-from bugmatrix.runner import shortage
+from bugmatrix.runner import probe_report, shortage
 from bugmatrix.runner.origin import CASE, check_of, origin_of
 from bugmatrix.runner.printed import printed_errors, printed_warnings
-from bugmatrix.runner.probe_report import (
-    Called,
-    Frame,
-    MainError,
-    Raised,
-    Report,
-    Returned,
-    SideError,
-    Stopped,
-    Unfit,
-    Warned,
-)
+from bugmatrix.runner.probe_report import MainError, ProbeReport, Raised, SideError, StackFrame
 from bugmatrix.verdict import masking
-from bugmatrix.verdict.clock import without_clock
 from bugmatrix.verdict.judge import label, matches, shows_message
-from bugmatrix.verdict.outcome import Origin, Outcome
+from bugmatrix.verdict.outcome import Origin, Outcome, short_name
 
 _FRAMES_KEPT = 8
 _FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGXCPU", "SIGXFSZ")
-
-
-def _short(name: str) -> str:
-    return name.rpartition(".")[2]
 
 
 def _status_of(system_exit: Raised) -> int:
@@ -49,15 +33,15 @@ def _status_of(system_exit: Raised) -> int:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReportReader:
     case: Case
     entry: str
-    report: Report
-    paths: dict[str, str]  # the folders of the run, and what is written in their place
+    report: ProbeReport
+    paths: dict[str, str]  # the folders of the run, and their placeholders
     period: tuple[float, float]  # when it ran, in Unix time
 
     def outcome(self) -> Outcome:
-        """Raises Unavailable where the machine ended the case, or where its code never ran."""
+        """Return the outcome. Raise Unavailable if the machine ended the case, or it never ran."""
         report, symptom = self.report, self.case.symptom
         if report.how == "memory":
             raise Unavailable("it passed the memory limit, which BUGMATRIX_MEMORY_LIMIT sets")
@@ -69,23 +53,25 @@ class Reading:
             shown = (each for each in others if self._is_the_symptom(each))
             error = next(shown, error)
             outcome = self._exception(error) if error else outcome
-        self._check_supplied(outcome, error, others)
+        self._check_resources(outcome, error, others)
         if error and any(frame.file == f"{ADAPTER_MODULE}.py" for frame in self._frames(error)):
             cause = outcome.message.partition("\n")[0]
             raise Unavailable(f"it needs more than the adapter offers: {cause}", impossible=True)
         if symptom and not matches(symptom, outcome):
-            self._check_told_apart(others)
+            self._check_printed_types(others)
         if outcome.passed:
             outcome = self._pass()
         if others or (error and shortage.named_by([error])):
             outcome = replace(outcome, read_for=label(symptom))
-        return replace(outcome, cut_short=True) if report.last(Stopped) else outcome
+        return replace(outcome, cut_short=True) if report.last(probe_report.Stopped) else outcome
 
     def _errors(self) -> tuple[Raised | None, list[Raised]]:
         """Return the error that ended the process, if one did, and those that didn't."""
         report, printed = self.report, printed_errors(self.report.output)
-        noted = {_short(each.types[0]) for each in report.all(SideError)}
-        printed = [each for each in printed if each.has_bases or _short(each.types[0]) not in noted]
+        noted = {short_name(each.types[0]) for each in report.all(SideError)}
+        printed = [
+            each for each in printed if each.has_bases or short_name(each.types[0]) not in noted
+        ]
         others: list[Raised] = [*report.all(SideError), *printed]
         error = report.last(MainError)
         if error is None:
@@ -104,7 +90,7 @@ class Reading:
     @property
     def _is_proving(self) -> bool:
         """Whether the process ended in the proof of its device, after the case had."""
-        has_ended = self.report.last(Returned) or self.report.last(MainError)
+        has_ended = self.report.last(probe_report.Returned) or self.report.last(MainError)
         return self.report.phase == "proof" and bool(has_ended)
 
     def _ending(self) -> Outcome:
@@ -123,14 +109,14 @@ class Reading:
 
     def _pass(self) -> Outcome:
         report, symptom = self.report, self.case.symptom
-        if unfit := report.last(Unfit):
+        if unfit := report.last(probe_report.Unfit):
             raise Unavailable(unfit.reason, impossible=True)
         if report.phase == "imports":
             raise Unavailable("it exits during its imports, so its code never ran", impossible=True)
-        if self.entry != "script" and not report.last(Called):
+        if self.entry != "script" and not report.last(probe_report.Called):
             raise Unavailable(f"it exits before {self.entry}() is called", impossible=True)
         if symptom and symptom.rules.watches_warnings:
-            given = [*report.all(Warned), *printed_warnings(report.output)]
+            given = [*report.all(probe_report.Warned), *printed_warnings(report.output)]
             warnings = (self._raised("warning", each) for each in given)
             if found := next((each for each in warnings if matches(symptom, each)), None):
                 return Outcome("pass", warnings=(found,), read_for=label(symptom))
@@ -144,22 +130,25 @@ class Reading:
         # Libraries' destructors fail at exit all the time, with the commonest types.
         is_cleanup = isinstance(error, SideError) and error.source == "cleanup"
         is_own = any(frame.file == CASE for frame in self._frames(error))
-        is_telling = symptom.message or is_own or not is_cleanup
-        return bool(is_telling) and matches(symptom, self._exception(error))
+        counts = symptom.message or is_own or not is_cleanup
+        return bool(counts) and matches(symptom, self._exception(error))
 
-    def _check_told_apart(self, others: list[Raised]) -> None:
-        """Give no verdict while a printed error may be a subclass of the symptom's."""
+    def _check_printed_types(self, others: list[Raised]) -> None:
+        """Raise Unavailable if an error that was only printed may be of the symptom's type."""
         symptom = self.case.symptom
         if not symptom or not symptom.names:
             return
         for error in others:
             is_unknown = isinstance(error, SideError) and not error.has_bases
             if is_unknown and self._is_the_symptom(replace(error, types=list(symptom.names))):
-                name = _short(error.types[0])
+                name = short_name(error.types[0])
                 reason = f"it only printed a {name}, which may be the bug; name that in `raises`"
                 raise Unavailable(reason, impossible=True)
 
-    def _check_supplied(self, outcome: Outcome, error: Raised | None, others: list[Raised]) -> None:
+    def _check_resources(
+        self, outcome: Outcome, error: Raised | None, others: list[Raised]
+    ) -> None:
+        """Raise Unavailable if the machine ran short of something, unless that is the bug."""
         symptom, output = self.case.symptom, self.report.output[-2000:]
         if error is None:
             # A native library that can't get what it needs says so, and aborts or waits.
@@ -173,11 +162,9 @@ class Reading:
             if outcome.short_type in ("CalledProcessError", "SystemExit"):
                 reason = reason or shortage.named_in(output)
         if others or not outcome.passed:
-            types = (
-                [name for each in (error, *error.causes) for name in each.types] if error else []
-            )
-            is_of_io = "OSError" in types or outcome.type == "SIGBUS"
-            reason = reason or shortage.measured(self.report.supplies, is_of_io)
+            chain = [error, *error.causes] if error else []
+            is_io_error = outcome.type == "SIGBUS" or any("OSError" in e.types for e in chain)
+            reason = reason or shortage.measured(self.report.headroom, is_io_error)
         if reason:
             raise Unavailable(reason)
 
@@ -195,7 +182,7 @@ class Reading:
         return replace(outcome, origin=origin, frames=tuple(shown), check=check)
 
     def _raised(self, kind: Literal["exception", "warning"], raised: Raised) -> Outcome:
-        symptom, whole = self.case.symptom, without_clock(raised.message, *self.period)
+        symptom, whole = self.case.symptom, masking.mask_run_time(raised.message, *self.period)
         bases = tuple(name for name in raised.types[1:] if name != "BaseException")
         outcome = Outcome(kind, raised.types[0], masking.mask(whole, self.paths), bases)
         if symptom and symptom.message and masking.needs_whole(outcome.message, symptom.message):
@@ -203,7 +190,7 @@ class Reading:
             return replace(outcome, read_for=label(symptom), quoted=quoted)
         return outcome
 
-    def _frames(self, error: Raised) -> list[Frame]:
+    def _frames(self, error: Raised) -> list[StackFrame]:
         return [replace(f, file=masking.mask(f.file, self.paths)) for f in error.frames]
 
     @functools.cached_property

@@ -1,9 +1,9 @@
-"""Whether a failure tells of the machine's lack of disk, memory or processes. Pure."""
+"""Recognising a failure that comes from the machine's lack of disk, memory or processes."""
 
 import re
 from collections.abc import Iterable
 
-from bugmatrix.runner.probe_report import Raised, Supplies
+from bugmatrix.runner.probe_report import Headroom, Raised
 
 _DISK, _MEMORY = "the disk is full", "the machine ran out of memory"
 _PROCESSES = "the machine ran out of processes, threads or open files"
@@ -27,6 +27,7 @@ _FEW_PROCESSES = 256  # Their thread pools take a few for each core, between two
 
 
 def named_in(text: str) -> str | None:
+    """Return the shortage that a text names, as the reason for `unavailable`."""
     return next((reason for reason, signs in _SIGNS.items() if re.search(signs, text)), None)
 
 
@@ -39,27 +40,27 @@ def named_by(errors: Iterable[Raised]) -> str | None:
     return None
 
 
-def measured(supplies: Supplies, is_of_io: bool) -> str | None:
-    """Name what had nearly run out during a run that failed, whatever the failure says.
+def measured(headroom: Headroom, is_io_error: bool) -> str | None:
+    """Return what had nearly run out during a run that failed, whatever the failure says.
 
-    `is_of_io` is true for an OSError, and for SIGBUS, which a mapped file gives on a full disk.
+    `is_io_error` is true for an OSError, and for SIGBUS, which a mapped file gives on a full disk.
     """
     # The files may be gone again before the next sample, so what was written counts too.
-    room = min(n for n in (supplies.disk_at_first, supplies.file_size, 1 << 62) if n is not None)
+    room = min(n for n in (headroom.disk_at_first, headroom.file_size, 1 << 62) if n is not None)
     if (
-        _below(supplies.disk, _LITTLE_DISK if is_of_io or supplies.written is None else _NO_DISK)
-        or (supplies.written or 0) >= 0.9 * room
+        _below(headroom.disk, _LITTLE_DISK if is_io_error or headroom.written is None else _NO_DISK)
+        or (headroom.written or 0) >= 0.9 * room
     ):
         return _DISK
-    if _below(supplies.shared_memory, _NO_DISK):
+    if _below(headroom.shared_memory, _NO_DISK):
         return "the shared memory in /dev/shm is full"
-    if supplies.oom_kills:
+    if headroom.oom_kills:
         return _MEMORY
-    if _below(supplies.address_space, _LITTLE_ADDRESS_SPACE):
+    if _below(headroom.address_space, _LITTLE_ADDRESS_SPACE):
         return "it failed near the limit on memory that `ulimit -v` or `ulimit -d` sets"
-    if supplies.refused_forks:
+    if headroom.refused_forks:
         return _PROCESSES
-    if _below(supplies.processes, _FEW_PROCESSES):
+    if _below(headroom.processes, _FEW_PROCESSES):
         return "it failed near the limit on processes that `ulimit -u` sets"
     return None
 

@@ -1,1 +1,1 @@
-"""What was observed and what it means. Everything here is pure."""
+"""Outcomes, symptoms, and the verdict that they give together. Everything here is pure."""

@@ -10,6 +10,7 @@ _WORD = re.compile(r"\w+")
 
 
 def agree(one: Outcome, other: Outcome) -> bool:
+    """Return whether two outcomes count as the same."""
     if one.signature == other.signature:
         return True
     if "check" in (one.origin, other.origin):
@@ -24,7 +25,7 @@ def is_among(outcome: Outcome, others: Iterable[Outcome]) -> bool:
 
 
 def resemble(one: str, other: str) -> bool:
-    """Whether two messages share most of their words, in any order and whatever their numbers."""
+    """Return whether two messages share two thirds of their words, numbers aside."""
     words = [
         Counter(word for word in _WORD.findall(text) if not re.search(r"\d", word))
         for text in (one, other)

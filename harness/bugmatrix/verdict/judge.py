@@ -1,4 +1,4 @@
-"""What outcomes mean for the reported error."""
+"""Judging a cell's outcomes by its case's symptom."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ def judge(
     workaround: Outcome | None,
     older_reproduces: bool = False,
 ) -> Verdict:
-    """The first rule that applies decides. A cell with no outcome is never brought here."""
+    """Return the verdict of a cell that has outcomes. The first rule that applies decides."""
     seen = distinct(symptom, outcomes)
     failed = [outcome for outcome in seen if not outcome.passed]
     if not failed:
@@ -30,23 +30,25 @@ def judge(
         return Verdict.FLAKY
     if symptom and showing:
         return Verdict.REPRODUCES
-    if len(failed) == len(seen) and all(_is_beside(symptom, each, workaround) for each in failed):
+    if len(failed) == len(seen) and all(
+        _is_unrelated(symptom, each, workaround) for each in failed
+    ):
         return Verdict.INCOMPATIBLE
     return Verdict.CHANGED if symptom else Verdict.FAILS
 
 
 def shows_symptom(symptom: Symptom | None, outcomes: Sequence[Outcome]) -> bool:
-    """Whether any run showed the symptom, which makes a later pass a fix."""
+    """Return whether any run showed the symptom, which makes a later pass a fix."""
     return bool(symptom and any(matches(symptom, each) for each in distinct(symptom, outcomes)))
 
 
-def _is_beside(symptom: Symptom | None, outcome: Outcome, workaround: Outcome | None) -> bool:
-    """Whether a failure says nothing about the bug."""
+def _is_unrelated(symptom: Symptom | None, outcome: Outcome, workaround: Outcome | None) -> bool:
+    """Return whether a failure says nothing about the bug."""
     if outcome.kind == "conflict" or outcome.origin == "lacks":
         return True
     if not symptom:
         return False
-    if workaround and workaround.check and outcome.check:  # It came there by another way.
+    if workaround and workaround.check and outcome.check:  # The workaround fails the same check.
         return workaround.check.code == outcome.check.code
     return outcome.origin == "import" or bool(workaround and agree(workaround, outcome))
 
@@ -57,9 +59,9 @@ def distinct(symptom: Symptom | None, outcomes: Sequence[Outcome]) -> tuple[Outc
     One error whose message differs from run to run is one outcome, which `varies`.
     """
     if len(outcomes) == 1:
-        return (_in_light_of(symptom, outcomes[0]),)
+        return (_as_judged(symptom, outcomes[0]),)
     seen: list[Outcome] = []
-    for outcome in (_in_light_of(symptom, each) for each in outcomes):
+    for outcome in (_as_judged(symptom, each) for each in outcomes):
         at = next((i for i, old in enumerate(seen) if _is_one_error(symptom, old, outcome)), None)
         if at is None:
             seen.append(outcome)
@@ -76,12 +78,13 @@ def _is_one_error(symptom: Symptom | None, one: Outcome, other: Outcome) -> bool
         return True
     if (one.kind, one.type, one.origin) != (other.kind, other.type, other.origin):
         return False
-    is_worded = one.kind in ("exception", "warning") and one.origin != "check"
-    return is_worded and (all(showing) or resemble(one.message, other.message))
+    has_message = one.kind in ("exception", "warning") and one.origin != "check"
+    return has_message and (all(showing) or resemble(one.message, other.message))
 
 
-def _in_light_of(symptom: Symptom | None, outcome: Outcome) -> Outcome:
-    """Libraries warn all the time, so a warning is an outcome only where it is the symptom."""
+def _as_judged(symptom: Symptom | None, outcome: Outcome) -> Outcome:
+    """Return the warning that is the symptom, or else the outcome without its warnings."""
+    # Libraries warn all the time, so no other warning counts.
     for warning in outcome.warnings if outcome.passed else (outcome,):
         if warning.kind == "warning" and symptom and matches(symptom, warning):
             return warning
@@ -96,7 +99,7 @@ def label(symptom: Symptom | None) -> str:
 
 
 def holds_for(symptom: Symptom | None, outcome: Outcome) -> bool:
-    """Whether an outcome can be judged by this symptom, which need not be the one of its run."""
+    """Return whether this symptom can judge an outcome, whose run may have had another."""
     if outcome.cut_short and symptom and symptom.rules.needs_shutdown:
         return False
     if outcome.read_for:

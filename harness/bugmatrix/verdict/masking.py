@@ -1,13 +1,16 @@
-"""Messages without what differs from one run or one machine to the next."""
+"""Masking what differs between runs or machines in a message, and finding text in one."""
 
+import datetime
 import functools
 import re
+
+_Masks = list[tuple[re.Pattern[str], str]]
 
 _LIMIT = 4000
 _PATH_END = r"""[^\s'"`,;:)\]>]*"""
 _CUT = "\n[...]\n"
 _TMP = r"(?<![\w.>/])(?:/tmp|/var/tmp|(?:/private)?/var/folders)/"
-# These hide what may as well be a value, or a path that the case names.
+# These three can also hide a value, or a path that the case names.
 _HEXADECIMAL = r"\b0x(?:[0-9a-fA-F]{9,16}\b|(?<=at 0x)[0-9a-fA-F]+)"
 _ANY_TMP, _OWN_TMP = f"{_TMP}{_PATH_END}", f"<tmp>/{_PATH_END}"
 _MASKS = [
@@ -39,8 +42,8 @@ _MASKS = [
         (r"(\w\.(?:cc|h)):\d+", r"\1"),
     ]
 ]
-# They hide only what can't be the same in a report and in a run.
-_SURE_MASKS = [
+# These hide only what can't be the same in a bug report and in a run.
+_SAFE_MASKS = [
     *(each for each in _MASKS if each[0].pattern not in (_HEXADECIMAL, _ANY_TMP, _OWN_TMP)),
     (re.compile(r"\b0x(?:[57][0-9a-f]{11}\b|(?<=at 0x)[0-9a-fA-F]+)"), "0x<address>"),
     (re.compile(r"<tmp>/"), "/tmp/"),
@@ -57,22 +60,40 @@ _AROUND_FRAMES = re.compile(
 )
 _ERROR_LINE = re.compile(r"^[ \t]*((?:\w+\.)*\w*(?:Error|Exception))(?::|$)", re.MULTILINE)
 _WRAPPER = re.compile(r"Exception passing through layer|in (?:user|converted) code:|Traceback")
+_UNIX = re.compile(r"(?<![\d.])(\d{10})(?:(?:\d{3}){1,3}|\.\d+)?(?!\d)")
+_OF_DAY = re.compile(r"(?<![\d:])([01]\d|2[0-3]):([0-5]\d):([0-5]\d)(?:[.,]\d+)?(?![\d:])")
+_DAY = 86400
 
 
 def mask(message: str, paths: dict[str, str] | None = None) -> str:
-    """`paths` maps the folders of this run to what is written in their place."""
+    """Return a message masked and cut to length. `paths` maps a run's folders to placeholders."""
     message = _masked(message, paths, _MASKS, keeps_frames=False)
     if len(message) > _LIMIT:
         message = message[: _LIMIT // 2] + _CUT + message[-_LIMIT // 2 :]
     return message
 
 
-def _masked(
-    message: str,
-    paths: dict[str, str] | None,
-    masks: list[tuple[re.Pattern[str], str]],
-    keeps_frames: bool,
-) -> str:
+def mask_run_time(message: str, start: float, end: float) -> str:
+    """Mask the times and dates from `start` to `end`, in Unix time. Cases run in UTC."""
+    first, last = int(start), int(end)
+
+    def unix(found: re.Match[str]) -> str:
+        return "<time>" if first <= int(found[1]) <= last else found[0]
+
+    def of_day(found: re.Match[str]) -> str:
+        seconds = 3600 * int(found[1]) + 60 * int(found[2]) + int(found[3])
+        return "<time>" if (seconds - first) % _DAY <= last - first else found[0]
+
+    message = _OF_DAY.sub(of_day, _UNIX.sub(unix, message))
+    for moment in (first, last):
+        day = datetime.datetime.fromtimestamp(moment, datetime.UTC)
+        message = re.sub(rf"{day:%a %b} +0?{day.day} <time> {day.year}", "<time>", message)
+        message = re.sub(rf"(?<!\d){day:%Y%m%d}[-_T]?\d{{6}}(?!\d)", "<time>", message)
+        message = re.sub(rf"(?<!\d){day:%Y[-/]%m[-/]%d}(?!\d)", "<date>", message)
+    return message
+
+
+def _masked(message: str, paths: dict[str, str] | None, masks: _Masks, keeps_frames: bool) -> str:
     for path, name in sorted((paths or {}).items(), key=lambda item: -len(item[0])):
         message = message.replace(path, name)
     if not keeps_frames:
@@ -101,7 +122,7 @@ def _without_frames(lines: list[str]) -> list[str]:
 
 
 def innermost(message: str) -> str | None:
-    """The real error, as "Type: text", in a message that only wraps it."""
+    """Return the real error, as "Type: text", in a message that only wraps it."""
     errors = list(_ERROR_LINE.finditer(message))
     if errors and _WRAPPER.search(message, 0, errors[-1].start()):
         return message[errors[-1].start() :].strip()
@@ -110,33 +131,33 @@ def innermost(message: str) -> str | None:
 
 @functools.lru_cache(maxsize=4096)  # A long history has the same message many times.
 def contains(message: str, pattern: str) -> bool:
-    """Whether a masked message holds some plain text, in which `...` stands for anything."""
+    """Return whether a masked message holds some plain text, where `...` stands for anything."""
     return _holds(message, mask(pattern))
 
 
 def needs_whole(message: str, pattern: str) -> bool:
-    """Whether it takes the message as it was raised, and not as masked, to look for a pattern."""
-    if _is_blurred(pattern):
+    """Return whether only the unmasked message can tell if it holds a pattern."""
+    if _is_masked_in_part(pattern):
         return _CUT in message or not mask(pattern) or contains(message, pattern)
     return _CUT in message and not contains(message, pattern)
 
 
 def whole_contains(whole: str, pattern: str, paths: dict[str, str]) -> bool:
-    """Whether a message, as it was raised, holds a pattern."""
-    if not _is_blurred(pattern):
-        return _holds(_masked(whole, paths, _MASKS, False), mask(pattern))
+    """Return whether an unmasked message holds a pattern."""
+    if not _is_masked_in_part(pattern):
+        return _holds(_masked(whole, paths, _MASKS, keeps_frames=False), mask(pattern))
     # The frames in a pasted message are those of the reporter's machine.
-    ways = (True, False) if "\n" in pattern.strip() else (True,)
+    choices = (True, False) if "\n" in pattern.strip() else (True,)
     return any(
-        _holds(_masked(whole, paths, _SURE_MASKS, way), _masked(pattern, None, _SURE_MASKS, way))
-        for way in ways
+        _holds(_masked(whole, paths, _SAFE_MASKS, keep), _masked(pattern, None, _SAFE_MASKS, keep))
+        for keep in choices
     )
 
 
 @functools.cache
-def _is_blurred(pattern: str) -> bool:
-    """Whether masking takes out of a pattern what it may be looking for."""
-    return mask(pattern).split() != _masked(pattern, None, _SURE_MASKS, True).split()
+def _is_masked_in_part(pattern: str) -> bool:
+    """Return whether masking takes a part out of a pattern that may be meant literally."""
+    return mask(pattern).split() != _masked(pattern, None, _SAFE_MASKS, True).split()
 
 
 def _holds(message: str, pattern: str) -> bool:

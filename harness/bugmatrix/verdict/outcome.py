@@ -1,4 +1,4 @@
-"""What was observed."""
+"""What a run did, what all runs of a cell gave, and the verdicts."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from bugmatrix.errors import Unavailable
 
-Kind = Literal["pass", "exception", "warning", "signal", "timeout", "exit", "conflict"]
+OutcomeKind = Literal["pass", "exception", "warning", "signal", "timeout", "exit", "conflict"]
 
 # Where a failure arose, if not simply in the library's work:
 #   check    the case's own `assert`, or numpy.testing
@@ -46,7 +46,9 @@ class Check(Struct, frozen=True):
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
-    kind: Kind
+    """What one run of one function of a case did."""
+
+    kind: OutcomeKind
     type: str = ""  # with its module, unless that is builtins; or the name of a signal
     message: str = ""  # masked
     bases: tuple[str, ...] = ()
@@ -56,7 +58,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     check: Check | None = None
     varies: bool = False  # Its message differs from run to run.
     cut_short: bool = False  # The process was ended at this error, with no shutdown.
-    # The symptom that it was read for, where another symptom might have read the run otherwise.
+    # The label of the run's symptom, if the run might have had this outcome only for that symptom.
     read_for: str = ""
     quoted: bool = False  # The symptom's message is in a part that masking has taken out.
 
@@ -74,7 +76,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
 
     @property
     def signature(self) -> tuple[str, ...]:
-        """What outcomes are compared by."""
+        """The fields by which outcomes are compared."""
         if self.origin == "check":
             return ("wrong value", self.check.id) if self.check else ("wrong value",)
         if self.kind in ("exception", "warning", "signal", "exit"):
@@ -84,7 +86,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
 
     @property
     def as_control(self) -> "Outcome":
-        """What is kept of a workaround's outcome."""
+        """The part of a workaround's outcome that a record keeps."""
         return Outcome(self.kind, self.type, self.message, origin=self.origin, check=self.check)
 
 
@@ -98,7 +100,7 @@ class Device(Struct, frozen=True, omit_defaults=True):
 
 
 class Measurement(Struct, frozen=True, kw_only=True):
-    """All that running one cell gave."""
+    """The outcomes of one cell, with the environment and the device that gave them."""
 
     outcomes: tuple[Outcome, ...]  # of the first run, and of each repeat
     workaround: Outcome | None
@@ -108,12 +110,17 @@ class Measurement(Struct, frozen=True, kw_only=True):
     device: Device | None = None  # None on the CPU
 
     def has_runs(self, runs: int) -> bool:
-        """A conflict can't be run. A hang has been seen twice, and each more takes its limit."""
+        """Return whether it has this many runs, or more would be pointless.
+
+        A conflict can't be run. A hang has been seen twice, and each repeat takes its time limit.
+        """
         kinds = {outcome.kind for outcome in self.outcomes}
         return len(self.outcomes) >= runs or bool(kinds & {"conflict", "timeout"})
 
 
 class Untried(Struct, frozen=True):
+    """Why a cell has no outcome. The fields are those of Unavailable."""
+
     reason: str
     impossible: bool = False
     refused: str = ""  # a package of the backend's own that the index won't serve

@@ -6,7 +6,7 @@ import time
 from typing import Dict, Iterable, Tuple
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_NOT_ITS_DOING = (b"D", b"T", b"t")  # It waits for a disk, or someone has stopped it.
+_HELD_STATES = (b"D", b"T", b"t")  # waiting for a disk, or stopped from outside
 
 
 class Clock:
@@ -18,7 +18,7 @@ class Clock:
         return time.monotonic() - self._last
 
     def tick(self, processes: Iterable[int]) -> Tuple[float, float, float]:
-        """The seconds since the last: that passed, that it lost, and that it used of all cores."""
+        """Return the seconds since the last tick: passed, lost to waiting, and used per core."""
         # A machine that was asleep gave the case no time.
         passed = min(self.since_tick(), 1)
         self._last = time.monotonic()
@@ -27,7 +27,7 @@ class Clock:
         for thread in _threads(processes):
             with contextlib.suppress(OSError, ValueError):
                 with open(thread + "/stat", "rb") as file:
-                    is_held |= file.read().rpartition(b") ")[2][:1] in _NOT_ITS_DOING
+                    is_held |= file.read().rpartition(b") ")[2][:1] in _HELD_STATES
                 with open(thread + "/schedstat", "rb") as file:
                     ran, waited = (int(each) / 1e9 for each in file.read().split()[:2])
                 before = self._threads.get(thread, (0.0, 0.0))
@@ -35,7 +35,7 @@ class Clock:
                 used, lost = used + ran - before[0], lost + waited - before[1]
         if not self._threads:  # The system doesn't say who waited, but only how many do.
             lost = passed * (1 - _CORES / max(_CORES, os.getloadavg()[0]))
-        return passed, max(lost, passed * is_held), used / _CORES
+        return passed, max(lost, passed if is_held else 0.0), used / _CORES
 
 
 def _threads(processes: Iterable[int]) -> Iterable[str]:
@@ -45,8 +45,8 @@ def _threads(processes: Iterable[int]) -> Iterable[str]:
             yield from [folder + name for name in os.listdir(folder)]
 
 
-class Allowance:
-    """A case that only ever waits for a core is given up on, and has not been seen to hang."""
+class TimeBudget:
+    """A time limit. A case that mostly waits for a core is starved, which is not a hang."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds

@@ -1,6 +1,7 @@
 """Compiling for an accelerator that isn't there.
 
-Each function returns its proof, and what takes a function and its arguments and compiles them.
+A backend's `compiler` names a function here. It takes the topology, and returns its proof and a
+function that compiles a computation.
 """
 
 import importlib
@@ -16,28 +17,28 @@ def for_tpu(topology: str) -> Compiler:
     topologies = importlib.import_module("jax.experimental.topologies")
     devices = topologies.get_topology_desc(platform="tpu", topology_name=topology).devices
     first = jax.sharding.SingleDeviceSharding(devices[0])
-    twins = dict(zip(jax.devices(), devices))
+    chip_of = dict(zip(jax.devices(), devices))
 
     def moved(sharding: Any) -> Any:
-        """The same layout, on the TPU's devices in place of the CPU's."""
+        """Return the same layout, on the TPU's devices in place of the CPU's."""
         mesh = sharding.mesh
         chips = mesh.devices.copy()
-        chips.flat = [twins[device] for device in mesh.devices.flat]
+        chips.flat = [chip_of[device] for device in mesh.devices.flat]
         types = {"axis_types": mesh.axis_types} if hasattr(jax.sharding, "AxisType") else {}
         return jax.sharding.NamedSharding(
             type(mesh)(chips, mesh.axis_names, **types), sharding.spec
         )
 
     def described(leaf: Any, otherwise: Any) -> Any:
-        """Bound to the TPU, so that a mesh of CPUs inside the function is refused and not used."""
+        """Return an argument's shape on the TPU, so that a mesh of CPUs inside is refused."""
         shape = jax.eval_shape(lambda x: x, leaf)
-        sharding = moved(leaf.sharding) if _is_spread(leaf) else otherwise
+        sharding = moved(leaf.sharding) if _is_sharded(leaf) else otherwise
         return jax.ShapeDtypeStruct(
             shape.shape, shape.dtype, sharding=sharding, weak_type=shape.weak_type
         )
 
     def compile_it(function: Any, arguments: Any) -> Any:
-        otherwise = None if any(map(_is_spread, jax.tree_util.tree_leaves(arguments))) else first
+        otherwise = None if any(map(_is_sharded, jax.tree_util.tree_leaves(arguments))) else first
         arguments = jax.tree_util.tree_map(lambda leaf: described(leaf, otherwise), arguments)
         # Pallas asks the default device which generation of TPU it lowers for.
         with jax.default_device(devices[0]):
@@ -48,7 +49,7 @@ def for_tpu(topology: str) -> Compiler:
     return placement.describe(compile_it(lambda x: x + 1, (1.0,)), len(devices)), compile_it
 
 
-def _is_spread(leaf: Any) -> bool:
+def _is_sharded(leaf: Any) -> bool:
     return hasattr(getattr(leaf, "sharding", None), "mesh")
 
 

@@ -23,8 +23,8 @@ _FUTURE_FLAGS = sum({getattr(__future__, n).compiler_flag for n in __future__.al
 _skips_teardown = False
 
 
-def offer_early_exit() -> None:
-    """Call it before any library is imported, since atexit runs the first function last."""
+def register_early_exit() -> None:
+    """Register the exit that skips the teardown. Do so first, as atexit runs it last then."""
     atexit.register(lambda: _exit(0) if _skips_teardown and journal.is_writer() else None)
 
 

@@ -1,4 +1,4 @@
-"""The imports that the probe has made, for as long as a fork can stand for a new process.
+"""Making a case's imports in the server, as long as a fork then behaves as a new process.
 
 An import is written `module`, or `module:name` for `from module import name`.
 """
@@ -23,9 +23,8 @@ def forget_own(at_start: Set[str]) -> None:
     case that patches `json` would patch the probe's.
     """
     for name, module in list(sys.modules.items()):
-        is_native = name in sys.builtin_module_names or str(
-            getattr(module, "__file__", "")
-        ).endswith(".so")
+        file = str(getattr(module, "__file__", ""))
+        is_native = name in sys.builtin_module_names or file.endswith(".so")
         is_shared = name.partition(".")[0] in _SHARED
         if not (name in at_start or is_native or is_shared):
             del sys.modules[name]
@@ -39,11 +38,11 @@ class Imports:
         self._folder, self._at_first = folder, set(sys.modules)
         self._steps: List[Tuple[str, Set[str]]] = []  # each import, and all that was there after it
 
-    def reach(self, imports: List[str]) -> str:
-        """Answer `ready` once the process is as it would be after the first of these imports.
+    def preload(self, imports: List[str]) -> str:
+        """Make these imports up to the last that loads a library, and leave the rest to the fork.
 
-        It goes on while a library is still to be loaded, and leaves the rest to the fork. It
-        answers `other` if it has gone another way, and `failed` if an import fails or bars forks.
+        Return `ready`; `other` if the server has already made different imports; or `failed` if
+        an import fails or makes forking unsafe.
         """
         # The root of a library is a step of its own, which more cases share.
         steps = [s for each in imports for s in (_root(each), each.partition(":")[0], each)]
@@ -84,7 +83,7 @@ def _root(step: str) -> str:
 
 
 def _is_computed(step: str) -> bool:
-    """Whether a name is no submodule, so that its module makes it anew for each who asks."""
+    """Return whether a name is no submodule, so that its module computes it at each import."""
     module, _, name = step.partition(":")
     folders = getattr(sys.modules.get(module), "__dict__", {}).get("__path__", ())
     files = [file for folder in folders if os.path.isdir(folder) for file in os.listdir(folder)]
@@ -92,7 +91,7 @@ def _is_computed(step: str) -> bool:
 
 
 def _is_done(step: str, loaded: Set[str]) -> bool:
-    """Whether an import would run no code, where these modules are loaded."""
+    """Return whether an import would run no code, given the loaded modules."""
     module, _, name = step.partition(":")
     if not name or module not in loaded:
         return module in loaded

@@ -36,7 +36,7 @@ def _watch_warnings(module: Any) -> None:
     def listen(warning: Any) -> None:
         # Under catch_warnings(record=True), the warning never reaches the user.
         if module._showwarnmsg_impl is printer:
-            types, text = _lineage(warning.category), _text(warning.message)
+            types, text = _type_and_bases(warning.category), _text(warning.message)
             if (types[0], text) not in _warned and journal.is_writer():
                 _warned.add((types[0], text))
                 journal.note("warning", types=types, message=text)
@@ -76,7 +76,7 @@ def describe(error: BaseException) -> Dict[str, Any]:
 def _summary(error: BaseException) -> Dict[str, Any]:
     number = error.errno if isinstance(error, OSError) else None
     code = errorcode.get(number, "") if isinstance(number, int) else ""
-    return {"types": _lineage(type(error)), "message": _text(error), "errno": code}
+    return {"types": _type_and_bases(type(error)), "message": _text(error), "errno": code}
 
 
 def _causes(error: BaseException) -> List[Dict[str, Any]]:
@@ -92,7 +92,7 @@ def _causes(error: BaseException) -> List[Dict[str, Any]]:
 
 
 def _owners(attribute: str, namespace: Dict[str, Any]) -> List[str]:
-    """Name the classes that define this attribute for those that the case's imports offer."""
+    """Return the classes with this attribute, among the case's imported ones and their bases."""
     values = list(namespace.values())
     for module in [each for each in values if issubclass(type(each), type(sys))]:
         values += vars(module).values()
@@ -100,10 +100,10 @@ def _owners(attribute: str, namespace: Dict[str, Any]) -> List[str]:
     return [f"{each.__module__}.{each.__name__}" for each in classes if attribute in vars(each)]
 
 
-def _lineage(kind: type) -> List[str]:
-    plain = ("builtins", "case", "__main__")
+def _type_and_bases(kind: type) -> List[str]:
+    unqualified = ("builtins", "case", "__main__")
     return [
-        each.__name__ if each.__module__ in plain else f"{each.__module__}.{each.__name__}"
+        each.__name__ if each.__module__ in unqualified else f"{each.__module__}.{each.__name__}"
         for each in kind.__mro__[:-1]
     ]
 

@@ -21,7 +21,7 @@ def await_result(result: Any) -> None:
 
 def await_the_rest() -> None:
     """Wait for all other work. Python would drop its errors, so they are side errors."""
-    for wait in _waits_of(_live_arrays()) + _tensorflows_wait():
+    for wait in _waits_of(_live_arrays()) + _tensorflow_waits():
         try:
             wait()
         except Exception as error:
@@ -40,7 +40,7 @@ def _waits_of(values: List[Any]) -> List[Callable[[], Any]]:
 
 
 def _live_arrays() -> List[Any]:
-    """Ask only the backends that have started: jax.live_arrays() would start one."""
+    """Return the arrays of the backends that have started. jax.live_arrays() would start one."""
     arrays: List[Any] = []
     with contextlib.suppress(Exception):
         bridge = next(modules[name] for name in _BRIDGES if name in modules)
@@ -49,7 +49,7 @@ def _live_arrays() -> List[Any]:
     return arrays
 
 
-def _tensorflows_wait() -> List[Callable[[], Any]]:
+def _tensorflow_waits() -> List[Callable[[], Any]]:
     with contextlib.suppress(Exception):
         context = modules["tensorflow.python.eager.context"].context_safe()
         if context._initialized and context.is_async():

@@ -25,7 +25,7 @@ def _of_jax() -> Dict[str, Any]:
 
 
 def describe(devices: Any, count: int) -> Dict[str, Any]:
-    """Of some of jax's devices, the CPU if it is among them."""
+    """Describe one of some jax devices: the CPU, if it is among them."""
     device = min(devices, key=lambda each: each.platform != "cpu")
     built = getattr(getattr(device, "client", None), "platform_version", "")
     return {
@@ -37,7 +37,7 @@ def describe(devices: Any, count: int) -> Dict[str, Any]:
 
 
 def _of_tensorflow(platform: str) -> Dict[str, Any]:
-    """A list of devices proves nothing: an op that can't use one moves to the CPU in silence."""
+    """Run an op and describe its device. An op that can't use a listed one moves to the CPU."""
     tf = importlib.import_module("tensorflow")
     wanted = platform.upper()
     if tf.executing_eagerly():
@@ -64,16 +64,16 @@ def _in_a_session(tf: Any, wanted: str) -> Any:
     return wanted, count
 
 
-def split_tensorflows_cpu(count: int) -> None:
-    """tensorflow has no variable for this. Its graph sessions take the count from the case."""
+def split_tensorflow_cpu(count: int) -> None:
+    """Give eager tensorflow several CPUs. It has no variable for this; sessions set their own."""
     tf = importlib.import_module("tensorflow")
     if hasattr(getattr(tf, "config", None), "set_logical_device_configuration"):
         parts = [tf.config.LogicalDeviceConfiguration() for _ in range(count)]
         tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], parts)
 
 
-def show_tensorflow_libtpu() -> None:
-    """It loads the library as a plugin, while it is imported."""
+def point_tensorflow_at_libtpu() -> None:
+    """Set the variables by which tensorflow loads libtpu as a plugin when it is imported."""
     found = importlib.util.find_spec("libtpu")
     if found and found.origin:
         library = os.path.join(os.path.dirname(found.origin), "libtpu.so")
@@ -81,8 +81,8 @@ def show_tensorflow_libtpu() -> None:
         os.environ.setdefault("NEXT_PLUGGABLE_DEVICE_USE_C_API", "true")
 
 
-def tensorflows_tpu() -> Any:
-    """A scope. Unlike a GPU, a TPU has to be started, and gets no op that doesn't ask for it."""
+def start_tensorflow_tpu() -> Any:
+    """Start the TPU and return its device scope. Unlike a GPU, it gets no op by default."""
     tf = importlib.import_module("tensorflow")
     resolver = tf.distribute.cluster_resolver.TPUClusterResolver(tpu="local")
     tf.config.experimental_connect_to_cluster(resolver)

@@ -14,9 +14,9 @@ import sys
 from typing import Any, Dict, Optional, Set
 
 from . import execute, journal, observe, system
-from .clock import Allowance, Clock
+from .clock import Clock, TimeBudget
+from .headroom import Headroom
 from .imports import Imports, forget_own
-from .supplies import Supplies
 
 _TICK = 0.05
 _OUTPUT_KEPT = 32000
@@ -43,24 +43,24 @@ def main(at_start: Set[str]) -> None:
     forget_own(at_start)
     observe.install()
     execute.pose_as(path)
-    execute.offer_early_exit()
+    execute.register_early_exit()
     imports = Imports(folder)
     reply({"isolated": isolated, "tmp": os.environ["TMPDIR"]})
     for line in iter(requests.readline, b""):
-        asked = json.loads(line.decode())
-        is_job = isinstance(asked, dict)
-        answer = _fork(asked, folder, requests.fileno()) if is_job else imports.reach(asked)
+        request = json.loads(line.decode())
+        is_job = isinstance(request, dict)
+        answer = _fork(request, folder, requests.fileno()) if is_job else imports.preload(request)
         if answer is None:
             requests.close()
             replies.close()
-            execute.execute(path, asked)
+            execute.execute(path, request)
             return
         reply(answer)
     os._exit(0)
 
 
 def _fork(job: Dict[str, Any], folder: str, requests: int) -> Optional[Dict[str, Any]]:
-    """Return how the child ended; or None, in the child."""
+    """Fork for a job, and return the report of the run. In the child, return None."""
     handlers = {number: signal.signal(number, _leave) for number in _STOP_SIGNALS}
 
     def restore_handlers() -> None:
@@ -69,12 +69,12 @@ def _fork(job: Dict[str, Any], folder: str, requests: int) -> Optional[Dict[str,
 
     output, child_output = os.pipe()
     sys.stdout.flush()
-    supplies = Supplies(folder)
+    headroom = Headroom(folder)
     with journal.muted():
         child = system.fork()
     if child == 0:
         os.setsid()
-        system.be_the_first_to_die()
+        system.die_first()
         restore_handlers()
         os.dup2(child_output, 1)
         os.dup2(child_output, 2)
@@ -83,29 +83,29 @@ def _fork(job: Dict[str, Any], folder: str, requests: int) -> Optional[Dict[str,
         return None
     try:
         os.close(child_output)
-        ending = _watch(child, output, requests, job, supplies)
-        supplies.sample([os.getpid()])
+        ending = _watch(child, output, requests, job, headroom)
+        headroom.sample([os.getpid()])
     finally:
         with contextlib.suppress(OSError):
             os.killpg(child, signal.SIGKILL)
         system.kill_descendants()
         os.close(output)
         restore_handlers()
-    return dict(ending, supplies=supplies.report(), **journal.collect())
+    return dict(ending, headroom=headroom.report(), **journal.collect())
 
 
 def _leave(*_: object) -> None:
-    """It raises nothing, so that a second signal can't cut the killing short."""
+    """Kill every descendant and exit. It raises nothing, so a second signal can't stop it."""
     system.kill_descendants()
     os._exit(1)
 
 
 def _watch(
-    child: int, output: int, requests: int, job: Dict[str, Any], supplies: Supplies
+    child: int, output: int, requests: int, job: Dict[str, Any], headroom: Headroom
 ) -> Dict[str, Any]:
     """Wait until the case ends or passes a limit, keeping the start and end of what it prints."""
     head = tail = b""
-    allowed = {True: Allowance(job["import_limit"]), False: Allowance(job["time_limit"])}
+    case_budget, import_budget = TimeBudget(job["time_limit"]), TimeBudget(job["import_limit"])
     watched, pause, clock = [requests, output], _TICK, Clock()
     ending: Optional[Dict[str, Any]] = None
     while True:
@@ -124,14 +124,14 @@ def _watch(
             return dict(ending, output=text.decode("utf-8", "replace"))
         ending = _exit_of(child)
         if not ending and clock.since_tick() >= _TICK:
-            waits = journal.phase() != "case"
+            budget = case_budget if journal.phase() == "case" else import_budget
             processes = system.descendants()
-            supplies.sample(processes)
-            allowed[waits].spend(*clock.tick(processes))
+            headroom.sample(processes)
+            budget.spend(*clock.tick(processes))
             if sum(processes.values()) > job["memory_limit"]:
                 ending = {"how": "memory", "code": 0}
-            elif allowed[waits].is_spent or allowed[waits].is_starved:
-                ending = {"how": "timeout" if allowed[waits].is_spent else "starved", "code": 0}
+            elif budget.is_spent or budget.is_starved:
+                ending = {"how": "timeout" if budget.is_spent else "starved", "code": 0}
 
 
 def _exit_of(child: int) -> Optional[Dict[str, Any]]:

@@ -58,8 +58,8 @@ def shorten(folder: str) -> str:
     return short if os.path.isdir(short) else folder
 
 
-def be_the_first_to_die() -> None:
-    """Die with the probe, and before any other process when the machine runs out of memory."""
+def die_first() -> None:
+    """Have this process killed when the server dies, and first when memory runs out."""
     if _LINUX:
         _libc.prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
         with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
@@ -67,13 +67,13 @@ def be_the_first_to_die() -> None:
 
 
 def adopt_orphans() -> None:
-    """So that a daemon, which leaves its parent and its session, is still our descendant."""
+    """Become a subreaper, so that a daemon that a case starts remains our descendant."""
     if _LINUX:
         _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def is_safe_to_fork(folder: str) -> bool:
-    """Whether a fork can stand for this process.
+    """Return whether a fork would behave as this process does.
 
     No thread survives a fork. Nor could forks share a child process, or an open file in `folder`.
     """
@@ -100,7 +100,7 @@ def fork() -> int:
 
 
 def descendants() -> Dict[int, int]:
-    """The resident bytes of every process below this one, by its id."""
+    """Return the resident bytes of every process below this one, by its id."""
     table = _processes()
     found = [os.getpid()]
     for parent in found:  # grows as it is read

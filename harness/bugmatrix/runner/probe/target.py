@@ -10,8 +10,10 @@ from . import compilers, journal, pending, placement
 
 
 class Target:
-    """Opening a device fixes settings that a case may want to make. So the proof comes after the
-    case, unless the job asks for it `early`, since the case has been seen to leave no chance.
+    """The backend of one run, as `Target` in runner/process.py describes it.
+
+    Opening a device fixes settings that a case may want to make. So the proof comes after the
+    case, unless the job asks for it `early`, because the case has left no process to give it.
     """
 
     def __init__(self, wanted: Dict[str, Any]) -> None:
@@ -26,7 +28,7 @@ class Target:
         self._compile: Any = None
         self._results: List[Dict[str, Any]] = []
         if self._starts_tpu:
-            placement.show_tensorflow_libtpu()
+            placement.point_tensorflow_at_libtpu()
 
     def after_imports(self, is_script: bool) -> None:
         libraries = self._wanted["libraries"]
@@ -34,10 +36,10 @@ class Target:
             return
         self._is_prepared = True
         if self._starts_tpu:
-            self._attempt(lambda: self._scope.enter_context(placement.tensorflows_tpu()))
+            self._attempt(lambda: self._scope.enter_context(placement.start_tensorflow_tpu()))
         elif self._splits_cpu:
             with contextlib.suppress(RuntimeError):  # The case has set its devices up itself.
-                placement.split_tensorflows_cpu(self._wanted["devices"])
+                placement.split_tensorflow_cpu(self._wanted["devices"])
         if is_script:
             self.before_entry()
 
@@ -46,7 +48,7 @@ class Target:
             self._attempt(self._prove)
 
     def compute(self, function: Any, arguments: Any, is_own: bool) -> None:
-        """`is_own` is false for a workaround, which may well move its work to the CPU."""
+        """Jit and run, or compile. `is_own` is false for a workaround, which may use the CPU."""
         if self.only_compiles:
             self._note(self._compile(function, arguments))
             return
@@ -64,7 +66,7 @@ class Target:
             self._attempt(self._prove)
 
     def _note(self, devices: Any) -> None:
-        """Where the computation of the case itself has ended up."""
+        """Note the devices on which the case's own computation ended up."""
         if devices:
             self._results.append(placement.describe(devices, self._wanted["devices"]))
 
@@ -79,7 +81,7 @@ class Target:
         self._is_proven = True
 
     def _attempt(self, step: Callable[[], Any]) -> None:
-        """Its time is not the case's, nor its failure, after which the case can't go on."""
+        """Run a step of the proof, off the case's clock. If it fails, note why and exit."""
         try:
             with journal.during("proof"):
                 step()

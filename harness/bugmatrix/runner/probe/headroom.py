@@ -11,8 +11,8 @@ from typing import Dict, Iterable, List, Optional
 _MEMORY_LIMITS = {"VmPeak": resource.RLIMIT_AS, "VmData": resource.RLIMIT_DATA}
 
 
-class Supplies:
-    """It is made just before a run, and keeps the least that was left of each supply."""
+class Headroom:
+    """Keeps the least that was left of each resource. Create it just before a run."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
@@ -22,23 +22,25 @@ class Supplies:
         self._at_first = self._least.get("disk")
 
     def sample(self, processes: Iterable[int]) -> None:
-        for name, place in (("disk", self._folder), ("shared_memory", "/dev/shm")):
+        for name, path in (("disk", self._folder), ("shared_memory", "/dev/shm")):
             with contextlib.suppress(OSError):
-                disk = os.statvfs(place)
+                disk = os.statvfs(path)
                 if disk.f_blocks:
                     has_inodes = disk.f_favail > 8 or not disk.f_files
                     self._note(name, disk.f_bavail * disk.f_frsize if has_inodes else 0)
         for field, kind in _MEMORY_LIMITS.items():
             limit = _limit(kind)
-            for process in processes if limit is not None else ():
+            if limit is None:
+                continue
+            for process in processes:
                 used = _numbers(f"/proc/{process}/status").get(field, 0) * 1024
-                self._note("address_space", (limit or 0) - used)
+                self._note("address_space", limit - used)
         limit = _limit(resource.RLIMIT_NPROC)
         if limit is not None and limit < 10_000 + len(_process_ids()):
             self._note("processes", limit - _own_threads())
 
     def report(self) -> Dict[str, Optional[int]]:
-        """Call it once the case's processes are reaped, since only then do their writes count."""
+        """Return the figures. Reap the case's processes first, or their writes don't count."""
         after = _counters()
         risen = {name: after[name] - self._before[name] for name in after if name in self._before}
         return dict(
@@ -58,7 +60,7 @@ def _limit(kind: int) -> Optional[int]:
 
 
 def _counters() -> Dict[str, int]:
-    """Bytes written, and how often the process's control group has hit its limits."""
+    """Return the bytes written, and how often the process's control group has hit its limits."""
     found = {"written": _numbers("/proc/self/io").get("wchar")}
     with contextlib.suppress(OSError), open("/proc/self/cgroup") as file:
         group = "/sys/fs/cgroup" + file.read().rpartition("0::")[2].strip()
