@@ -1,5 +1,7 @@
+import contextlib
 import os
 import sys
+import tempfile
 import uuid
 from pathlib import Path
 
@@ -7,8 +9,9 @@ import hypothesis
 import pytest
 
 from bugmatrix.case.load import load_case
+from fork_server import ForkServer
 from registry import Registry
-from workspace import Workspace, case_text
+from workspace import Workspace, bare_python, case_text
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis.settings.load_profile("seeded")
@@ -17,6 +20,18 @@ hypothesis.settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--programs", type=int, default=80, help="for the differential test")
     parser.addoption("--programs-python", default=sys.executable, help="that runs its programs")
+    parser.addoption("--no-fork", action="store_true", help="give each command a new interpreter")
+
+
+@pytest.fixture(scope="session")
+def fork_server(pytestconfig):
+    with contextlib.closing(ForkServer()) as server:
+        yield None if pytestconfig.getoption("--no-fork") else server
+
+
+@pytest.fixture(scope="session")
+def toy_python(tmp_path_factory):
+    return bare_python(tmp_path_factory.mktemp("python"))
 
 
 @pytest.fixture
@@ -27,8 +42,21 @@ def registry():
 
 
 @pytest.fixture
-def workspace(tmp_path, registry):
-    return Workspace(tmp_path, registry)
+def workspace(tmp_path, registry, toy_python, fork_server):
+    return Workspace(tmp_path, registry, toy_python, fork_server)
+
+
+@pytest.fixture
+def inside(workspace, monkeypatch):
+    """Move this process into the workspace, for calls of the Python API, and return the workspace.
+
+    The process gets the folder and the variables that the workspace's commands have.
+    """
+    monkeypatch.chdir(workspace.root)
+    for name, value in workspace.variables.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(tempfile, "tempdir", str(workspace.scratch))
+    return workspace
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ import io
 import json
 import platform
 import re
-import sys
 import tarfile
 import threading
 import zipfile
@@ -70,10 +69,10 @@ def wheel(name, version, spin=None, requires=()):
 
 
 def conda_python(version):
-    """A conda package whose `python` is the one that runs the tests."""
+    """Return a conda package whose `python` runs the one that the variable TOY_PYTHON names."""
     index = {"name": "python", "version": version, "build": "0", "build_number": 0, "depends": []}
     index["subdir"] = str(rattler.Subdir.current())
-    script = f'#!/bin/sh\nexec "{sys._base_executable}" "$@"\n'
+    script = '#!/bin/sh\nexec "$TOY_PYTHON" "$@"\n'
     paths = [{"_path": "bin/python", "path_type": "hardlink", "size_in_bytes": len(script)}]
     paths[0]["sha256"] = hashlib.sha256(script.encode()).hexdigest()
     files = {
@@ -91,13 +90,13 @@ def conda_python(version):
 
 
 class Registry:
-    def __init__(self):
+    def __init__(self, releases=RELEASES):
         self.pages = {}
         self.requests = []
         self.meddle = lambda request: False  # True where it has answered in the registry's place
         self._files = defaultdict(list)
         self._pythons = {}
-        for release in RELEASES:
+        for release in releases:
             self.publish(*release)
         self.publish_python(PYTHON)
         registry = self

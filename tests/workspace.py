@@ -3,14 +3,17 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
 import textwrap
 import time
 from pathlib import Path
 
 BAD_AXIS = 'raises = "ValueError"\nmessage = "bad axis"'
 SPIN = "import widget\n\n\ndef reproduce():\n    widget.spin()\n"
+_TIMEOUT = 200
 
 
 def case_text(keys=BAD_AXIS, matrix='widget = ["1.1"]', code=SPIN, dependencies='["widget"]'):
@@ -21,7 +24,10 @@ def case_text(keys=BAD_AXIS, matrix='widget = ["1.1"]', code=SPIN, dependencies=
 
 
 class Workspace:
-    def __init__(self, folder, registry):
+    """`start` gives a new interpreter. `run` and `json` fork one where that makes no difference."""
+
+    def __init__(self, folder, registry, python, fork_server=None):
+        self._fork_server = fork_server
         self.root, self.cache = folder / "my project", folder / "cache"
         (self.root / "cases").mkdir(parents=True)
         self.scratch = folder / "scratch"
@@ -30,6 +36,7 @@ class Workspace:
             "BUGMATRIX_CACHE": str(self.cache),
             "BUGMATRIX_CONDA_CHANNEL": f"{registry.url}/conda",
             "UV_DEFAULT_INDEX": f"{registry.url}/simple/",
+            "TOY_PYTHON": str(python),
             "UV_HTTP_RETRIES": "0",
             "TMPDIR": str(self.scratch),
             "COLUMNS": "80",
@@ -57,18 +64,28 @@ class Workspace:
         )
 
     def run(self, *arguments, status=0, **options):
-        """All that it printed, once its exit status has been checked."""
-        return "".join(self._finish(self.start(*arguments, **options), status))
+        """Run a command, check its exit status, and return all that it printed."""
+        done = self._checked(arguments, status, options)
+        return done.stdout + done.stderr
 
     def json(self, *arguments, status=0, **options):
-        return json.loads(self._finish(self.start(*arguments, "--json", **options), status)[0])
+        return json.loads(self._checked([*arguments, "--json"], status, options).stdout)
+
+    def finish(self, *arguments, module="bugmatrix", under=(), **variables):
+        """Run a command, and return it as a CompletedProcess whatever its exit status is."""
+        server, whole = self._fork_server, self.variables | variables
+        if server and module == "bugmatrix" and not under and server.can_run(whole):
+            return server.run(arguments, self.root, whole, _TIMEOUT)
+        process = self.start(*arguments, module=module, under=under, **variables)
+        printed = process.communicate(timeout=_TIMEOUT)
+        return subprocess.CompletedProcess(arguments, process.returncode, *printed)
 
     def verdicts(self, *arguments, **options):
         cells = self.json("run", *arguments, **options)["cells"]
         return {cell["packages"]["widget"]: cell["verdict"] for cell in cells}
 
     def processes(self):
-        """All that its commands have started, since each has a folder in its scratch."""
+        """Return the ids of all that its commands started: their variables name its scratch."""
         found = []
         for variables in Path("/proc").glob("[0-9]*/environ"):
             with contextlib.suppress(OSError):
@@ -76,11 +93,11 @@ class Workspace:
                     found.append(int(variables.parent.name))
         return found
 
-    def _finish(self, process, status):
-        out, err = process.communicate(timeout=200)
-        assert process.returncode == status, out + err
-        assert "Traceback" not in err
-        return out, err
+    def _checked(self, arguments, status, options):
+        done = self.finish(*arguments, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
 
 
 def wait_for(condition):
@@ -95,6 +112,23 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
     except OSError:
         return False
+
+
+def bare_python(prefix):
+    """Return a copy of this interpreter with no package installed, as one from conda has none.
+
+    An environment sees the packages of its base, so the machine's own would slow every build, and
+    could change an outcome. The standard library is linked, and keeps its bytecode.
+    """
+    library = Path(sysconfig.get_path("stdlib"))
+    (own := prefix / library.parent.name / library.name).mkdir(parents=True)
+    (own / "site-packages").mkdir()
+    for source, folder in ((library, own), (library.parent, own.parent)):
+        for path in source.iterdir():
+            if not (folder / path.name).exists():
+                (folder / path.name).symlink_to(path)
+    (prefix / "bin").mkdir()
+    return shutil.copy(sys._base_executable, prefix / "bin" / "python")
 
 
 def python_with_paper_jax(folder):

@@ -18,12 +18,11 @@ class Ordeal:
 
     def attempt(self, *arguments, **options):
         """The reasons of the cells that it couldn't try. It says nothing false of the others."""
-        process = self.workspace.start("run", "spin", "--json", *arguments, **options)
-        printed, said = process.communicate(timeout=200)
-        assert "Traceback" not in said
-        cells = json.loads(printed)["cells"]
+        done = self.workspace.finish("run", "spin", "--json", *arguments, **options)
+        assert "Traceback" not in done.stderr
+        cells = json.loads(done.stdout)["cells"]
         reasons = [cell["reason"] for cell in cells if cell["verdict"] == "unavailable"]
-        assert process.returncode == (3 if reasons else 0), said
+        assert done.returncode == (3 if reasons else 0), done.stderr
         self.check(cells)
         return reasons
 
