@@ -3,7 +3,7 @@ import pytest
 from bugmatrix import cells
 from bugmatrix.case.load import load_case
 from bugmatrix.cells import Overrides, package_of, spec_of
-from bugmatrix.cli.keys import HeaderOverrides, amend
+from bugmatrix.python_api.header_keys import amend
 
 KERAS = {"keras": "3.5.0"}
 TFP = {"tensorflow-probability": "0.24.0"}
@@ -13,9 +13,8 @@ TFP = {"tensorflow-probability": "0.24.0"}
 def read(tmp_path):
     def read(code, named=(), env=None):
         (tmp_path / "bug.py").write_text(code)
-        return amend(
-            load_case(tmp_path / "bug.py", headerless=True), HeaderOverrides(env=env), named
-        )
+        script = load_case(tmp_path / "bug.py", headerless=True)
+        return amend(script, {"env": env} if env else {}, named)
 
     return read
 
@@ -72,7 +71,7 @@ def test_a_backend_that_is_set_beside_the_import_in_a_function_is_the_only_one(a
     ],
 )
 def test_the_variable_holds_until_the_script_replaces_it(added, setting, package):
-    assert added(f"import os\n{setting}\nimport keras", env=["KERAS_BACKEND=torch"]) == {package}
+    assert added(f"import os\n{setting}\nimport keras", env={"KERAS_BACKEND": "torch"}) == {package}
 
 
 def test_a_header_sets_the_backend_and_keeps_its_hash(added, read, tmp_path):
@@ -97,7 +96,7 @@ def test_the_usual_build_serves_where_the_light_one_would_not(added):
 
 
 def test_keras_2_runs_on_tensorflow_whatever_is_set(added):
-    found = added("import keras", {"keras": "2.15.0"}, ["KERAS_BACKEND=jax"])
+    found = added("import keras", {"keras": "2.15.0"}, {"KERAS_BACKEND": "jax"})
     assert "tensorflow-cpu" in found
 
 

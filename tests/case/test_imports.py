@@ -1,7 +1,6 @@
 import pytest
 
 from bugmatrix.case.amend import with_imports
-from bugmatrix.case.imports import main_package
 from bugmatrix.case.load import load_case
 from bugmatrix.errors import BadInput
 
@@ -39,9 +38,3 @@ def test_a_neighbour_is_never_looked_for_on_the_index(read, tmp_path):
     assert read("import jax") == ("jax",)
     with pytest.raises(BadInput, match=r"bug\.py:2: imports `utils`, which lies beside it"):
         read("import jax\nimport utils")
-
-
-def test_the_main_package_is_the_one_that_builds_on_the_others():
-    assert main_package({"numpy", "jax", "flax"}) == "flax"
-    assert main_package({"numpy"}) == "numpy"
-    assert main_package({"numpy", "scipy"}) is None

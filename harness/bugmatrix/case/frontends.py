@@ -8,19 +8,20 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
-from bugmatrix.case.imports import Frontend, frontends, usual_build
+from bugmatrix import libraries
 from bugmatrix.case.load import parse
 from bugmatrix.case.model import Case, Pins
+from bugmatrix.libraries import Frontend
 
 
 def engine_packages(case: Case, named: Collection[str], pins: Pins, light: bool) -> list[str]:
-    """The packages that the frontends among `named` will import, and that `named` lacks.
+    """Return the packages that the frontends among `named` will import, and that `named` lacks.
 
     `light` says that a build for the CPU alone will do, and that the platform has such builds.
     """
     found: dict[str, str] = {}
-    for name, frontend in frontends().items():
-        if name not in named:
+    for name in named:
+        if not (frontend := libraries.get(name).frontend):
             continue
         preset = case.env.get(frontend.variable or "")
         engines = set(_chosen(case.path, case.source, name, preset))
@@ -31,7 +32,7 @@ def engine_packages(case: Case, named: Collection[str], pins: Pins, light: bool)
             build = frontend.light_builds.get(package, package) if is_light else package
             # One build serves all frontends, and every one of them runs on the usual build.
             found[package] = build if found.get(package, build) == build else package
-    present = set(map(usual_build, named))
+    present = set(map(libraries.usual_build, named))
     return sorted(build for package, build in found.items() if package not in present)
 
 
@@ -41,9 +42,12 @@ def _is_among(version: str | None, releases: str | None) -> bool:
 
 @functools.lru_cache(maxsize=64)  # Each cell of a case asks.
 def _chosen(path: Path, source: bytes, name: str, preset: str | None) -> frozenset[str]:
-    """The engines that the script may use. `preset` is the variable's value when it starts."""
-    frontend, tree = frontends()[name], parse(path, source)
-    values = _values_at_import(tree, frontend, preset) if frontend.variable else {None}
+    """Return the engines that the script may use. `preset` is the variable's initial value."""
+    library, tree = libraries.get(name), parse(path, source)
+    frontend = library.frontend
+    assert frontend
+    before = _statements_to_import(tree, library.modules[0])
+    values = _values_after(before, tree, frontend, preset) if frontend.variable else {None}
     engines = {value or frontend.default for value in values}
     if frontend.submodule and (picked := _submodules(tree, frontend)):
         engines = picked
@@ -53,10 +57,12 @@ def _chosen(path: Path, source: bytes, name: str, preset: str | None) -> frozens
     return frozenset(engines)
 
 
-def _values_at_import(tree: ast.Module, frontend: Frontend, preset: str | None) -> set[str | None]:
-    """The values that the variable may have when the frontend reads it, with None for unset."""
+def _values_after(
+    statements: list[ast.stmt], tree: ast.Module, frontend: Frontend, preset: str | None
+) -> set[str | None]:
+    """Return the values that the frontend's variable may then have, with None for unset."""
     values = {preset}
-    for statement in _statements_to_import(tree, frontend.module):
+    for statement in statements:
         is_certain = isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr)
         for value, overwrites in _settings(statement, str(frontend.variable)):
             is_literal = isinstance(value, ast.Constant)
@@ -69,7 +75,7 @@ def _values_at_import(tree: ast.Module, frontend: Frontend, preset: str | None) 
 
 
 def _statements_to_import(tree: ast.Module, module: str) -> list[ast.stmt]:
-    """The statements before a module's import: the script's, then the importing function's."""
+    """Return the statements that run before a module's import, which may be in a function."""
 
     def imports(statement: ast.stmt) -> bool:
         is_import = isinstance(statement, ast.Import | ast.ImportFrom)
@@ -83,7 +89,7 @@ def _statements_to_import(tree: ast.Module, module: str) -> list[ast.stmt]:
 
 
 def _settings(statement: ast.stmt, variable: str) -> Iterator[tuple[ast.expr, bool]]:
-    """Each value that a statement gives to the variable, and whether it replaces an earlier one."""
+    """Yield each value that a statement gives the variable, and whether it overwrites one."""
 
     def is_variable(node: ast.expr | None) -> bool:
         return isinstance(node, ast.Constant) and node.value == variable
@@ -102,7 +108,7 @@ def _settings(statement: ast.stmt, variable: str) -> Iterator[tuple[ast.expr, bo
 
 
 def _texts(node: ast.expr, tree: ast.Module) -> set[str]:
-    """The strings in an expression, and in what the script assigns to the names in it."""
+    """Return the strings in an expression, and in what the script assigns to the names in it."""
     names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
     assigned = [
         each.value
@@ -118,7 +124,7 @@ def _texts(node: ast.expr, tree: ast.Module) -> set[str]:
 
 
 def _submodules(tree: ast.Module, frontend: Frontend) -> set[str]:
-    """The engines that are named after the submodule, as jax is in `tfp.substrates.jax`."""
+    """Return the engines that follow the submodule's name, as jax in `tfp.substrates.jax`."""
     return {
         engine
         for node in ast.walk(tree)

@@ -5,17 +5,12 @@ from collections.abc import Collection
 
 from packaging.requirements import Requirement
 
+from bugmatrix import libraries as known
 from bugmatrix.case.model import Pins
 from bugmatrix.environment.rules import FOLDER, Data, meets, read_data
 from bugmatrix.environment.spec import Spec
 from bugmatrix.environment.tools import archive
 from bugmatrix.errors import Unavailable
-
-
-class Library(Data, frozen=True):
-    name: str
-    packages: tuple[str, ...]
-    unless: tuple[str, ...] = ()
 
 
 class DevicePackages(Data, frozen=True):
@@ -36,7 +31,6 @@ class InfrastructureError(Data, frozen=True):
 
 
 class Accelerators(Data, frozen=True):
-    library: tuple[Library, ...]
     kit: tuple[DevicePackages, ...]
     trouble: tuple[InfrastructureError, ...]
 
@@ -46,25 +40,16 @@ def accelerators() -> Accelerators:
     return read_data(FOLDER / "accelerators.toml", Accelerators)
 
 
-def libraries(named: Collection[str], installed: Collection[str] = ()) -> list[Library]:
-    """Those that a case computes with. Where it names none, the first that came with the rest."""
-
-    def among(names: Collection[str]) -> list[Library]:
-        return [
-            library
-            for library in accelerators().library
-            if not set(names).isdisjoint(library.packages) and set(names).isdisjoint(library.unless)
-        ]
-
-    return among(named) or among(installed)[:1]
+def libraries(named: Collection[str], installed: Collection[str] = ()) -> list[known.Library]:
+    return [known.get(name) for name in known.runtimes(named, installed)]  # TRANSITIONAL
 
 
 def kits_for(spec: Spec, versions: Pins) -> list[DevicePackages]:
     """One for each library of an environment that has these versions."""
-    if found := libraries(spec.names, versions):
-        return [_kit(library, str(spec.kit), versions) for library in found]
-    known = " nor ".join(library.name for library in accelerators().library)
-    raise Unavailable(f"it computes with neither {known}", impossible=True)
+    if found := known.runtimes(spec.names, versions):
+        return [_kit(runtime, str(spec.kit), versions) for runtime in found]
+    runtimes = " nor ".join(name for name in known.names() if known.computing_with(name))
+    raise Unavailable(f"it computes with neither {runtimes}", impossible=True)
 
 
 def extras_of(spec: Spec) -> set[str]:
@@ -75,16 +60,17 @@ def extras_of(spec: Spec) -> set[str]:
 
 def check_pins(spec: Spec) -> None:
     """Raise Unavailable where the pins alone, with no index asked, rule out the device."""
-    for library in libraries(spec.names) if spec.kit else ():
-        if library.name in spec.pins:
-            _kit(library, str(spec.kit), spec.pins)
+    for runtime in known.runtimes(spec.names) if spec.kit else ():
+        if runtime in spec.pins:
+            _kit(runtime, str(spec.kit), spec.pins)
 
 
-def _kit(library: Library, device: str, versions: Pins) -> DevicePackages:
-    name = next((name for name in library.packages if name in versions), library.name)
+def _kit(runtime: str, device: str, versions: Pins) -> DevicePackages:
+    packages = known.computing_with(runtime)
+    name = next((name for name in packages if name in versions), runtime)
     release = f"{name} {versions[name]}" if name in versions else name
     for kit in accelerators().kit:
-        is_its = kit.device == device and Requirement(kit.when).name in library.packages
+        is_its = kit.device == device and Requirement(kit.when).name in packages
         if is_its and meets(versions, kit.when):
             if kit.archive and not archive.address():
                 reason = f"the {device.upper()} packages of {release} are {archive.ONLY_THERE}"

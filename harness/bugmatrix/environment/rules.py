@@ -14,10 +14,10 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from bugmatrix import cache, project
-from bugmatrix.case.imports import usual_build
 from bugmatrix.case.model import Pins
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import BadInput
+from bugmatrix.libraries import usual_build
 
 T = TypeVar("T")
 FOLDER = project.BUNDLED / "environments"

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from packaging.requirements import Requirement
 
-from bugmatrix.case.imports import usual_build
 from bugmatrix.case.model import Pins
 from bugmatrix.environment.releases import Release, releases
 from bugmatrix.environment.resolution import era
@@ -14,6 +13,7 @@ from bugmatrix.environment.resolution.era import Companion
 from bugmatrix.environment.rules import CondaBuild, Repair, rules
 from bugmatrix.environment.spec import Spec
 from bugmatrix.environment.tools import archive, uv
+from bugmatrix.libraries import usual_build
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,218 @@
+"""What is known about each library: the one reader of `environments/libraries.toml`."""
+
+import re
+import sys
+from collections.abc import Collection, Mapping
+from typing import Literal
+
+import msgspec
+from packaging.version import Version
+
+from bugmatrix import cache, project
+
+FILE = project.BUNDLED / "environments" / "libraries.toml"
+
+
+class Frontend(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How a library that requires none of its engines, such as keras, picks one."""
+
+    default: str
+    engines: dict[str, list[str]]
+    variable: str | None = None
+    switch: str | None = None
+    submodule: str | None = None
+    always_default: str | None = None
+    light: str | None = None
+    light_builds: dict[str, str] = {}
+
+
+class Library(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One entry of the file. docs/extending.md describes the fields."""
+
+    name: str
+    is_subject: bool = False
+    listed_modules: tuple[str, ...] = msgspec.field(default=(), name="modules")
+    aliases: tuple[str, ...] = ()
+    builds: tuple[str, ...] = ()
+    builds_on: tuple[str, ...] = ()
+    runtime: Literal["jax", "tensorflow"] | None = None  # those that the probe can drive
+    usual_imports: dict[str, str] = {}
+    frontend: Frontend | None = None
+    hides_frames: bool = False
+    inner_folder: str | None = None
+    is_implied: bool = False
+    comes_with_subjects: bool = False
+    checks_values: bool = False
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        return self.listed_modules or (self.name.replace("-", "_"),)
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        return (self.name, *self.builds)
+
+
+class _File(msgspec.Struct, forbid_unknown_fields=True):
+    always_recorded: list[str]
+    standard_modules: list[str]
+    library: list[Library]
+    modules: dict[str, list[str]]
+    usual_imports: dict[str, str]
+
+
+@cache.per_call
+def _file() -> _File:
+    return msgspec.toml.decode(FILE.read_bytes(), type=_File)
+
+
+@cache.per_call
+def entries() -> dict[str, Library]:
+    return {library.name: library for library in _file().library}
+
+
+def names() -> list[str]:
+    return list(entries())
+
+
+def get(package: str) -> Library:
+    """Return the entry of a package, or a blank one if it has none."""
+    return entries().get(package) or Library(package)
+
+
+def beneath(package: str) -> list[str]:
+    """Return the libraries that one builds on, directly or not, the nearest first."""
+    found = [package]
+    for name in found:
+        found += [each for each in get(name).builds_on if each not in found]
+    return found[1:]
+
+
+@cache.per_call
+def subjects() -> list[str]:
+    """Return the libraries that cases are about, each before those that it builds on."""
+    found = [name for name, library in entries().items() if library.is_subject]
+    return sorted(found, key=lambda name: -len(beneath(name)))
+
+
+def tracked() -> list[str]:
+    """Return the subjects and what they build on: the versions that `lookup` asks about."""
+    found = {each for name in subjects() for each in [name, *beneath(name)]}
+    return [name for name in entries() if name in found]
+
+
+def always_recorded() -> list[str]:
+    """Return the packages whose versions every record names."""
+    return _file().always_recorded
+
+
+@cache.per_call
+def incidental() -> set[str]:
+    """Return the recorded packages, such as numpy, that no subject's history is told by."""
+    return set(always_recorded()) - set(tracked())
+
+
+def main_package(packages: Collection[str]) -> str | None:
+    """Return the one of a script's packages that the script is most likely about."""
+    likely = [package for name in subjects() for package in get(name).packages]
+    likely += [name for name, library in entries().items() if library.frontend]
+    only = next(iter(packages)) if len(packages) == 1 else None
+    return next((name for name in likely if name in packages), only)
+
+
+def usual_build(package: str) -> str:
+    """Return the library that a package is another build of, or else the package."""
+    return next((each.name for each in _file().library if package in each.builds), package)
+
+
+def with_builds(versions: Mapping[str, str]) -> dict[str, str]:
+    """Return the versions without local parts, with any build of a library counting as it."""
+    public = {name: Version(version).public for name, version in versions.items()}
+    for library in _file().library:
+        for build in library.builds:
+            if build in public:
+                public.setdefault(library.name, public[build])
+    return public
+
+
+def runtimes(named: Collection[str], installed: Collection[str] = ()) -> list[str]:
+    """Return the runtimes of the named packages, or else the first of the installed ones."""
+    return _runtimes(named) or _runtimes(installed)[:1]
+
+
+def _runtimes(packages: Collection[str]) -> list[str]:
+    present = [each for each in _file().library if not set(each.packages).isdisjoint(packages)]
+    # trax builds on tensorflow, but computes with jax.
+    idle = {
+        name for each in present if each.runtime for name in each.builds_on if name != each.runtime
+    }
+    used = {each.runtime for each in present} - idle
+    return [name for name in entries() if name in used]
+
+
+def computing_with(runtime: str) -> list[str]:
+    """Return the packages that compute with a runtime."""
+    return [name for each in _file().library if each.runtime == runtime for name in each.packages]
+
+
+@cache.per_call
+def _offers() -> dict[str, list[str]]:
+    own = {module: list(each.packages) for each in _file().library for module in each.modules}
+    return _file().modules | own
+
+
+def offering(module: str) -> list[str]:
+    """Return the packages that are known to offer a dotted name, the usual one first."""
+    while module and module not in _offers():
+        module = module.rpartition(".")[0]
+    return _offers().get(module, [])
+
+
+def is_known(package: str) -> bool:
+    """Return whether it is known which modules a package offers."""
+    return package == "python" or any(package in each for each in _offers().values())
+
+
+def is_standard(module: str) -> bool:
+    """Return whether a top-level module comes with some Python."""
+    return module in sys.stdlib_module_names or module in _file().standard_modules
+
+
+@cache.per_call
+def usual_imports() -> dict[str, str]:
+    """Return the import that each well-known name stands for, as in `jnp`."""
+    own = {name: line for each in _file().library for name, line in each.usual_imports.items()}
+    return _file().usual_imports | own
+
+
+@cache.per_call
+def _other_names() -> dict[str, str]:
+    return {name: each.name for each in _file().library for name in each.modules + each.aliases}
+
+
+def canonical(name: str) -> str:
+    """Return the library that an alias or a module stands for, or else the name itself."""
+    return _other_names().get(name, name)
+
+
+def name_pattern() -> str:
+    """Return a regular expression for the names by which people call the libraries."""
+    words = [word for each in _file().library for word in (each.name, *each.aliases)]
+    return "|".join(map(re.escape, words))
+
+
+def is_mentioned(package: str, text: str) -> bool:
+    """Return whether a text shows that a package is in use."""
+    library = get(package)
+    forms = [*map(re.escape, [package, *library.modules])]
+    forms += [rf"\b{re.escape(alias)}\." for alias in library.aliases]
+    return library.is_implied or bool(re.search("|".join(forms), text, re.IGNORECASE))
+
+
+def of_path(path: str) -> str | None:
+    """Return the library that a file outside site-packages belongs to, judging by its folders."""
+    modules = "|".join(module for each in _file().library for module in each.modules)
+    if found := re.findall(f"(?:^|/)({modules})/", path):
+        return canonical(found[-1])
+    inner = [each for each in _file().library if each.inner_folder]
+    return next((each.name for each in inner if f"/{each.inner_folder}/" in path), None)
