@@ -16,13 +16,14 @@ from bugmatrix.case.load import load_case
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell, Overrides, cells_of, spec_of
 from bugmatrix.cli.bisect import SCRIPT_TIMEOUT, bisect
-from bugmatrix.cli.check import draw_findings, review
+from bugmatrix.cli.check import draw_findings
 from bugmatrix.cli.ranges import BisectRange
 from bugmatrix.cli.run import run
 from bugmatrix.environment.releases import releases
 from bugmatrix.environment.resolution import era
 from bugmatrix.errors import Exit, Unavailable, command_line, shown
 from bugmatrix.execution.executors.local import LocalExecutor
+from bugmatrix.python_api.check import check
 from bugmatrix.render.terminal.screen import Screen
 from bugmatrix.render.wording import describe
 from bugmatrix.runner.runner import Job
@@ -57,10 +58,12 @@ def finish(path: Path, draft: Draft, screen: Screen) -> int:
         if status != Exit.INTERRUPTED:
             status = run(str(path), record=True) or status
     if status != Exit.INTERRUPTED:
-        findings, _ = review([path])
+        checked = check(path)
         screen.line()
-        screen.line(f"{shown(path)} is recorded." + (" Left to do:" if findings else ""), "bold")
-        draw_findings(screen, findings)
+        screen.line(
+            f"{shown(path)} is recorded." + (" Left to do:" if checked.findings else ""), "bold"
+        )
+        draw_findings(screen, checked)
     return status
 
 
