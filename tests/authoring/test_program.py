@@ -3,11 +3,11 @@ import pytest
 from bugmatrix.authoring.draft import draft_of
 from bugmatrix.authoring.reported_errors import reported_errors, steady_part
 from bugmatrix.case.load import load_case
-from bugmatrix.paste.thread import Thread
+from bugmatrix.paste.bug_report import BugReport
 
 
 def draft(*posts, error=0, **parts):
-    thread = Thread(posts, **parts)
+    thread = BugReport(posts, **parts)
     return draft_of(thread, [*reported_errors(thread), None][error], None, None)
 
 

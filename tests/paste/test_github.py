@@ -9,7 +9,7 @@ import time
 import pytest
 
 from bugmatrix.errors import BadInput, Unavailable
-from bugmatrix.paste.github import fetch_thread
+from bugmatrix.paste.github import fetch_issue
 
 ISSUE = {
     "title": "It breaks",
@@ -77,7 +77,7 @@ def test_it_follows_a_move_and_every_page_and_keeps_the_token_to_the_api(api, re
         ],
         "/2": [(200, {"Link": f'<{elsewhere.url}/3>; rel="next"'}, [{"body": "> quoted"}])],
     }
-    thread = fetch_thread(reference, lambda _: None)
+    thread = fetch_issue(reference)
     elsewhere.close()
     assert thread.posts == ("It breaks\n\none\ntwo", "", "quoted", "last")
     assert (thread.url, thread.date) == (ISSUE["html_url"], datetime.date(2024, 3, 1))
@@ -103,11 +103,11 @@ SPENT = {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": str(int(time.time())
 def test_each_refusal_has_its_way_out(api, answer, kind, said):
     api.answers["/repos/a/b/issues/1"] = [answer]
     with pytest.raises(kind, match=said):
-        fetch_thread("a/b#1", lambda _: None)
+        fetch_issue("a/b#1")
     assert len(api.asked) == 1
 
 
 def test_a_discussion_is_not_asked_for(api):
     with pytest.raises(BadInput, match="Save the page's text"):
-        fetch_thread("https://github.com/a/b/discussions/1", lambda _: None)
+        fetch_issue("https://github.com/a/b/discussions/1")
     assert api.asked == []

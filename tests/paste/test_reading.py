@@ -7,8 +7,8 @@ import pytest
 from bugmatrix.authoring.draft import draft_of
 from bugmatrix.authoring.reported_errors import reported_errors
 from bugmatrix.errors import BadInput
-from bugmatrix.paste.text import MAX_BYTES
-from bugmatrix.paste.thread import read_thread
+from bugmatrix.paste.bug_report import parse_report
+from bugmatrix.paste.text import MAX_BYTES, read_text
 from bugmatrix.paste.tracebacks import parse_errors
 from bugmatrix.paste.versions import versions_in
 
@@ -36,7 +36,7 @@ def each_line(prefix):
 
 def drafted(tmp_path, content, name="report.txt"):
     (path := tmp_path / name).write_bytes(content)
-    thread = read_thread(path)
+    thread = parse_report(read_text(path), path)
     return draft_of(thread, next(iter(reported_errors(thread)), None), None, None)
 
 
@@ -143,4 +143,4 @@ def test_what_is_too_large_is_not_read(tmp_path):
     with (path := tmp_path / "huge.log").open("wb") as file:
         file.truncate(MAX_BYTES + 1)
     with pytest.raises(BadInput, match="larger than 50 MB"):
-        read_thread(path)
+        read_text(path)

@@ -1,4 +1,4 @@
-"""Delta debugging over the statements of a script. It is told what is still interesting."""
+"""Delta debugging over the statements of a script."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ _WRAPPERS = (cst.For, cst.While, cst.If, cst.With, cst.Try)
 
 @dataclass(frozen=True)
 class Cuts:
-    """What is done to the original tree, whose nodes stay the same throughout."""
+    """The edits to the original tree, whose nodes keep their identity throughout."""
 
     removed: Nodes = frozenset()  # statements, decorators and the names of an import
     unwrapped: Nodes = frozenset()  # loops and the like, of which the body stays
@@ -50,8 +50,8 @@ def _names(statement: cst.Import | cst.ImportFrom) -> Sequence[cst.ImportAlias]:
     return () if isinstance(statement.names, cst.ImportStar) else statement.names
 
 
-class Shrinking:
-    """`best` is at any moment a script that has been found interesting."""
+class DeltaDebugger:
+    """Cuts a script for as long as `is_interesting` accepts it. `best` is the shortest so far."""
 
     def __init__(self, text: str, is_interesting: Callable[[str], bool]) -> None:
         self._module, self._is_interesting = cst.parse_module(text), is_interesting
@@ -66,17 +66,17 @@ class Shrinking:
             self._shrink(self._module.body, is_top=True)
 
     def _shrink(self, block: Sequence[cst.BaseStatement], is_top: bool = False) -> None:
-        """From the end, where the statements are that use the others."""
-        is_kept = [
-            is_top and isinstance(s, cst.FunctionDef) and s.name.value in _KEPT for s in block
-        ]
-        # What only a function uses can go once the function has lost its lines.
-        for statement, kept in zip(block, is_kept, strict=True):
-            if kept and getattr(statement, "name").value != "workaround":  # noqa: B009
-                self._shrink_inside(statement)
-        self._remove_some([s for s, kept in zip(block, is_kept, strict=True) if not kept])
-        for statement, kept in reversed(list(zip(block, is_kept, strict=True))):
-            if not kept and statement not in self._cuts.removed:
+        """Shrink a block from its end, since later statements use the earlier ones."""
+        functions = [each for each in block if is_top and isinstance(each, cst.FunctionDef)]
+        kept = [each for each in functions if each.name.value in _KEPT]
+        # These come first: what only they use can go once they have lost their lines.
+        for function in kept:
+            if function.name.value != "workaround":
+                self._shrink_inside(function)
+        others = [each for each in block if each not in kept]
+        self._remove_some(others)
+        for statement in reversed(others):
+            if statement not in self._cuts.removed:
                 self._shrink_inside(statement)
 
     def _shrink_inside(self, statement: cst.BaseStatement) -> None:
@@ -94,7 +94,7 @@ class Shrinking:
             self._shrink(block)
 
     def _remove_some(self, nodes: Sequence[cst.CSTNode]) -> None:
-        """All of them, then halves, quarters and so on."""
+        """Try to remove all the nodes, then halves, quarters and so on."""
         size = len(nodes)
         while size:
             live = [node for node in nodes if node not in self._cuts.removed]
@@ -113,7 +113,7 @@ class Shrinking:
                 self._cuts, self.best = cuts, text
 
     def _is_whole(self, text: str) -> bool:
-        """A script that has lost a definition which it still uses needs no run to be refused."""
+        """Return whether a script compiles and has kept each definition that it uses."""
         try:
             compile(text, "case.py", "exec", dont_inherit=True)
             return undefined(text) <= self._undefined

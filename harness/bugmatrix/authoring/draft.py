@@ -21,8 +21,8 @@ from bugmatrix.environment.rules import rules
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import Unavailable
 from bugmatrix.paste import snippets
+from bugmatrix.paste.bug_report import BugReport
 from bugmatrix.paste.privacy import anonymous, user_names
-from bugmatrix.paste.thread import Thread
 from bugmatrix.paste.versions import versions_in
 
 _FILLER = {
@@ -101,7 +101,7 @@ class Draft:
 
 
 def draft_of(
-    thread: Thread, complaint: ReportedError | None, report: str | None, package: str | None
+    thread: BugReport, complaint: ReportedError | None, report: str | None, package: str | None
 ) -> Draft:
     """From the thread alone: nothing is run, and no index is asked."""
     text = f"{thread.text}\n{thread.script or ''}"

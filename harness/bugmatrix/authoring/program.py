@@ -1,4 +1,4 @@
-"""From the snippets of a thread to the code of a case. Pure."""
+"""Assemble the code of a case from the statements in a bug report."""
 
 import ast
 import contextlib
@@ -12,8 +12,8 @@ from bugmatrix.authoring.reported_errors import ReportedError
 from bugmatrix.case.imports import usual_imports
 from bugmatrix.case.names import bound_by, undefined
 from bugmatrix.paste import snippets
+from bugmatrix.paste.bug_report import BugReport
 from bugmatrix.paste.privacy import anonymous
-from bugmatrix.paste.thread import Thread
 
 _MOST_STATEMENTS = 2000
 _HEADER = re.compile(r"(?m)^# /// script\n(?:#.*\n)*?# ///\n?")
@@ -37,13 +37,14 @@ class Program:
     missing: list[str]  # the names that it uses and never defines
 
 
-def program_for(thread: Thread, complaint: ReportedError | None, names: Collection[str]) -> Program:
-    chosen = _chosen(thread, complaint)
+def program_for(report: BugReport, error: ReportedError | None, names: Collection[str]) -> Program:
+    """Return the code that leads to an error, with these people's names taken out."""
+    chosen = _chosen(report, error)
     missing = _undefined(chosen)
     added = sorted(usual_imports()[name] for name in missing if name in usual_imports())
     futures = [each for each in chosen if "from __future__" in each.text and each.is_import]
     chosen = futures + _statements(added) + [each for each in chosen if each not in futures]
-    text = _scrubbed(_arranged(chosen), names) if chosen else ""
+    text = _anonymized(_arranged(chosen), names) if chosen else ""
     return Program(text, added, sorted(missing - usual_imports().keys()))
 
 
@@ -52,32 +53,29 @@ def _statements(texts: Sequence[str]) -> list[Statement]:
     for text in texts[:_MOST_STATEMENTS]:
         text = _HEADER.sub("", text)
         with contextlib.suppress(SyntaxError, ValueError, RecursionError):
-            undefined(text)  # A `return` by itself parses, and doesn't compile.
-            if (tree := snippets.parse(text)) and tree.body and not _leaves(tree.body[0]):
+            undefined(text)  # This raises for code that parses but doesn't compile.
+            if (tree := snippets.parse(text)) and tree.body and not _is_jump(tree.body[0]):
                 found.append(Statement(text, tree.body[0]))
     return found
 
 
-def _leaves(statement: ast.stmt) -> bool:
-    """Quoted from a traceback or a library. A case that raises its own error would be a fake."""
+def _is_jump(statement: ast.stmt) -> bool:
+    """Return whether it is a `raise` or the like, quoted from a traceback or from a library."""
     return isinstance(statement, ast.Return | ast.Raise | ast.Break | ast.Continue | ast.Global)
 
 
-def _chosen(thread: Thread, complaint: ReportedError | None) -> list[Statement]:
-    """The code that leads up to the error, after what it needs from the posts before."""
-    if thread.script is not None:
-        whole = _statements([each.text for each in snippets.of_script(thread.script) or ()])
-        return whole[bool(whole) and _is_docstring(whole[0].node) :]
-    last = complaint.post if complaint else len(thread.posts) - 1
-    posts = [list(snippets.snippets(post)) for post in thread.posts]
-    with_code = [number for number, found in enumerate(posts) if found]
-    if not with_code:
-        return []
-    own = last if complaint and posts[last] else with_code[0]
-    before = [
-        s for s in posts[own] if complaint and own == last and s.position < complaint.position
-    ]
-    chosen = _once(_statements([each.text for each in before or posts[own]]))
+def _chosen(report: BugReport, error: ReportedError | None) -> list[Statement]:
+    """Return the statements that lead up to the error, after those they need from earlier posts."""
+    if report.script is not None:
+        whole = _statements(snippets.of_script(report.script))
+        return whole[1:] if whole and _is_docstring(whole[0].node) else whole
+    posts = [snippets.of_post(post) for post in report.posts]
+    own = next((number for number, found in enumerate(posts) if found), 0)
+    before = []
+    if error and posts[error.post]:
+        own = error.post
+        before = [each for each in posts[own] if each.position < error.position]
+    chosen = _without_repeats(_statements([each.text for each in before or posts[own]]))
     for number in reversed(range(own)):
         if not (wanted := _undefined(chosen)):
             break
@@ -89,8 +87,8 @@ def _is_docstring(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
-def _once(statements: list[Statement]) -> list[Statement]:
-    """An import or a definition that is said twice. Any other statement may be meant twice."""
+def _without_repeats(statements: list[Statement]) -> list[Statement]:
+    """Drop repeated imports and definitions. Any other statement may be meant to run twice."""
     seen, kept = set(), []
     for each in statements:
         if each.text not in seen or not (each.is_import or isinstance(each.node, _DEFINITIONS)):
@@ -100,6 +98,7 @@ def _once(statements: list[Statement]) -> list[Statement]:
 
 
 def _supplying(wanted: set[str], offered: list[Statement]) -> list[Statement]:
+    """Return the statements that define the wanted names, and the names which those use."""
     taken: list[Statement] = []
     for each in reversed(offered):
         if bound := bound_by(each.node) & wanted:
@@ -116,14 +115,14 @@ def _undefined(statements: Sequence[Statement]) -> set[str]:
 
 
 def _arranged(statements: list[Statement]) -> str:
-    """Imports and free-standing definitions on top, and the rest in reproduce()."""
+    """Return the code with imports and standalone definitions on top, the rest in reproduce()."""
     nodes = [node for each in statements for node in ast.walk(each.node)]
     defined = [name for each in statements for name in bound_by(each.node)]
     if {"reproduce", "computation"} & set(defined) or any(isinstance(n, ast.Global) for n in nodes):
         return _joined(statements)  # It runs as it is.
     statements = [inner for each in statements for inner in _without_guard(each)]
     imports = [index for index, each in enumerate(statements) if each.is_import]
-    # What comes before an import may be there to affect it, as a variable does.
+    # An environment variable that is set before an import has to stay before it.
     setup = [i for i, each in enumerate(statements) if re.search(r"environ|sys\.path", each.text)]
     cut = max([i + 1 for i in setup if imports and i < imports[-1]], default=0)
     top = statements[:cut] + [each for each in statements[cut:] if each.is_import]
@@ -146,7 +145,7 @@ def _arranged(statements: list[Statement]) -> str:
 
 
 def _without_guard(statement: Statement) -> list[Statement]:
-    """`__name__` is not "__main__" where there is a reproduce()."""
+    """Unwrap `if __name__ == "__main__"`, which is false where reproduce() is called."""
     node = statement.node
     if not isinstance(node, ast.If) or ast.unparse(node.test) != "__name__ == '__main__'":
         return [statement]
@@ -169,7 +168,7 @@ def _tokens(text: str) -> Iterator[tokenize.TokenInfo]:
 
 
 def _indented(text: str) -> str:
-    """The lines inside a string are its content."""
+    """Indent code, except for the lines that lie inside a string."""
     inside = {row for token in _tokens(text) for row in range(token.start[0], token.end[0])}
     lines = text.removesuffix("\n").split("\n")
     return "".join(
@@ -178,7 +177,7 @@ def _indented(text: str) -> str:
     )
 
 
-def _scrubbed(text: str, names: Collection[str]) -> str:
+def _anonymized(text: str, names: Collection[str]) -> str:
     starts = [0, *(found.end() for found in re.finditer("\n", text))]
     parts, done = [], 0
     for token in _tokens(text):

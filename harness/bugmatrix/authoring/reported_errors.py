@@ -1,11 +1,11 @@
-"""The distinct errors of a thread, and the symptom that each would be in a header. Pure."""
+"""Find the distinct errors of a bug report, and the symptom that a header declares for each."""
 
 import re
 from dataclasses import dataclass
 from typing import Any
 
+from bugmatrix.paste.bug_report import BugReport
 from bugmatrix.paste.privacy import HOME
-from bugmatrix.paste.thread import Thread
 from bugmatrix.paste.tracebacks import ParsedError, parse_errors
 from bugmatrix.verdict.masking import mask
 
@@ -46,7 +46,7 @@ class ReportedError:
 
 
 def steady_part(message: str) -> str:
-    """Enough of a message to tell the bug by, without what follows from one program's details."""
+    """Return the first clause of a message, without the details that vary between users."""
     line = mask(HOME.sub("<home>", message.strip())).partition("\n")[0]
     words = re.sub(r"^[\w.<>]*__init__\(\) ", "", _VARYING.sub("...", line)).split()
     for count, word in enumerate(words[:16], 1):
@@ -57,16 +57,16 @@ def steady_part(message: str) -> str:
     return " ".join(words[:16]).strip(" .,;:(")[:200]
 
 
-def reported_errors(thread: Thread) -> list[ReportedError]:
-    """In the order of the thread. Warnings count only where nothing else is wrong."""
+def reported_errors(report: BugReport) -> list[ReportedError]:
+    """Return the errors in the report's order, or its warnings if it has no error."""
     found: list[ReportedError] = []
     warnings: list[ReportedError] = []
-    for number, post in enumerate(thread.posts):
+    for number, post in enumerate(report.posts):
         for error in parse_errors(post):
             some = warnings if error.type.endswith("Warning") else found
             if len(some) < _MOST and not (error.is_chained and error.starts_line):
                 _add(some, ReportedError(number, error.position, error))
-    for number, post in enumerate(thread.posts):
+    for number, post in enumerate(report.posts):
         if crash := _CRASH.search(post):
             found.append(ReportedError(number, crash.start(), None))
             break
@@ -74,14 +74,11 @@ def reported_errors(thread: Thread) -> list[ReportedError]:
 
 
 def _add(found: list[ReportedError], new: ReportedError) -> None:
-    """Of two mentions of one error, the fuller is kept, in the place of the first."""
+    """Add an error. Of two mentions of one error, the fuller takes the place of the first."""
     for index, old in enumerate(found):
-        assert old.error
-        assert new.error
-        one, other = (
-            each.message.partition("\n")[0].rstrip(". ") for each in (old.error, new.error)
-        )
-        is_same = old.error.type == new.error.type or one == other != ""
+        assert old.error and new.error
+        one, other = (e.message.partition("\n")[0].rstrip(". ") for e in (old.error, new.error))
+        is_same = old.error.type == new.error.type or (one and one == other)
         shorter, longer = sorted((one, other), key=len)
         if is_same and longer.startswith(shorter) and (shorter or not longer):
             if _fullness(new.error) > _fullness(old.error):

@@ -1,4 +1,4 @@
-"""Whether an older Python can read some code. Pure."""
+"""Check that an older Python can parse some code."""
 
 import ast
 import re

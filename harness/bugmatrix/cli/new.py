@@ -13,9 +13,9 @@ from bugmatrix.cli.flags import Json
 from bugmatrix.cli.ranges import BisectRange
 from bugmatrix.cli.writing import check_free, write_new
 from bugmatrix.errors import BadInput, Exit, command_line, shown
-from bugmatrix.paste.github import fetch_thread, is_reference
-from bugmatrix.paste.text import STDIN
-from bugmatrix.paste.thread import Thread, read_thread
+from bugmatrix.paste.bug_report import BugReport, parse_report
+from bugmatrix.paste.github import fetch_issue, is_reference
+from bugmatrix.paste.text import STDIN, read_text
 from bugmatrix.render.terminal.screen import Screen, print_document
 
 
@@ -78,15 +78,15 @@ def new(
     return status
 
 
-def _thread(source: str, screen: Screen) -> Thread:
+def _thread(source: str, screen: Screen) -> BugReport:
     if source == "-":
         if sys.stdin.isatty():
             screen.line("Paste the report, and end with Ctrl-D.")
-        return read_thread(None)
+        return parse_report(read_text(None))
     path = Path(source).expanduser()
     if is_reference(source) and not path.exists():
-        return fetch_thread(source)
-    thread = read_thread(path)
+        return fetch_issue(source)
+    thread = parse_report(read_text(path), path)
     if thread.script is not None:
         parse(path, thread.script)
         if "[tool.bugmatrix" in thread.script:

@@ -12,7 +12,7 @@ import libcst
 from packaging.version import Version
 
 from bugmatrix import backends, project
-from bugmatrix.authoring.cuts import Shrinking
+from bugmatrix.authoring.cuts import DeltaDebugger
 from bugmatrix.authoring.oracle import ReductionOracle, place_of
 from bugmatrix.case.find import find_case
 from bugmatrix.case.header import read_header
@@ -160,7 +160,7 @@ def _shrink(sameness: ReductionOracle, screen: Screen) -> tuple[str, bool]:
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            Shrinking(body, is_interesting).run()
+            DeltaDebugger(body, is_interesting).run()
         while found[1:] and not sameness.holds(_encoded(head + found[-1]), in_new_process=True):
             found.pop()
     except libcst.ParserSyntaxError as error:

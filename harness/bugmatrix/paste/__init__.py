@@ -1,1 +1,1 @@
-"""Reading what people paste: threads, logs and lists of packages. In time that grows linearly."""
+"""Read what people paste: threads, logs and lists of packages. Every reader takes linear time."""

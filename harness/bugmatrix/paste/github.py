@@ -1,6 +1,7 @@
-"""An issue and its comments, from GitHub's REST API."""
+"""Fetch an issue and its comments from GitHub's REST API."""
 
 import datetime
+import math
 import os
 import re
 import time
@@ -13,8 +14,8 @@ from msgspec import Struct
 
 from bugmatrix.environment.tools.index import certificates, without_secrets
 from bugmatrix.errors import BadInput, Unavailable
-from bugmatrix.paste import text as reading
-from bugmatrix.paste.thread import Thread
+from bugmatrix.paste.bug_report import BugReport
+from bugmatrix.paste.text import MAX_BYTES, clean, tidy, too_large
 from bugmatrix.progress import notify
 
 T = TypeVar("T")
@@ -44,12 +45,12 @@ class _Issue(_Comment, kw_only=True):
 
 
 def is_reference(source: str) -> bool:
-    return bool(
-        re.match(r"https?://", source) or _SHORT.fullmatch(source) or _LONG.fullmatch(source)
-    )
+    """Return whether a source looks like an address or like OWNER/REPO#N."""
+    is_url = source.startswith(("http://", "https://"))
+    return is_url or bool(_SHORT.fullmatch(source) or _LONG.fullmatch(source))
 
 
-def fetch_thread(reference: str) -> Thread:
+def fetch_issue(reference: str) -> BugReport:
     found = _SHORT.fullmatch(reference) or _LONG.fullmatch(reference)
     if not found:
         raise BadInput(f"{reference} is not the address of an issue", _SAVE_IT)
@@ -58,22 +59,20 @@ def fetch_thread(reference: str) -> Thread:
     if host != "github.com" and api == _PUBLIC:
         hint = "For GitHub Enterprise, set GITHUB_API_URL. Otherwise save the page's text."
         raise BadInput(f"{reference} is not on github.com", hint)
-    with requests.Session() as session:
-        client = _Client(session, api, reference)
+    with _Client(api, reference) as client:
         asked = f"{api}/repos/{found['repository']}/issues/{found['number']}"
         # Where the repository or the issue has moved, the answer comes from its new address.
-        issue, response = client.get(asked, _Issue)
+        issue, response = client.fetch(asked, _Issue)
         posts: list[_Comment] = [issue]
         page: str | None = f"{response.url.partition('?')[0]}/comments?per_page=100"
         for _ in range(_MOST_PAGES):
             if page is None:
                 break
-            comments, response = client.get(page, list[_Comment])
+            comments, response = client.fetch(page, list[_Comment])
             posts += comments
             page = response.links.get("next", {}).get("url")
-    bodies = [reading.clean(post.body or "") for post in posts]
-    title = reading.tidy(issue.title)
-    return Thread(
+    title, bodies = tidy(issue.title), [clean(post.body or "") for post in posts]
+    return BugReport(
         (f"{title}\n\n{bodies[0]}", *bodies[1:]),
         title,
         issue.html_url or f"https://{host}/{found['repository']}/issues/{found['number']}",
@@ -82,21 +81,16 @@ def fetch_thread(reference: str) -> Thread:
     )
 
 
-class _Client:
-    def __init__(self, session: requests.Session, api: str, reference: str) -> None:
-        self._session, self._api, self._reference = session, api, reference
+class _Client(requests.Session):
+    def __init__(self, api: str, reference: str) -> None:
+        super().__init__()
+        self._api, self._reference, self._bytes_left = api, reference, MAX_BYTES
         self._token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip()
-        self._room = reading.MAX_BYTES
-        session.verify = certificates() or True
-        session.headers.update(
-            {
-                "Accept": "application/vnd.github+json",
-                "X-GitHub-Api-Version": "2022-11-28",
-                "User-Agent": "bugmatrix",
-            }
-        )
+        self.verify = certificates() or True
+        self.headers["Accept"] = "application/vnd.github+json"
+        self.headers.update({"X-GitHub-Api-Version": "2022-11-28", "User-Agent": "bugmatrix"})
 
-    def get(self, url: str, kind: type[T]) -> tuple[T, requests.Response]:
+    def fetch(self, url: str, kind: type[T]) -> tuple[T, requests.Response]:
         try:
             response = self._ask(url)
             if (wait := _wait(response)) is not None and wait <= _LONGEST_WAIT:
@@ -106,26 +100,23 @@ class _Client:
             self._check(response)
             return msgspec.json.decode(self._read(response), type=kind), response
         except requests.RequestException as error:
-            api = without_secrets(self._api)
-            raise Unavailable(
-                f"{api} can't be reached ({type(error).__name__}). {_SAVE_IT}"
-            ) from None
+            problem = f"can't be reached ({type(error).__name__}). {_SAVE_IT}"
         except msgspec.DecodeError:
-            api = without_secrets(self._api)
-            raise Unavailable(f"{api} doesn't answer as GitHub's API does") from None
+            problem = "doesn't answer as GitHub's API does"
+        raise Unavailable(f"{without_secrets(self._api)} {problem}")
 
     def _ask(self, url: str) -> requests.Response:
         # The token goes to the API alone. On a redirect to another host, requests drops it.
         is_own = self._token and urlsplit(url)[:2] == urlsplit(self._api)[:2]
         headers = {"Authorization": f"Bearer {self._token}"} if is_own else {}
-        return self._session.get(url, headers=headers, timeout=_TIMEOUT, stream=True)
+        return self.get(url, headers=headers, timeout=_TIMEOUT, stream=True)
 
     def _read(self, response: requests.Response) -> bytes:
         parts = []
         for part in response.iter_content(1 << 16):
-            self._room -= len(part)
-            if self._room < 0:
-                raise reading.too_large(self._reference)
+            self._bytes_left -= len(part)
+            if self._bytes_left < 0:
+                raise too_large(self._reference)
             parts.append(part)
         return b"".join(parts)
 
@@ -133,7 +124,7 @@ class _Client:
         status, reference = response.status_code, self._reference
         if (wait := _wait(response)) is not None:
             more = "" if self._token else ", or set GITHUB_TOKEN for a higher limit"
-            minutes = max(1, -(-wait // 60))
+            minutes = max(1, math.ceil(wait / 60))
             raise Unavailable(f"GitHub's rate limit is reached. Try again in {minutes} min{more}.")
         if status == 401:
             raise BadInput("GitHub refuses the token", "Renew or unset GITHUB_TOKEN and GH_TOKEN.")
@@ -148,7 +139,7 @@ class _Client:
 
 
 def _wait(response: requests.Response) -> int | None:
-    """The seconds to wait, if the answer is that of a rate limit."""
+    """Return the seconds to wait, if the response says that a rate limit is reached."""
     headers = response.headers
     if response.status_code not in (403, 429):
         return None

@@ -1,4 +1,4 @@
-"""The Python statements in a post, whether or not anything marks them as code. Pure."""
+"""Find the Python statements in a post, whether or not anything marks them as code."""
 
 import ast
 import re
@@ -14,7 +14,8 @@ _IN_TRACEBACK = re.compile(r"Traceback|\.py\b|<ipython-input|^-*> *\d|^Cell In|E
 _CONTINUES = re.compile(r"[ \t)\]}#]|$|(?:else|elif|except|finally)\b")
 _NOT_BRACKETS = re.compile(r"""'[^'\n]*'|"[^"\n]*"|#.*""")
 _MAGIC = re.compile(r"[ \t]*(?:%%?|!)[A-Za-z]")
-_LONGEST, _WIDEST = 400, 20_000
+_PROSE = re.compile(r"\w+ \w+ \w+ \w+ \w+ \w")  # six bare words
+_MOST_LINES, _MOST_COLUMNS = 400, 20_000
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,11 @@ class Snippet:
     """One top-level statement."""
 
     text: str
-    position: int  # in its post, about
+    position: int  # roughly where it begins in its post
 
 
 def parse(text: str) -> ast.Module | None:
+    """Return the syntax tree of a text, or None if it is not Python."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text)
@@ -33,31 +35,27 @@ def parse(text: str) -> ast.Module | None:
         return None
 
 
-def snippets(post: str) -> Iterator[Snippet]:
-    blocks = list(_fenced(post))
-    code = [(at, body) for at, language, body in blocks if language.lower() in _PYTHON]
-    is_marked = False
-    for position, body in code:
-        for text, offset in _statements(_typed(textwrap.dedent(body)), nested=False):
-            is_marked = True
-            yield Snippet(text, position + offset)
-    if not is_marked:
-        yield from (Snippet(*each) for each in _statements(_typed(post), nested=False))
+def of_post(post: str) -> list[Snippet]:
+    """Return the statements in a post's fenced Python, or else those among its prose."""
+    found: list[Snippet] = []
+    for position, language, body in _fenced(post):
+        if language.lower() in _PYTHON:
+            found += _statements(_typed(textwrap.dedent(body)), position)
+    return found or list(_statements(_typed(post), 0))
 
 
-def of_script(script: str) -> list[Snippet] | None:
-    """Each with the comments above it."""
-    if (tree := parse(script)) is None:
-        return None
-    lines, found, done = script.split("\n"), [], 0
-    for statement in tree.body:
+def of_script(script: str) -> list[str]:
+    """Return the statements of a script, each with the comments above it."""
+    tree, lines, found, done = parse(script), script.split("\n"), [], 0
+    for statement in tree.body if tree else ():
         if (end := statement.end_lineno or statement.lineno) > done:
-            found.append(Snippet("\n".join(lines[done:end]).strip("\n"), 0))
+            found.append("\n".join(lines[done:end]).strip("\n"))
             done = end
     return found
 
 
 def _fenced(post: str) -> Iterator[tuple[int, str, str]]:
+    """Yield the position, language and body of each fenced block."""
     opening = None
     for fence in _FENCE.finditer(post):
         if opening is None:
@@ -70,7 +68,7 @@ def _fenced(post: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _typed(text: str) -> list[str]:
-    """The lines without prompts and magics. Of a session, only what was typed."""
+    """Return the lines without prompts and magics. A session keeps only what was typed."""
     lines = ["" if _MAGIC.match(line) else line for line in text.split("\n")]
     if not any(line.startswith((">>> ", "In [")) for line in lines):
         return lines
@@ -82,20 +80,20 @@ def _typed(text: str) -> list[str]:
     return typed
 
 
-def _statements(lines: list[str], nested: bool) -> Iterator[tuple[str, int]]:
-    row = position = wasted = 0
+def _statements(lines: list[str], position: int, nested: bool = False) -> Iterator[Snippet]:
+    row = wasted = 0
     while row < len(lines):
         end = _extent(lines, row)
         text = _trimmed(lines[row:end])
         if _is_code(text):
-            yield text, position
-        # An open bracket has the lines below it read again. Past a point they are given up.
+            yield Snippet(text, position)
+        # After an unclosed bracket its lines are read again, within a limit that keeps this linear.
         elif (wasted := wasted + end - row) <= 10 * len(lines):
             end = next(r for r in range(row + 1, len(lines) + 1) if not _is_indented(lines, r))
             if not nested and end > row + 1 and not _IN_TRACEBACK.search(lines[row]):
                 # Markdown's other way to mark code, or code that was cut from a function.
                 below = textwrap.dedent("\n".join(lines[row + 1 : end])).split("\n")
-                yield from ((text, position) for text, _ in _statements(below, nested=True))
+                yield from (Snippet(s.text, position) for s in _statements(below, 0, nested=True))
         position += sum(map(len, lines[row:end])) + end - row
         row = end
 
@@ -105,17 +103,15 @@ def _is_indented(lines: list[str], row: int) -> bool:
 
 
 def _extent(lines: list[str], first: int) -> int:
-    """Where a statement that began on this line would end."""
-    if not re.match(r"[@A-Za-z_(\[*]", lines[first]) or re.match(
-        r"\w+ \w+ \w+ \w+ \w+ \w", lines[first]
-    ):
-        return first + 1  # Six bare words are prose.
+    """Return the row at which a statement that began on row `first` would end."""
+    if not re.match(r"[@A-Za-z_(\[*]", lines[first]) or _PROSE.match(lines[first]):
+        return first + 1
     depth, in_string, goes_on = 0, False, False
-    for row in range(first, min(len(lines), first + _LONGEST)):
+    for row in range(first, min(len(lines), first + _MOST_LINES)):
         line = lines[row]
         if row > first and not (depth > 0 or in_string or goes_on or _CONTINUES.match(line)):
             return row
-        if len(line) > _WIDEST or (row > first and line == lines[first] and depth > 0):
+        if len(line) > _MOST_COLUMNS or (row > first and line == lines[first] and depth > 0):
             return first + 1
         quotes = line.count('"""') + line.count("'''")
         bare = "" if in_string and not quotes else _NOT_BRACKETS.sub("", line)
@@ -123,18 +119,18 @@ def _extent(lines: list[str], first: int) -> int:
         depth += sum(map(bare.count, "([{")) - sum(map(bare.count, ")]}"))
         goes_on = line.endswith("\\") or line.startswith("@") or (goes_on and depth > 0)
         goes_on &= not line.startswith(("def ", "class "))
-    return min(len(lines), first + _LONGEST)
+    return min(len(lines), first + _MOST_LINES)
 
 
 def _trimmed(lines: list[str]) -> str:
-    """A heading that follows a statement is no comment of it."""
+    """Join lines, without the blanks and comments at their end, which may be Markdown headings."""
     while len(lines) > 1 and (not lines[-1].strip() or lines[-1].startswith("#")):
         lines = lines[:-1]
     return "\n".join(line.rstrip() for line in lines)
 
 
 def _is_code(text: str) -> bool:
-    """Much that isn't code parses: a word, `Note: this`, `jax==0.4`."""
+    """Return whether a text is code. Much prose parses too: a word, `Note: this`, `jax==0.4`."""
     if not re.search(r"[=(:\[@]|import ", text) or not (tree := parse(text)) or not tree.body:
         return False
     match tree.body[0]:

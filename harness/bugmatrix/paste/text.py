@@ -1,10 +1,11 @@
-"""From a file as someone saved it to plain text."""
+"""Turn a file, however it was saved, into plain text."""
 
-import codecs
+import contextlib
 import re
 import sys
 from pathlib import Path
 
+from bugmatrix import decoding
 from bugmatrix.errors import BadInput
 
 MAX_BYTES = 50 * 10**6
@@ -27,35 +28,21 @@ _PREFIXES = [
     r"\([\w .]{0,60}pid=\d+[^)\n]{0,60}\)",  # Ray
     r"[\w.-]{1,60}[_-]\d+ {1,30}\|",  # Docker Compose
 ]
-# One space after each goes with it. Any more are the line's own indentation.
+# One space after a prefix belongs to it. Any more are the line's own indentation.
 _PREFIX = re.compile(rf"(?m)^(?:(?:{'|'.join(_PREFIXES)}) ?){{1,8}}")
 
 
-def read_bytes(path: Path | None) -> bytes:
-    """With no path, standard input."""
+def read_text(path: Path | None) -> str:
+    """Return the text of a file, or with no path that of standard input."""
+    source = path or STDIN
     try:
-        if path is None:
-            content = sys.stdin.buffer.read(MAX_BYTES + 1)
-        elif path.stat().st_size > MAX_BYTES:
-            raise too_large(path)
-        else:
-            with path.open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
+        with path.open("rb") if path else contextlib.nullcontext(sys.stdin.buffer) as file:
+            content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise BadInput(f"can't be read: {error.strerror}", "Check the path.", path) from None
     if len(content) > MAX_BYTES:
-        raise too_large(path or STDIN)
-    return content
-
-
-def too_large(source: Path | str) -> BadInput:
-    hint = "Give only the part with the error, as `tail -n 2000` would."
-    return BadInput(f"is larger than {MAX_BYTES // 10**6} MB", hint, source)
-
-
-def decode(content: bytes, source: Path | str) -> str:
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+        raise too_large(source)
+    text = decoding.decode(content)
     if text.count("\0", 0, 1000) > 10:
         raise BadInput("is not text", "Unpack it, or save it as UTF-8.", source)
     if not text.strip():
@@ -63,12 +50,24 @@ def decode(content: bytes, source: Path | str) -> str:
     return text
 
 
+def too_large(source: Path | str) -> BadInput:
+    hint = "Give only the part with the error, as `tail -n 2000` would."
+    return BadInput(f"is larger than {MAX_BYTES // 10**6} MB", hint, source)
+
+
 def tidy(text: str) -> str:
-    """Without what a terminal, an editor or a browser has added."""
+    """Return text without the escapes and invisible characters of terminals and browsers."""
     text = re.sub(r"\r+\n?", "\n", text).replace("\xa0", " ")
     return _INVISIBLE.sub("", _ESCAPES.sub("", text))
 
 
 def clean(text: str) -> str:
-    """Also without what a logger or a quotation has put before each line."""
+    """Return tidy text without the prefix that a logger or a quotation puts on each line."""
     return _PREFIX.sub("", tidy(text))
+
+
+read_bytes = read_text  # TRANSITIONAL
+
+
+def decode(text: str, _: object) -> str:  # TRANSITIONAL
+    return text

@@ -1,4 +1,4 @@
-"""The errors in some text, with their frames, even where the line breaks are gone. Pure."""
+"""Find the errors in a text, with their frames, even where the line breaks are gone."""
 
 import functools
 import re
@@ -29,7 +29,7 @@ _MESSAGE_READ, _FRAMES_READ = 2000, 40_000
 @dataclass(frozen=True)
 class Frame:
     package: str | None  # None for the user's own code, and for Python's
-    file: str  # its last part
+    file: str  # without its folder
     function: str
 
 
@@ -40,7 +40,7 @@ class ParsedError:
     position: int
     starts_line: bool
     following: str = field(repr=False)  # the message, and whatever comes after it
-    _before: tuple[str, int] = field(repr=False)  # the text, and where the frames may begin
+    _before: tuple[str, int] = field(default=("", 0), repr=False)  # the text, and an offset in it
 
     @functools.cached_property
     def message(self) -> str:
@@ -48,13 +48,13 @@ class ParsedError:
 
     @property
     def is_chained(self) -> bool:
-        """Whether it only led to the next."""
+        """Whether another error was raised while this one was handled."""
         chain = _CHAINED.search(self.following, 0, len(self.message) + 300)
         return bool(chain and not _ENDING.search(self.following, 0, chain.start()))
 
     @functools.cached_property
     def frames(self) -> list[Frame]:
-        """The innermost last."""
+        """The frames of its traceback, with the innermost last."""
         text, start = self._before
         part = text[max(start, self.position - _FRAMES_READ) : self.position]
         part = part.rpartition(_START)[2] if not self.wrapper else part
@@ -79,7 +79,7 @@ def frame_at(path: str, function: str) -> Frame:
 
 
 def parse_errors(text: str) -> Iterator[ParsedError]:
-    """One that only wraps another is given as the `wrapper` of that other."""
+    """Yield each error and warning. One that only wraps another becomes that one's `wrapper`."""
     start, wrapper = 0, None
     for ending in _ENDING.finditer(text):
         before = text[max(0, ending.start() - 160) : ending.end()].rpartition("\n")[2]
@@ -95,14 +95,14 @@ def parse_errors(text: str) -> Iterator[ParsedError]:
         if name[1] in ("Error", "Warning") and name[1] == word:
             continue  # a heading, in prose
         position = ending.end() - len(word)
-        starts_line = lead.strip() in ("", "E")  # pytest marks its errors so
+        starts_line = lead.strip() in ("", "E")  # pytest puts an E before its errors
         if name[1].endswith("Warning"):  # It has no frames, and may stand among another's.
-            yield ParsedError(name[1], None, position, starts_line, following, ("", 0))
+            yield ParsedError(name[1], None, position, starts_line, following)
             continue
         yield ParsedError(name[1], wrapper, position, starts_line, following, (text, start))
         start, wrapper = ending.end(), None
 
 
 def bare(message: str) -> ParsedError:
-    """A message that was pasted without its type."""
-    return ParsedError("", None, 0, True, message, ("", 0))
+    """Return the error for a message that was pasted without its type."""
+    return ParsedError("", None, 0, True, message)

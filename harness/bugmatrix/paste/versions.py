@@ -1,4 +1,4 @@
-"""The versions that some text gives, in any of the ways in which people list them. Pure."""
+"""Find the versions of packages in a text, in any of the forms in which people list them."""
 
 import re
 from collections.abc import Iterator
@@ -14,16 +14,16 @@ _VERSION = (
 )
 _LEAD = r"(?m)^[ \t#*|`-]{0,12}"
 _SUBJECT = r"(?P<name>jax|jaxlib|flax|trax|tensorflow|tf|keras|numpy|scipy|python)"
-_PIPED = r"(?:\[[\w, -]{1,60}\])?"
+_EXTRAS = r"(?:\[[\w, -]{1,60}\])?"
 
 # The most trustworthy first.
 _FORMS = [
     re.compile(pattern)
     for pattern in (
-        rf"{_LEAD}{_NAME}{_PIPED} {{0,3}}={{1,3}} {{0,3}}{_VERSION}",  # pip freeze
+        rf"{_LEAD}{_NAME}{_EXTRAS} {{0,3}}={{1,3}} {{0,3}}{_VERSION}",  # pip freeze
         rf"{_LEAD}{_NAME}:?[ \t|]{{1,80}}{_VERSION}",  # pip list, conda list, jax's own summary
         rf"(?m)^Name: {_NAME}\nVersion: {_VERSION}",  # pip show
-        rf"(?i)(?<![\w./-]){_SUBJECT}{_PIPED}(?:\.__version__| version)?(?: ?\([^)\n]{{0,60}}\))?"
+        rf"(?i)(?<![\w./-]){_SUBJECT}{_EXTRAS}(?:\.__version__| version)?(?: ?\([^)\n]{{0,60}}\))?"
         rf"(?: is|[:=*`'\"\s-]){{1,12}}{_VERSION}",
         rf"(?i)[/\\]{_SUBJECT}-{_VERSION}[-.\w]{{0,40}}[/\\]",  # an egg, or a store of packages
         r"(?i)[/\\](?P<name>python)(?P<version>3\.\d\d?)[/\\]",
@@ -35,7 +35,7 @@ TENSORFLOWS = ("tensorflow-cpu", "tensorflow-gpu", "tensorflow-tpu", "tensorflow
 
 
 def versions_in(text: str) -> Pins:
-    """For each package the first version, in the most trustworthy form that has one."""
+    """Return each package's first version, in the most trustworthy form that has one."""
     found: Pins = {}
     for form in _FORMS:
         for name, version in _matches(form, text):
@@ -63,6 +63,6 @@ def with_builds(versions: Pins) -> Pins:
 
 
 def unpinned_in(text: str) -> list[str]:
-    """The lines of a requirements file that name a package and no exact version."""
-    names = re.findall(rf"(?m)^{_NAME}{_PIPED} *(?:$|[<>~!@;]|==[\d.]*\*)", text)
+    """Return the packages that a requirements file names without an exact version."""
+    names = re.findall(rf"(?m)^{_NAME}{_EXTRAS} *(?:$|[<>~!@;]|==[\d.]*\*)", text)
     return list(dict.fromkeys(map(canonicalize_name, names)))
