@@ -10,10 +10,11 @@ from bugmatrix.cells import Overrides, cells_of, spec_of
 from bugmatrix.environment.lock import read_lock
 from bugmatrix.environment.rules import default_set
 from bugmatrix.execution.plan import ruled_out
+from bugmatrix.history.judging import rejudge
 from bugmatrix.project import BUNDLED
 from bugmatrix.record.model import key_of
 from bugmatrix.record.store import read_record
-from bugmatrix.recording.merge import record_of, rejudge
+from bugmatrix.recording.merge import record_of
 
 CASES = find_cases([str(BUNDLED / "cases")])
 LOCKS = BUNDLED / "environments" / "locks" / "linux-x86_64"

@@ -1,8 +1,10 @@
 import pytest
 
 from bugmatrix.case.model import Symptom
-from bugmatrix.history.change import change_between
-from bugmatrix.verdict.outcome import Outcome
+from bugmatrix.history.change import change_between, change_to_candidate, errors_before_bug
+from bugmatrix.record.store import read_record
+from bugmatrix.verdict.outcome import Outcome, Verdict
+from made_up import write_case
 
 PASS = Outcome("pass")
 AXIS = Symptom("raises", ("ValueError",), "bad axis")
@@ -32,3 +34,26 @@ BUG = error("ValueError", "bad axis")
 )
 def test_the_kind_of_a_change(symptom, old, new, change):
     assert change_between(symptom, old, new) == change
+
+
+def test_the_end_of_an_error_before_the_bug_is_no_fix():
+    assert change_between(AXIS, error("KeyError", "x"), PASS, is_before_bug=True) == "changed"
+    words = ["changed", "incompatible", "unaffected", "changed", "reproduces", "changed", "fixed"]
+    assert errors_before_bug(list(map(Verdict, words))) == {0}
+
+
+@pytest.mark.parametrize(
+    ("marks", "change"),
+    [
+        ("xx+", "fixed"),
+        ("xk+", "fixed"),
+        ("kk+", "changed"),
+        ("x#+", "changed"),
+        ("x+x", "introduced"),
+        ("x+k", "changed"),
+        ("xxy", "changed"),
+    ],
+)
+def test_the_change_from_the_newest_record_to_a_candidate(tmp_path, marks, change):
+    *_, recorded, candidate = read_record(write_case(tmp_path, "spin", marks)).cells
+    assert change_to_candidate(recorded, candidate) == change

@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from bugmatrix.errors import BadInput
-from bugmatrix.history.order import is_older
+from bugmatrix.history.judging import stand_ins
+from bugmatrix.history.order import Point, is_older
 from bugmatrix.record.model import Entry, StandIn
 from bugmatrix.record.store import read_record, record_path, update_record
-from bugmatrix.recording.merge import merge, record_of, stand_ins
+from bugmatrix.recording.merge import merge, record_of
 from bugmatrix.verdict.outcome import Check, Outcome, Verdict
 
 PASS, BUG = Outcome("pass"), Outcome("exception", "ValueError", "bad axis")
@@ -163,6 +164,7 @@ def test_any_order_of_merging_gives_the_same_record(make_case, cells, chance):
         in_turn = merge(case, in_turn, [each])
     assert record_of(case, in_turn) == record_of(case, at_once)
     for each in at_once:
-        older = [o for o in at_once if o.backend == each.backend and is_older(o.point, each.point)]
+        column = [other for other in at_once if other.backend == each.backend]
+        older = [other for other in column if is_older(Point.of(other), Point.of(each))]
         is_fix = each.outcomes == (PASS,) and any(BUG in o.outcomes for o in older)
         assert (each.verdict == "fixed") == is_fix

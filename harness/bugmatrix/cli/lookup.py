@@ -15,6 +15,7 @@ from bugmatrix.cli.flags import Json
 from bugmatrix.environment.inventory import inventory
 from bugmatrix.errors import BadInput, Unavailable
 from bugmatrix.history.exposure import exposure
+from bugmatrix.history.judging import rejudge
 from bugmatrix.matching.known_errors import known_errors_of
 from bugmatrix.matching.matcher import find_matches
 from bugmatrix.paste import text as reading
@@ -23,7 +24,6 @@ from bugmatrix.paste.tracebacks import parse_errors
 from bugmatrix.paste.versions import unpinned_in, versions_in, with_builds
 from bugmatrix.record.model import Entry
 from bugmatrix.record.store import read_record
-from bugmatrix.recording.merge import rejudge
 from bugmatrix.render.terminal import lookup as answers
 from bugmatrix.render.terminal.screen import Screen, print_document
 from bugmatrix.render.text import count, listing

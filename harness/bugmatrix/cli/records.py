@@ -10,9 +10,9 @@ from bugmatrix.cells import matrix_pins
 from bugmatrix.cli.flags import Cases, Json
 from bugmatrix.errors import shown
 from bugmatrix.execution.stale import stale_entries
+from bugmatrix.history.judging import rejudge, stand_ins
 from bugmatrix.record.model import Entry
 from bugmatrix.record.store import read_record
-from bugmatrix.recording.merge import rejudge, stand_ins
 from bugmatrix.render.json import common
 from bugmatrix.render.terminal.grid import GridCell, draw_case, grid_cell_of_entry
 from bugmatrix.render.terminal.saving import stale_advice

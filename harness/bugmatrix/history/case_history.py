@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from bugmatrix.case.model import BACKENDS, Case, Pins
@@ -46,13 +46,10 @@ class CaseHistory:
     @functools.cached_property
     def unrecorded(self) -> dict[Column, list[Pins]]:
         """The cells of the matrix that each column lacks."""
-        wanted = {frozenset(pins.items()): pins for pins in matrix_pins(self.case)}
-        missing = {}
-        for column, entries in self.columns.items():
-            have = {frozenset(entry.pins.items()) for entry in entries}
-            is_matrix = column.source == "lock"
-            missing[column] = [wanted[key] for key in wanted if is_matrix and key not in have]
-        return missing
+        return {
+            column: unrecorded_pins(self.case, entries) if column.source == "lock" else []
+            for column, entries in self.columns.items()
+        }
 
     @functools.cached_property
     def lines(self) -> list[Series]:
@@ -142,6 +139,13 @@ class CaseHistory:
             return Status("unknown", "not recorded")
         is_fresh = any(entry.is_fresh(self.case) for entry in self.entries)
         return Status("unknown", "undecided" if is_fresh else "stale")
+
+
+def unrecorded_pins(case: Case, entries: Iterable[Entry]) -> list[Pins]:
+    """Return the pins of the matrix's cells that none of these entries ran on a lock."""
+    recorded = {frozenset(entry.pins.items()) for entry in entries if entry.source == "lock"}
+    wanted = {frozenset(pins.items()): pins for pins in matrix_pins(case)}
+    return [pins for key, pins in wanted.items() if key not in recorded]
 
 
 def _order(backend: str) -> int:

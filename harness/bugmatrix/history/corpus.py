@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from bugmatrix.case.model import Case
 from bugmatrix.errors import BadInput, BadInputs
 from bugmatrix.history.case_history import CaseHistory
+from bugmatrix.history.judging import rejudge
 from bugmatrix.history.series import Releases
 from bugmatrix.record.store import read_record
-from bugmatrix.recording.merge import rejudge
 
 
 class Corpus:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from bugmatrix.case.model import Pins
 from bugmatrix.cells import named_packages
 from bugmatrix.history.case_history import CaseHistory
-from bugmatrix.history.order import parsed
 from bugmatrix.history.series import NOT_TRIED, Column, ReleaseStatus, state_of
+from bugmatrix.record.model import parsed
 
 Heading = tuple[str, ...]  # a version for each package across; "" where it is not pinned
 

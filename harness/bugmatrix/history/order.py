@@ -1,17 +1,18 @@
-"""How the cells of a case stand to each other along their versions."""
+"""The order of releases, and of cells that pin several packages. Pure."""
 
 import bisect
-import functools
 import itertools
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from packaging.version import Version
 
 from bugmatrix.case.model import Pins
+from bugmatrix.record.model import Entry, parsed
 
-parsed = functools.cache(Version)  # A long history compares each version many times.
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Point:
     versions: Pins  # what was installed, pinned or not
     local: frozenset[str] = frozenset()  # from a path: just newer than the release of its name
 
+    @classmethod
+    def of(cls, entry: Entry, local: Iterable[str] = ()) -> "Point":
+        return cls(entry.pins, entry.versions, frozenset(local))
+
     def version(self, name: str) -> Version | None:
         text = self.pins.get(name) or self.versions.get(name)
         if text and name in self.local:
@@ -29,8 +34,18 @@ class Point:
         return parsed(text) if text else None
 
 
+def age(versions: Pins, names: Iterable[str]) -> list[Version]:
+    """Return a key that sorts by these packages in turn. One that is missing counts as oldest."""
+    return [parsed(versions.get(name) or "0") for name in names]
+
+
+def runs_of(items: Iterable[T], look: Callable[[T], object]) -> list[list[T]]:
+    """Split releases, or cells in their order, into the runs of neighbours that look alike."""
+    return [list(run) for _, run in itertools.groupby(items, look)]
+
+
 def is_older(one: Point, other: Point) -> bool:
-    """No pin is newer, and at least one is older.
+    """Say whether no pin of `one` is newer than that of `other`, and at least one is older.
 
     What only one of the two pins is compared with what the other had installed.
     """
@@ -107,7 +122,7 @@ class _Axis:
 
 
 def neighbours(here: Point, points: Sequence[Point]) -> list[int]:
-    """The indices of the older and newer points that have no other between them and `here`."""
+    """Return the indices of the nearest older and newer points: those with no other between."""
     below = {index: point for index, point in enumerate(points) if is_older(point, here)}
     above = {index: point for index, point in enumerate(points) if is_older(here, point)}
     return [

@@ -32,19 +32,21 @@ class Reruns:
         return self.environments.get(entry.lock or "")
 
     def run(self, case: Case, entry: Entry) -> str:
-        if entry.source == "interpreter":
-            words = ["--python", "current"]
-        else:
-            words = _with(entry.pins)
-            axes = {name for table in case.matrix or [case.reported] for name in table}
-            words += [] if axes <= entry.pins.keys() else ["--no-matrix"]
+        is_locked = entry.source != "interpreter"
+        words = flags_for(case, entry.pins) if is_locked else ["--python", "current"]
         return command_line(
             "run", [self._names[case.file]], *words, "--backend", entry.backend, "--fresh"
         )
 
     def bisect(self, case: Case, package: str, ends: tuple[str, str], held: Pins, on: str) -> str:
-        words = ["--package", package, "--from", ends[0], "--to", ends[1], *_with(held)]
+        words = ["--package", package, "--from", ends[0], "--to", ends[1], *with_flags(held)]
         return command_line("bisect", [self._names[case.file]], *words, "--backend", on, "--record")
+
+
+def flags_for(case: Case, pins: Pins) -> list[str]:
+    """Return the flags with which `run` takes just the cell that has these pins."""
+    axes = {name for table in case.matrix or [case.reported] for name in table}
+    return with_flags(pins) if axes <= pins.keys() else [*with_flags(pins), "--no-matrix"]
 
 
 def public_path(case: Case) -> str:
@@ -58,5 +60,5 @@ def _name(case: Case, is_unique: bool) -> str:
     return case.slug if has_slug else f"./{path}"
 
 
-def _with(pins: Pins) -> list[str]:
+def with_flags(pins: Pins) -> list[str]:
     return [word for name, version in pins.items() for word in ("--with", f"{name}=={version}")]

@@ -3,15 +3,13 @@
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from bugmatrix.case.model import COMPILE_ONLY, Case, Pins
-from bugmatrix.history.order import parsed
-from bugmatrix.record.model import Entry, Source
+from bugmatrix.history.change import Evidence
+from bugmatrix.record.model import Entry, Source, parsed
 from bugmatrix.verdict.agreement import agree, is_among
 from bugmatrix.verdict.outcome import AFFECTED, PASSING, Verdict
-
-Evidence = Literal["measured", "inferred", "stale", "none"]
 
 # Of several cells of one release, the first in this order speaks for it.
 _WORST_FIRST = (*AFFECTED, Verdict.CHANGED, *PASSING, Verdict.INCOMPATIBLE)

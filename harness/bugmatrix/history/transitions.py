@@ -1,15 +1,19 @@
 """Where the outcome of a case changes between two recorded cells, and what is to blame. Pure."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
+
+from packaging.version import Version
 
 from bugmatrix.case.model import Pins
 from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.history.change import Change, change_between
+from bugmatrix.history.order import Point, neighbours, runs_of
 from bugmatrix.history.series import Series, end_alike
-from bugmatrix.record.model import Entry
+from bugmatrix.record.model import Entry, parsed
+from bugmatrix.verdict.outcome import Verdict
 
 # bisected   `bisect --record` tried mixtures of the two environments
 # alone      the two locks differ in nothing else
@@ -50,6 +54,27 @@ def transitions_of(history: CaseHistory, locked: Locked) -> list[Transition]:
         ),
     )
     return [_transition(history, *pair, locked) for pair in ordered]
+
+
+def is_at_transition(entry: Entry, known: Iterable[Entry]) -> bool:
+    """Say whether a nearest compatible cell, older or newer, has other outcomes than this one."""
+    others = [
+        other
+        for other in known
+        if (other.platform, other.backend) == (entry.platform, entry.backend)
+        and other.verdict is not Verdict.INCOMPATIBLE
+    ]
+    nearest = neighbours(Point.of(entry), [Point.of(other) for other in others])
+    return any(others[index].signatures != entry.signatures for index in nearest)
+
+
+def recorded_edges(entries: Iterable[Entry], package: str, backend: str) -> set[Version]:
+    """Return the first and the last release of each run of equal outcomes, stale ones too."""
+    known: dict[Version, set[tuple[str, ...]]] = {}
+    for entry in entries:
+        if entry.backend == backend and entry.source == "lock" and package in entry.pins:
+            known.setdefault(parsed(entry.pins[package]), set()).update(entry.signatures)
+    return {run[end] for run in runs_of(sorted(known), known.get) for end in (0, -1)}
 
 
 def _neighbours(history: CaseHistory) -> Iterator[tuple[Series, int, int]]:

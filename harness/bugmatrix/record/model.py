@@ -1,17 +1,18 @@
 """The format of a record."""
 
 import functools
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from packaging.version import Version
 
 from bugmatrix.case.model import Case, Pins
-from bugmatrix.history.order import Point, parsed
 from bugmatrix.verdict.judge import holds_for
 from bugmatrix.verdict.outcome import Device, Outcome, Verdict
 
 FORMAT = 1
+
+parsed = functools.cache(Version)  # A long history compares each version many times.
 
 # Only outcomes from a lock can be had again, so the others are kept apart from them.
 Source = Literal["lock", "interpreter", "path"]
@@ -49,8 +50,15 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return key_of(self.platform, self.backend, self.source, self.pins)
 
     @property
-    def point(self) -> Point:
-        return Point(self.pins, self.packages | ({"python": self.python} if self.python else {}))
+    def versions(self) -> Pins:
+        """The installed versions that the record keeps, with Python's."""
+        return self.packages | ({"python": self.python} if self.python else {})
+
+    @property
+    def point(self) -> Any:  # TRANSITIONAL
+        from bugmatrix.history.order import Point
+
+        return Point.of(self)
 
     @property
     def signatures(self) -> frozenset[tuple[str, ...]]:

@@ -1,19 +1,22 @@
-"""Adding cells to a record, and judging them together. Pure."""
+"""Adding cells to a record. Pure."""
 
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from bugmatrix.case.model import Case
-from bugmatrix.history.order import Point, Points, parsed
-from bugmatrix.record.model import FORMAT, Entry, Record, StandIn
+from bugmatrix.history.judging import Reproducers as Reproducers  # TRANSITIONAL
+from bugmatrix.history.judging import judged as judged  # TRANSITIONAL
+from bugmatrix.history.judging import rejudge as rejudge  # TRANSITIONAL
+from bugmatrix.history.judging import stand_ins
+from bugmatrix.record.model import FORMAT, Entry, Record
 from bugmatrix.verdict.agreement import agree, is_among
-from bugmatrix.verdict.judge import distinct, judge, shows_symptom
+from bugmatrix.verdict.judge import distinct, shows_symptom
 from bugmatrix.verdict.outcome import Outcome
 
 
 def merge(case: Case, old: Iterable[Entry], new: Iterable[Entry]) -> list[Entry]:
-    """New cells take the place of old ones; all are judged again, and sorted."""
+    """Return the old cells with the new ones in their place, sorted and judged again."""
     entries = {entry.key: entry for entry in old}
     for entry in new:
         before = entries.get(entry.key)
@@ -58,72 +61,5 @@ def _shows(case: Case, outcome: Outcome) -> bool:
     return shows_symptom(case.symptom, [outcome])
 
 
-def rejudge(case: Case, entries: Sequence[Entry]) -> list[Entry]:
-    """Verdicts by today's symptom. A stale cell keeps its own, and is evidence for no other."""
-    reproducing = Reproducers(case, entries)
-    return [judged(case, e, reproducing) if e.is_fresh(case) else e for e in entries]
-
-
-class Reproducers:
-    """The cells that are evidence for a fix: those that showed the symptom, in any run."""
-
-    def __init__(self, case: Case, entries: Iterable[Entry]) -> None:
-        self.entries = [
-            entry
-            for entry in entries
-            if entry.is_fresh(case)
-            and entry.source != "path"
-            and shows_symptom(case.symptom, entry.outcomes)
-        ]
-        columns: dict[tuple[str, str], list[Point]] = {}
-        for entry in self.entries:
-            columns.setdefault((entry.platform, entry.backend), []).append(entry.point)
-        self._points = {column: Points(points) for column, points in columns.items()}
-
-    def has_older(self, entry: Entry, point: Point) -> bool:
-        points = self._points.get((entry.platform, entry.backend))
-        return points is not None and points.has_older(point)
-
-
-def judged(case: Case, entry: Entry, reproducing: Reproducers, point: Point | None = None) -> Entry:
-    """`point` is its place among the versions, where the entry itself can't tell."""
-    outcomes = distinct(case.symptom, entry.outcomes)
-    if len(outcomes) > 1 and shows_symptom(case.symptom, outcomes):
-        # The first failure stands for the cell, so an unrelated one goes last.
-        outcomes = tuple(sorted(outcomes, key=lambda each: not (each.passed or _shows(case, each))))
-    is_later = outcomes[0].passed and reproducing.has_older(entry, point or entry.point)
-    verdict = judge(case.symptom, outcomes, entry.workaround, is_later)
-    is_same = verdict is entry.verdict and outcomes == entry.outcomes
-    return entry if is_same else replace(entry, outcomes=outcomes, verdict=verdict)
-
-
 def record_of(case: Case, entries: Sequence[Entry]) -> Record:
     return Record(format=FORMAT, stand_ins=stand_ins(case, entries), cells=tuple(entries))
-
-
-def stand_ins(case: Case, entries: Sequence[Entry]) -> dict[str, StandIn]:
-    """Where the reproducing cell that is nearest to the report differs from it."""
-
-    def gaps(entry: Entry) -> dict[str, tuple[int, ...]]:
-        versions = entry.point.versions
-        return {
-            name: gap
-            for name, reported in case.reported.items()
-            if name in versions and any(gap := _gap(name, reported, versions[name]))
-        }
-
-    def distance(entry: Entry) -> tuple[int, list[tuple[int, ...]]]:
-        found = gaps(entry)
-        return len(found), sorted(found.values(), reverse=True)
-
-    nearest = min(Reproducers(case, entries).entries, key=distance, default=None)
-    if nearest is None:
-        return {}
-    versions = nearest.point.versions
-    return {name: StandIn(case.reported[name], versions[name]) for name in sorted(gaps(nearest))}
-
-
-def _gap(name: str, reported: str, used: str) -> tuple[int, ...]:
-    # A report of "1.14" is met by any 1.14.x, and of Python 3.10.9 by any 3.10.
-    parts = parsed(reported).release[: 2 if name == "python" else None]
-    return tuple(abs(a - b) for a, b in zip(parts, (*parsed(used).release, 0, 0), strict=False))

@@ -70,7 +70,7 @@ def _is_newer(case: Case, there: Entry, began: Collection[str]) -> bool:
 
 def _alters(there: Entry, entry: Entry) -> bool:
     """Say whether an entry has other versions than the one that is there, or other outcomes."""
-    if (there.lock, there.point) != (entry.lock, entry.point):
+    if (there.lock, there.pins, there.versions) != (entry.lock, entry.pins, entry.versions):
         return True
     if there.workaround and entry.workaround and not agree(there.workaround, entry.workaround):
         return True

@@ -5,10 +5,10 @@ import functools
 from bugmatrix.case.load import source_text, workaround_code
 from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.history.corpus import Corpus
+from bugmatrix.history.judging import stand_ins
 from bugmatrix.history.reruns import Reruns, public_path
 from bugmatrix.history.series import Series
 from bugmatrix.history.transitions import Transition, transitions_of
-from bugmatrix.recording.merge import stand_ins
 from bugmatrix.render import labels
 from bugmatrix.render.json.common import Document, of_case, of_entry, of_error
 from bugmatrix.render.wording import message_diff

@@ -11,9 +11,9 @@ from bugmatrix.case.load import workaround_code
 from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.history.corpus import Corpus
 from bugmatrix.history.grids import tables_of
+from bugmatrix.history.judging import stand_ins
 from bugmatrix.history.reruns import Reruns, public_path
 from bugmatrix.history.transitions import Transition, transitions_of
-from bugmatrix.recording.merge import stand_ins
 from bugmatrix.render import labels
 from bugmatrix.render.site import data, markup
 from bugmatrix.render.site.cores import on_all_cores

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bugmatrix.case.model import COMPILE_ONLY, Case, Pins
-from bugmatrix.history.order import parsed
-from bugmatrix.record.model import Entry
+from bugmatrix.record.model import Entry, parsed
 from bugmatrix.render.terminal.screen import Screen
 from bugmatrix.render.text import named
 from bugmatrix.render.wording import describe
