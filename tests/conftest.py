@@ -1,3 +1,4 @@
+import compileall
 import contextlib
 import os
 import sys
@@ -9,6 +10,7 @@ import hypothesis
 import pytest
 
 from bugmatrix.case.load import load_case
+from bugmatrix.runner import probe
 from fork_server import ForkServer
 from registry import Registry
 from workspace import Workspace, bare_python, case_text
@@ -23,10 +25,21 @@ def pytest_addoption(parser):
     parser.addoption("--no-fork", action="store_true", help="give each command a new interpreter")
 
 
+def pytest_collection_modifyitems(items):
+    """Begin with the real tests, whose downloads then overlap with the others' computing."""
+    items.sort(key=lambda item: item.get_closest_marker("real") is None)
+
+
 @pytest.fixture(scope="session")
 def fork_server(pytestconfig):
     with contextlib.closing(ForkServer()) as server:
         yield None if pytestconfig.getoption("--no-fork") else server
+
+
+@pytest.fixture(scope="session", autouse=True)
+def probe_bytecode():
+    """Compile the probe, as pip does when it installs a wheel. It writes no bytecode itself."""
+    compileall.compile_dir(Path(probe.__file__).parent, quiet=2)
 
 
 @pytest.fixture(scope="session")

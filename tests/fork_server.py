@@ -23,9 +23,10 @@ import threading
 import time
 import traceback
 
-# What bugmatrix imports only when it needs it.
+# What bugmatrix and its dependencies import only when they need it.
 _LATE_IMPORTS = ["asyncio", "concurrent.futures.thread", "importlib.metadata", "pypi_simple"]
-_LATE_IMPORTS += ["rattler", "requests", "rich.console", "netrc", "encodings.idna"]
+_LATE_IMPORTS += ["rattler.exceptions", "requests", "netrc", "encodings.idna"]
+_LATE_IMPORTS += ["pydantic.dataclasses", "rich.console"]
 _NOT_PRELOADED = ("bugmatrix.__main__", "bugmatrix.plugin", "bugmatrix.runner.probe.")
 # An interpreter reads these as it starts, so a fork can't be given other values.
 _READ_AT_START = ("PYTHON", "LC_", "LANG", "LD_", "TZ")
@@ -118,13 +119,11 @@ def _serve():
 
 def _preload():
     package = importlib.import_module("bugmatrix")
-    for module in pkgutil.walk_packages(package.__path__, "bugmatrix."):
-        if not module.name.startswith(_NOT_PRELOADED):
-            # A broken module fails again in the commands that use it, and only in those.
-            with contextlib.suppress(Exception):
-                importlib.import_module(module.name)
-    for name in _LATE_IMPORTS:
-        importlib.import_module(name)
+    own = [module.name for module in pkgutil.walk_packages(package.__path__, "bugmatrix.")]
+    for name in [name for name in own if not name.startswith(_NOT_PRELOADED)] + _LATE_IMPORTS:
+        # A broken module fails again in the commands that use it, and only in those.
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
     assert threading.active_count() == 1, "no thread survives a fork"
     gc.freeze()  # A collection in a fork would copy every page of these objects.
 

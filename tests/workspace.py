@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import py_compile
 import shutil
 import subprocess
 import sys
@@ -122,7 +123,10 @@ def bare_python(prefix):
     """
     library = Path(sysconfig.get_path("stdlib"))
     (own := prefix / library.parent.name / library.name).mkdir(parents=True)
-    (own / "site-packages").mkdir()
+    (site := own / "site-packages").mkdir()
+    py_compile.compile(shutil.copy(Path(__file__).with_name("uv_query.py"), site))
+    hook = "import sys; 'get_interpreter_info' in sys.orig_argv[-1] and __import__('uv_query')\n"
+    (site / "uv_query.pth").write_text(hook)
     for source, folder in ((library, own), (library.parent, own.parent)):
         for path in source.iterdir():
             if not (folder / path.name).exists():
