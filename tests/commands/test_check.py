@@ -1,13 +1,10 @@
 """`bugmatrix check`."""
 
-import ast
 import shutil
 
 import pytest
 
-from bugmatrix.authoring.fakes import faked_at
 from bugmatrix.authoring.syntax import parse_for
-from bugmatrix.case.model import Symptom
 from workspace import BAD_AXIS, SPIN
 
 
@@ -80,18 +77,3 @@ def test_each_newer_syntax(code, since):
     if since > 6:
         with pytest.raises(SyntaxError):
             parse_for(code, (3, since - 1))
-
-
-@pytest.mark.parametrize(
-    ("symptom", "fake", "honest"),
-    [
-        (Symptom("raises", ("KeyError",)), "raise KeyError(1)", "raise SystemError(1)"),
-        (Symptom("crashes"), "os.abort()", "lib.run()"),
-        (Symptom("warns", ("UserWarning",)), "warnings.warn('x')", "lib.run()"),
-        (Symptom("hangs", seconds=5), "time.sleep(99)", "time.sleep(0.1)"),
-        (Symptom("hangs", seconds=5), "while True: pass", "while True: lib.run()"),
-        (Symptom("wrong_value"), "assert 1 == 2", "assert lib.run() == 2"),
-    ],
-)
-def test_each_way_to_fake_a_symptom(symptom, fake, honest):
-    assert faked_at(ast.parse(f"{honest}\n{fake}"), symptom, []) == [2]

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from bugmatrix.authoring.reported_errors import ReportedError
-from bugmatrix.case.imports import usual_imports
 from bugmatrix.case.names import bound_by, undefined
+from bugmatrix.libraries import usual_imports
 from bugmatrix.paste import snippets
 from bugmatrix.paste.bug_report import BugReport
 from bugmatrix.paste.privacy import anonymous

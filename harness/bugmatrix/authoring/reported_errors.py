@@ -1,13 +1,19 @@
 """Find the distinct errors of a bug report, and the symptom that a header declares for each."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import replace
+
+from bugmatrix import libraries
 from bugmatrix.paste.bug_report import BugReport
-from bugmatrix.paste.privacy import HOME
+from bugmatrix.paste.privacy import HOME, anonymous
 from bugmatrix.paste.tracebacks import ParsedError, parse_errors
 from bugmatrix.verdict.masking import mask
+from bugmatrix.verdict.outcome import Outcome, OutcomeKind
+from bugmatrix.verdict.symptoms import keys_for
 
 _MOST = 30
 _CRASH = re.compile(
@@ -34,15 +40,24 @@ class ReportedError:
         return f"{self.error.type}{inside}{f': {line}' if line else ''}"
 
     @property
-    def keys(self) -> dict[str, Any]:
-        error = self.error
-        if error is None:
-            return {"crashes": True}
-        is_own = not error.frames or error.frames[-1].package in (None, "numpy")
+    def outcome(self) -> Outcome:
+        """The outcome that the reporter saw, as far as the report tells."""
+        if (error := self.error) is None:
+            return Outcome("signal")
+        package = error.frames[-1].package if error.frames else None
+        is_own = package is None or libraries.get(package).checks_values
         if error.type == "AssertionError" and (is_own or _CHECKED.search(error.following, 0, 200)):
-            return {"wrong_value": True}
-        kind = "warns" if error.type.endswith("Warning") else "raises"
-        return {kind: error.wrapper or error.type, "message": steady_part(error.message)}
+            return Outcome("exception", error.type, origin="check")
+        kind: OutcomeKind = "warning" if error.type.endswith("Warning") else "exception"
+        return Outcome(kind, error.wrapper or error.type, error.message)
+
+
+def symptom_keys(outcome: Outcome, names: Collection[str] = (), limit: float = 0) -> dict[str, Any]:
+    """Return the keys of a header that declare an outcome, with these people's names taken out."""
+    message = anonymous(steady_part(outcome.message), names).replace("someone", "...").strip(". ")
+    if outcome.short_type in ("ImportError", "ModuleNotFoundError") and not message:
+        return {}  # Any broken environment would reproduce it.
+    return keys_for(replace(outcome, type=outcome.short_type, message=message), limit)
 
 
 def steady_part(message: str) -> str:

@@ -8,13 +8,12 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from bugmatrix import project
-from bugmatrix.authoring.fakes import faked_at
+from bugmatrix import backends, project
 from bugmatrix.authoring.syntax import parse_for
-from bugmatrix.case import code
+from bugmatrix.case import code, source
 from bugmatrix.case.find import paths_in
 from bugmatrix.case.header import Header, read_header
-from bugmatrix.case.load import load_case, parse, source_text
+from bugmatrix.case.load import load_case
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.cells import cells_of
 from bugmatrix.environment.lock_store import committed_lock
@@ -65,11 +64,11 @@ def review(paths: Sequence[Path]) -> tuple[list[Finding], list[Finding]]:
 class _Review:
     def __init__(self, path: Path) -> None:
         self.case = case = load_case(path)
-        self._entries, self._text = read_record(case).cells, source_text(case)
-        self._tree = parse(path, self._text)
+        self._entries, self._text = read_record(case).cells, source.decode(case.source)
+        self._tree = source.parse(path, self._text)
         self._header = read_header(path, self._text) or Header(path, 1, [], {})
         self._fresh = [e for e in rejudge(case, self._entries) if e.is_fresh(case)]
-        self._matrix = cells_of(case, "cpu")
+        self._matrix = cells_of(case, backends.DEFAULT)
         self._rows = {_frozen(cell.spec.pins) for cell in self._matrix}
         self._run_again = f"Run `{command_line('run', [path], '--record')}`."
 
@@ -162,7 +161,7 @@ class _Review:
     def _of_fakes(self) -> Iterator[Finding]:
         case = self.case
         outcomes = [o for e in self._fresh if e.verdict is Verdict.REPRODUCES for o in e.outcomes]
-        for line in faked_at(self._tree, case.symptom, outcomes) if case.symptom else ():
+        for line in case.symptom.faked_at(self._tree, outcomes) if case.symptom else ():
             hint = "Call the library so that the symptom comes from there."
             yield Finding(case.path, line, "the case brings its symptom about itself", hint)
 
@@ -190,5 +189,4 @@ def _identity(case: Case) -> object:
     """Return the report and the symptom of a case, whichever way they are spelt."""
     report = re.sub(r"^https?://(www\.)?|/?([?#].*)?$", "", (case.report or "").strip().lower())
     symptom = case.symptom
-    names = {name.rpartition(".")[2] for name in symptom.names} if symptom else None
-    return report, symptom and (symptom.kind, names, (symptom.message or "").split())
+    return report, symptom and (symptom.kind, symptom.short_names, (symptom.message or "").split())

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from bugmatrix.authoring.draft import Draft
+from bugmatrix.authoring.draft import CaseDraft
 from bugmatrix.authoring.reported_errors import steady_part
 from bugmatrix.case.edit import with_cells
 from bugmatrix.case.load import load_case
@@ -37,7 +37,7 @@ _LOOK_BACK = datetime.timedelta(days=365)
 _STRIDE = _LOOK_BACK / 2
 
 
-def finish(path: Path, draft: Draft, screen: Screen) -> int:
+def finish(path: Path, draft: CaseDraft, screen: Screen) -> int:
     screen.line()
     if not draft.program.text or draft.package is None:
         screen.paragraph("It has no code, or no library, to run. The draft stays.")
@@ -67,7 +67,7 @@ def finish(path: Path, draft: Draft, screen: Screen) -> int:
     return status
 
 
-def _reproduce(path: Path, draft: Draft, pool: LocalExecutor, screen: Screen) -> Cell | None:
+def _reproduce(path: Path, draft: CaseDraft, pool: LocalExecutor, screen: Screen) -> Cell | None:
     """The first cell that shows the symptom. Where the report gave none, its failure is taken."""
     case, untried, was_tried = load_case(path), [], False
     cells = cells_of(case, "cpu")
@@ -90,7 +90,7 @@ def _reproduce(path: Path, draft: Draft, pool: LocalExecutor, screen: Screen) ->
     return None
 
 
-def _guesses(case: Case, draft: Draft) -> Iterator[Cell]:
+def _guesses(case: Case, draft: CaseDraft) -> Iterator[Cell]:
     """Where the report names no version of a bug that has gone: older ones, half a year apart."""
     package, before = str(draft.package), datetime.datetime.now(datetime.UTC)
     if package in draft.reported or draft.program.missing:

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from bugmatrix import project
-from bugmatrix.authoring.draft import Draft, draft_of, with_matrix
+from bugmatrix.authoring.draft import CaseDraft, draft_of, with_matrix
 from bugmatrix.authoring.reported_errors import ReportedError, reported_errors
 from bugmatrix.case.load import MAX_BYTES, load_case, parse
 from bugmatrix.cli.finishing import finish
@@ -62,9 +62,9 @@ def new(
         raise BadInput(cause, "Give the report itself.", STDIN if source == "-" else source)
     path = out or _folder() / (draft.package or "other") / f"{draft.slug}.py"
     check_free(path)
-    draft, notes = with_matrix(draft)
+    draft = with_matrix(draft)
     write_new(path, draft.source.encode())
-    _describe(screen, path, draft, notes)
+    _describe(screen, path, draft, draft.notes)
     status = finish(path.resolve(), draft, screen) if run else Exit.OK
     if not run:
         screen.line()
@@ -120,7 +120,7 @@ def _folder() -> Path:
     return (Path.cwd() if is_elsewhere or project.is_installed(root) else root) / "cases"
 
 
-def _describe(screen: Screen, path: Path, draft: Draft, notes: list[str]) -> None:
+def _describe(screen: Screen, path: Path, draft: CaseDraft, notes: list[str]) -> None:
     screen.line(f"Wrote {shown(path)}", "bold")
     symptom = load_case(path.resolve()).symptom
     reported = [str(draft.date or ""), *map(" ".join, draft.reported.items())]

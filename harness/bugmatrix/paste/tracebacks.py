@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from bugmatrix import libraries
+
 _ENDING = re.compile(r"(?:Error|Exception|Warning|NotFound|StopIteration)(?=:\s|:?[ \t]*$)", re.M)
 _TYPE = re.compile(r"(?<![\w.])(?:[A-Za-z_]\w*\.)*+([A-Z_]\w*)\Z")
 _HANDLER = re.compile(r"\b(?:except|class|raise|import)\b[\w., (]*\Z")
@@ -22,7 +24,6 @@ _FRAME = re.compile(
     re.VERBOSE,
 )
 _INSTALLED = re.compile(r"(?:site|dist)-packages/([^/]+)")
-_LIBRARIES = re.compile(r"(?:^|/)(jax|jaxlib|flax|trax|tensorflow|keras|numpy|scipy)/")
 _MESSAGE_READ, _FRAMES_READ = 2000, 40_000
 
 
@@ -71,10 +72,10 @@ def _frame(before: str, found: re.Match[str]) -> Frame:
 
 
 def frame_at(path: str, function: str) -> Frame:
-    packages = _INSTALLED.findall(path) or _LIBRARIES.findall(path)
-    package = packages[-1].removesuffix(".py").lower() if packages else None
-    package = "jax" if package is None and "/_src/" in path else package  # trax cuts paths short.
-    package = {"tensorflow_core": "tensorflow"}.get(package or "", package)
+    if installed := _INSTALLED.findall(path):
+        package: str | None = libraries.canonical(installed[-1].removesuffix(".py").lower())
+    else:
+        package = libraries.of_path(path)
     return Frame(package, path.rpartition("/")[2], function.rpartition(".")[2])
 
 
