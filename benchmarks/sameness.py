@@ -5,7 +5,6 @@ Usage: python benchmarks/sameness.py [SEED]
 Each outcome is compared with the record, which was made in the usual order.
 """
 
-import contextlib
 import random
 import sys
 
@@ -13,35 +12,29 @@ from msgspec.structs import replace
 
 from bugmatrix import backends
 from bugmatrix.case.find import find_cases
-from bugmatrix.cells import Overrides
-from bugmatrix.execution.executors.local import LocalExecutor
-from bugmatrix.execution.plan import make_plan, ruled_out
-from bugmatrix.execution.results import job_for, results_of
+from bugmatrix.execution.plan import Selection, make_plan, ruled_out
+from bugmatrix.execution.repeats import job_for
+from bugmatrix.execution.results import results_of
+from bugmatrix.execution.session import open_session
 from bugmatrix.python_api import arguments
 from bugmatrix.record.model import Record
 from bugmatrix.record.store import read_record
-from bugmatrix.runner.runner import Job
-from bugmatrix.verdict.outcome import Measurement, Untried
+from bugmatrix.runner.job import Job, Observation
+from bugmatrix.verdict.outcome import Untried
 
 
 def main() -> int:
     known = [(case, read_record(case)) for case in find_cases([])]
     records = {case.file: record for case, record in known}
-    plan = make_plan(
-        known,
-        named=False,
-        everything=True,
-        chosen_backends=(),
-        overrides=Overrides(),
-        absent=backends.absent(),
-    )
+    plan = make_plan(known, Selection(named=False, everything=True, absent=backends.absent()))
     cells = [cell for cell in plan.cells if not ruled_out(cell)]
     random.Random(int(sys.argv[1]) if sys.argv[1:] else 0).shuffle(cells)
     # The first run of a job is forked, and the second has a new process.
     jobs = [replace(job_for(cell, records[cell.case.file]), runs=2) for cell in cells]
     unlike = 0
-    with contextlib.closing(LocalExecutor(arguments.workers(None), True)) as pool:
-        for number, (job, seen) in enumerate(pool.run_jobs(jobs), 1):
+    with open_session(workers=arguments.workers(None), fresh=True) as session:
+        for number, (position, seen, _) in enumerate(session.measure(jobs), 1):
+            job = jobs[position]
             trouble = _trouble(job, seen, records[job.cell.case.file])
             unlike += bool(trouble)
             print(f"{number}/{len(jobs)} {job.cell}: {trouble or 'the same'}", flush=True)
@@ -49,7 +42,7 @@ def main() -> int:
     return int(unlike > 0)
 
 
-def _trouble(job: Job, seen: Measurement | Untried, record: Record) -> str | None:
+def _trouble(job: Job, seen: Observation, record: Record) -> str | None:
     if isinstance(seen, Untried):
         return f"UNAVAILABLE: {seen.reason}"
     (result,) = results_of(job.cell.case, [job.cell], {job.cell.id: seen}, record)

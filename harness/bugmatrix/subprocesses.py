@@ -7,6 +7,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,28 @@ rm -rf -- "$1" || { chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }
 kill -s KILL 0
 """
 
-_started: weakref.WeakSet[subprocess.Popen[Any]] = weakref.WeakSet()
 _starting = threading.Lock()
-_refusing = threading.Event()
 _guards: list[tuple[subprocess.Popen[bytes], Path]] = []
+_group: "ContextVar[Group | None]" = ContextVar("group of processes", default=None)
+
+
+class Group:
+    """The processes of one call's worker threads, which end without touching another call's."""
+
+    def __init__(self) -> None:
+        self.processes: weakref.WeakSet[subprocess.Popen[Any]] = weakref.WeakSet()
+        self.has_ended = False
+
+    def join(self) -> None:
+        """Make the processes that the current context starts a part of this group."""
+        _group.set(self)
+
+    def end(self) -> None:
+        """End the processes that run, and refuse to start any more."""
+        with _starting:
+            self.has_ended = True
+            for process in list(self.processes):
+                process.terminate()
 
 
 def _guard() -> tuple[subprocess.Popen[bytes], Path]:
@@ -45,7 +64,7 @@ def _guard() -> tuple[subprocess.Popen[bytes], Path]:
 
 @contextlib.contextmanager
 def scratch() -> Iterator[Path]:
-    """An empty folder."""
+    """Yield an empty folder, which is deleted even if this process is killed."""
     with _starting:
         parent = _guard()[1]
     with tempfile.TemporaryDirectory(prefix="", dir=parent, ignore_cleanup_errors=True) as folder:
@@ -53,7 +72,8 @@ def scratch() -> Iterator[Path]:
 
 
 def check_running() -> None:
-    if _refusing.is_set():
+    """Raise if the current thread works for a call that has ended."""
+    if (group := _group.get()) and group.has_ended:
         raise Unavailable("the run is ending")
 
 
@@ -61,7 +81,8 @@ def start(command: Sequence[str | Path], **options: Any) -> subprocess.Popen[Any
     with _starting:
         check_running()
         process = subprocess.Popen(command, process_group=_guard()[0].pid, **options)
-        _started.add(process)
+        if group := _group.get():
+            group.processes.add(process)
     return process
 
 
@@ -75,16 +96,3 @@ def finish(command: Sequence[str | Path], **options: Any) -> subprocess.Complete
             process.kill()
             raise
     return subprocess.CompletedProcess(command, process.returncode, *printed)
-
-
-@contextlib.contextmanager
-def ended() -> Iterator[None]:
-    """End those that run, and start no other until the block is over."""
-    with _starting:
-        _refusing.set()
-        for process in list(_started):
-            process.terminate()
-    try:
-        yield
-    finally:
-        _refusing.clear()

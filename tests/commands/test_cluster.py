@@ -17,7 +17,7 @@ HISTORY = 'widget = ["1.0", "1.1", "1.2", "2.0"]'
 VERDICTS = {"1.0": "unaffected", "1.1": "reproduces", "1.2": "changed", "2.0": "fixed"}
 
 
-class ClusterExecutor:
+class Cluster:
     def __init__(self, folder, variables, *flags):
         self._folder, self._variables, self.processes = folder, variables, []
         self.file = folder / "scheduler.json"
@@ -58,7 +58,7 @@ class ClusterExecutor:
 
 @pytest.fixture
 def cluster(workspace, tmp_path):
-    with contextlib.closing(ClusterExecutor(tmp_path, workspace.variables)) as cluster:
+    with contextlib.closing(Cluster(tmp_path, workspace.variables)) as cluster:
         yield cluster
 
 

@@ -1,7 +1,6 @@
 """Which cells a plain run takes on."""
 
-from bugmatrix.cells import Overrides
-from bugmatrix.execution.plan import make_plan
+from bugmatrix.execution.plan import Selection, make_plan
 from bugmatrix.record.store import read_record
 from made_up import write_case
 
@@ -11,12 +10,5 @@ def test_a_record_on_one_backend_is_none_on_another(tmp_path):
     (tmp_path / "environments/default.toml").write_text('environments = [["widget==1.0"]]')
     parts = {"keys": 'backends = ["cpu", "gpu"]', "matrix": 'jax = ["0.6.1"]\nwidget = ["1.1"]'}
     case = write_case(tmp_path, "spin", " x", held={"jax": "0.6.1"}, **parts)
-    plan = make_plan(
-        [(case, read_record(case))],
-        named=False,
-        everything=False,
-        chosen_backends=[],
-        overrides=Overrides(),
-        absent={},
-    )
+    plan = make_plan([(case, read_record(case))], Selection(named=False, everything=False))
     assert ([cell.backend for cell in plan.cells], plan.left_out) == (["gpu"], 1)

@@ -1,10 +1,10 @@
 from bugmatrix.cells import Cell
 from bugmatrix.environment.spec import Spec
 from bugmatrix.execution.executors.scheduler import Scheduler
-from bugmatrix.runner.runner import Job
+from bugmatrix.runner.job import Job
 
 
-def agenda(case, versions, workers=2, gpus=1):
+def scheduler(case, versions, workers=2, gpus=1):
     """A job for each digit, on the GPU where it follows a `g`."""
     cells = [
         Cell(case, Spec({"widget": each.lstrip("g")}), "gpu" if "g" in each else "cpu")
@@ -13,16 +13,16 @@ def agenda(case, versions, workers=2, gpus=1):
     return Scheduler(map(Job, cells), workers, {"gpu": gpus})
 
 
-def taken(agenda, workers):
-    return [(agenda.take(worker) or [None])[0] for worker in workers]
+def taken(scheduler, workers):
+    return [(scheduler.take(worker) or [None])[0] for worker in workers]
 
 
 def test_a_worker_keeps_to_its_environment_and_none_is_idle_while_a_job_waits(make_case):
-    jobs = agenda(make_case(), "1 1 2 3 3 3")
+    jobs = scheduler(make_case(), "1 1 2 3 3 3")
     assert jobs.upcoming().spec.pins == {"widget": "1"}
     assert taken(jobs, "ababaabb") == [0, 2, 1, 3, 5, 4, None, None]
 
 
 def test_no_worker_waits_for_a_gpu(make_case):
-    jobs = agenda(make_case(), "g1 g1 g2 1", workers=3)
+    jobs = scheduler(make_case(), "g1 g1 g2 1", workers=3)
     assert taken(jobs, "abcaa") == [0, 3, None, 1, 2]

@@ -21,7 +21,7 @@ app = App(
 # Each is imported only when it is run, so that those which read the records answer at once.
 for _name, _place, _help in [
     ("run", "run:run", "Run cells, and compare them with the records."),
-    ("merge", "merge:merge", "Join the results of shards."),
+    ("merge", "run:merge", "Join the results of shards."),
     ("bisect", "bisect:bisect", "Find where the outcome of a script changes, and what to blame."),
     (
         "lookup",

@@ -1,33 +1,19 @@
-"""`bugmatrix run`: plan, measure, confirm, report, record."""
+"""`bugmatrix run` and `bugmatrix merge`."""
 
-import contextlib
-import functools
 import sys
+from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
-from msgspec.structs import replace
 
-from bugmatrix import backends
-from bugmatrix.case.find import find_cases
-from bugmatrix.cli.conclusion import Conclusion
+from bugmatrix.cli.cluster_flags import ACROSS_MACHINES, NO_CLUSTER, ClusterFlags
 from bugmatrix.cli.flags import NO_HEADER_FLAGS, Cases, HeaderFlags, Json, With, Workers, pins_of
-from bugmatrix.cli.session import Session
-from bugmatrix.cli.spreading import ONE_MACHINE, ExecutorOptions
-from bugmatrix.errors import BadInput, Exit
-from bugmatrix.execution.plan import Plan, check_releases, make_plan
-from bugmatrix.execution.saving import check_writable
-from bugmatrix.execution.shards import Shard, assign_shards, part_of, shard_result
-from bugmatrix.execution.stale import plan_stale
-from bugmatrix.execution.sweep import plan_every_release
-from bugmatrix.progress import listening
-from bugmatrix.python_api import arguments
-from bugmatrix.python_api.arguments import read_overrides
-from bugmatrix.python_api.header_keys import amend, as_flags, refuse_record
-from bugmatrix.record.store import read_record
-from bugmatrix.render.terminal.run_progress import Progress
+from bugmatrix.errors import Interrupted
+from bugmatrix.python_api import run as api
+from bugmatrix.render.terminal.run_progress import RunProgress
 from bugmatrix.render.terminal.screen import Screen, print_document
-from bugmatrix.render.text import count
+from bugmatrix.render.terminal.summary import draw_run
 
 
 def run(
@@ -47,7 +33,8 @@ def run(
     workers: Workers = None,
     json: Json = False,
     keys: HeaderFlags = NO_HEADER_FLAGS,
-    spreading: ExecutorOptions = ONE_MACHINE,
+    machines: ClusterFlags = NO_CLUSTER,
+    shard: Annotated[str | None, Parameter(group=ACROSS_MACHINES)] = None,
 ) -> int:
     """Run cells, and compare them with the records.
 
@@ -75,88 +62,65 @@ def run(
         Run one cell, with what --with doesn't pin as it was at the end of this day (YYYY-MM-DD).
     no_matrix
         Run one cell, with no pins but those of --with.
+    shard
+        I/N: run the I-th of N parts. `bugmatrix merge` joins their --json.
     """
-    workers = arguments.workers(workers)
-    day = arguments.day("--as-of", as_of) if as_of else None
-    if day and (record or python):
-        raise BadInput("--as-of goes with neither --record nor --python", "Give one of them.")
-    if record:
-        refuse_record(keys.given())
-    if every_release and (python or day or no_matrix):
-        hint = "Leave out --python, --as-of and --no-matrix."
-        raise BadInput("--every-release chooses the cells itself", hint)
-    if stale and (every_release or pins or python or day or no_matrix or keys.given()):
-        hint = "Beside the cases, give it only --backend to choose among them."
-        raise BadInput("--stale takes its cells from the records", hint)
-    if prune and not record:
-        raise BadInput("--prune changes the records", "Give --record too.")
-    if prune and spreading.shard:
-        hint = "Merge the shards first, and then run with --stale --record --prune."
-        raise BadInput("--prune would remove the cells that other shards measure", hint)
-    if python and spreading.cluster:
-        raise BadInput("--python names an interpreter of this machine", "Leave out --cluster.")
-    shard = Shard.parse(spreading.shard) if spreading.shard else None
-    if shard and keys.given():
-        cause = "shards are merged by their cases' headers, which a flag has changed"
-        raise BadInput(cause, f"Put {as_flags(keys.given())[0].partition('=')[0]} into the header.")
-    chosen_backends = [backends.check_name(name) for name in dict.fromkeys(backend or ())]
-    found = find_cases(cases, headerless=bool(pins or python or day) and not shard)
-    records = {case.file: read_record(case) for case in found}
-    for case in found if record else ():
-        check_writable(case)
     screen = Screen(sys.stderr if json else sys.stdout)
-    progress = Progress(screen)
-    with (
-        read_overrides(pins_of(pins), python, pre) as overrides,
-        listening(lambda event: progress.news(str(event))),
-        spreading.site(workers) as site,
-    ):
-        overrides = replace(overrides, as_of=day, no_matrix=no_matrix)
-        found = [amend(case, keys.given(), None if python else overrides.pins) for case in found]
-        if keys.given():  # The records are of the cases as their headers have them.
-            records = {file: replace(each, cells=()) for file, each in records.items()}
-        pairs = [(case, records[case.file]) for case in found]
+    return _report(
+        screen,
+        json,
+        lambda: api.run(
+            cases,
+            record=record,
+            prune=prune,
+            stale=stale,
+            all=everything,
+            every_release=every_release,
+            fresh=fresh,
+            backend=backend,
+            pins=pins_of(pins),
+            python=python,
+            pre=pre,
+            as_of=as_of,
+            no_matrix=no_matrix,
+            workers=workers,
+            cluster=machines.cluster,
+            wait=machines.wait,
+            shard=shard,
+            listener=RunProgress(screen),
+            **keys.given(),
+        ),
+    )
 
-        def planned(everything: bool, absent: dict[str, str]) -> Plan:
-            if stale:
-                return plan_stale(pairs, chosen_backends=chosen_backends, absent=absent)
-            planner = functools.partial(plan_every_release) if every_release else make_plan
-            return planner(
-                pairs,
-                named=bool(cases),
-                everything=everything,
-                chosen_backends=chosen_backends,
-                overrides=overrides,
-                absent=absent,
-            )
 
-        plan = whole = planned(everything=everything, absent=site.absent())
-        if shard:
-            # Dealt from all that there could be, so that neither records nor devices move a cell.
-            could_be = planned(everything=not overrides.candidate_pins or everything, absent={})
-            owners = assign_shards(could_be.cells, shard.count)
-            plan = part_of(whole, owners, shard)
-        check_releases(plan.cells, overrides)
-        session = Session(plan, records, progress, site)
-        with contextlib.suppress(KeyboardInterrupt):
-            session.measure(fresh)
+def merge(
+    *files: Annotated[Path, Parameter(name="FILE", help="A shard's JSON, or a folder of them.")],
+    record: bool = False,
+    json: Json = False,
+) -> int:
+    """Join the results of `run --shard I/N --json`, and compare them with the records.
 
-    conclusion = Conclusion(plan, records, session.observed, screen)
-    if not json:
-        conclusion.draw()
+    Parameters
+    ----------
+    record
+        Save the outcomes and their locks.
+    """
+    screen = Screen(sys.stderr if json else sys.stdout)
+    return _report(screen, json, lambda: api.merge(files, record=record))
+
+
+def _report(screen: Screen, json: bool, call: Callable[[], api.RunResult]) -> int:
+    """Print the result of a call, even if it was interrupted or a record can't be saved."""
+    failure = None
     try:
-        if record:
-            conclusion.record(prune=prune and session.is_complete)
-    finally:  # A record that can't be saved must not cost the results too.
-        if json:
-            document = conclusion.document(session.cached)
-            if shard:
-                document["shard"] = shard_result(shard, whole, owners, session.believed(), records)
-            print_document(document)
-    if not session.is_complete:
-        left = len(plan.cells) - len(session.observed)
-        state = f"with {count(left, 'cell')} not run" if left else "during the repeats"
-        conclusion.sum_up(f"Interrupted, {state}. The next run goes on from here.")
-        return Exit.INTERRUPTED
-    conclusion.sum_up()
-    return conclusion.status()
+        result = call()
+    except Interrupted as interruption:
+        result = interruption.result
+    except api.NotRecorded as error:
+        result, failure = error.result, error
+    if json:
+        print_document(result.to_dict())
+    draw_run(screen, result.run, grids=not json, summary=not failure)
+    if failure:
+        raise failure
+    return result.status

@@ -1,21 +1,15 @@
-"""The check before a release: a checkout or the latest release, against the newest record. Pure."""
+"""Find what a candidate, which is a checkout or the latest release, is compared with. Pure."""
 
 from collections.abc import Collection, Iterable
-from enum import StrEnum
 
 from packaging.version import Version
 
 from bugmatrix.case.model import Pins
 from bugmatrix.cells import Cell
 from bugmatrix.environment.spec import PLATFORM
+from bugmatrix.history.change import Change
 from bugmatrix.record.model import Entry, Record
 from bugmatrix.verdict.outcome import Verdict
-
-
-class News(StrEnum):
-    NEWLY_FIXED = "newly fixed"
-    BROKEN_AGAIN = "broken again"
-    CHANGED = "changed"
 
 
 def newest_row(rows: Iterable[Pins], candidate_pins: Collection[str]) -> Pins:
@@ -23,7 +17,7 @@ def newest_row(rows: Iterable[Pins], candidate_pins: Collection[str]) -> Pins:
 
 
 def newest_entry(cell: Cell, record: Record) -> Entry | None:
-    """Of the recorded cells that pin nothing else differently."""
+    """Return the newest of the recorded cells that pin no other package differently."""
     fitting = [
         entry
         for entry in record.cells
@@ -48,11 +42,11 @@ def _age(versions: Pins, first: Collection[str]) -> list[Version]:
     return [Version(versions.get(name, "0")) for name in [*first, *sorted(versions)]]
 
 
-def news_between(old: Entry, new: Entry) -> News:
+def change_to_candidate(old: Entry, new: Entry) -> Change:
     """Of two entries that differ. One that is incompatible is no ground for either claim."""
     passed, passes = (all(outcome.passed for outcome in entry.outcomes) for entry in (old, new))
     if passes and old.verdict is not Verdict.INCOMPATIBLE:
-        return News.NEWLY_FIXED
+        return Change.FIXED
     if passed and new.verdict in (Verdict.REPRODUCES, Verdict.FAILS, Verdict.FLAKY):
-        return News.BROKEN_AGAIN
-    return News.CHANGED
+        return Change.INTRODUCED
+    return Change.CHANGED

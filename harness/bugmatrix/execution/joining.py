@@ -1,4 +1,4 @@
-"""From the shares of some shards to one run, as if one machine had made it."""
+"""Join the results of shards into one run, as if one machine had made it."""
 
 import functools
 from collections.abc import Mapping
@@ -15,40 +15,42 @@ from bugmatrix.environment.lock_store import cache_lock, committed_lock
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import BadInput, shown
 from bugmatrix.execution.plan import Plan
-from bugmatrix.execution.results import Observed
 from bugmatrix.execution.saving import Stamps
 from bugmatrix.execution.shards import Item, ShardResult, environment_of
+from bugmatrix.runner.job import Observation
 from bugmatrix.verdict.outcome import Measurement, Untried
 
 _SAME_COMMIT = "Merge in a checkout of the commit that the shards ran."
 
 
-def join(shares: Mapping[Path, ShardResult]) -> tuple[Plan, Observed, Stamps]:
-    """Every cell that any of them planned, each once. One that none has run is untried."""
-    plan, observed = Plan(), dict[str, Measurement | Untried]()
+def join(shards: Mapping[Path, ShardResult]) -> tuple[Plan, dict[str, Observation], Stamps]:
+    """Return each cell that any shard planned, once. One that none has run is untried."""
+    plan, observed = Plan(), dict[str, Observation]()
     cells: dict[object, Cell] = {}
     unanswered: dict[str, Untried] = {}
     asked_for: set[str] = set()
-    needed: set[str] = set()
+    on_named_backend: set[str] = set()
     stamps: dict[str, set[str]] = {}
     find = functools.cache(_case)
-    for file, share in shares.items():
-        for item in share.items:
+    for file, shard in shards.items():
+        for item in shard.items:
             cell = Cell(find(file, item.path, item.hash, item.limit), item.spec, item.backend)
             key = (cell.case.file, item.backend, environment_of(item.spec), _origin(item.spec))
             cell = cells.setdefault(key, replace(cell, candidate_pins=item.candidate_pins))
-            missing = f"no result of shard {item.owner}/{share.count} has it"
+            missing = f"no result of shard {item.owner}/{shard.count} has it"
             unanswered.setdefault(cell.id, Untried(missing))
-            asked_for |= set() if item.optional else {cell.id}
-            needed |= set() if item.spare else {cell.id}
+            if not item.optional:
+                asked_for.add(cell.id)
+            if not item.on_unnamed_backend:
+                on_named_backend.add(cell.id)
             if item.measurement and item.stamp is not None:
                 stamps.setdefault(cell.id, set()).add(item.stamp)
-            if seen := item.measurement or item.untried:
-                _adopt_lock(file, cell, item, share.locks.get(item.spec.name))
-                observed[cell.id] = _together(file, cell, observed.get(cell.id), seen)
+            if new := item.measurement or item.untried:
+                _adopt_lock(file, cell, item, shard.locks.get(item.spec.name))
+                observed[cell.id] = _combine(file, cell, observed.get(cell.id), new)
     plan.cells = list(cells.values())
     plan.optional = unanswered.keys() - asked_for
-    plan.spare = unanswered.keys() - needed
+    plan.on_unnamed_backend = unanswered.keys() - on_named_backend
     plan.cases = list({cell.case.file: cell.case for cell in plan.cells}.values())
     return plan, unanswered | observed, stamps
 
@@ -69,7 +71,7 @@ def _case(file: Path, path: str, hashed: str, limit: float | None) -> Case:
 
 
 def _adopt_lock(file: Path, cell: Cell, item: Item, lock: Lock | None) -> None:
-    """Into the cache, from where `--record` takes it."""
+    """Put a shard's lock into the cache, from where `--record` takes it."""
     if lock is None or item.measurement is None:
         return
     if (committed := committed_lock(cell.spec, cell.root)) is None:
@@ -80,10 +82,8 @@ def _adopt_lock(file: Path, cell: Cell, item: Item, lock: Lock | None) -> None:
         )
 
 
-def _together(
-    file: Path, cell: Cell, old: Measurement | Untried | None, new: Measurement | Untried
-) -> Measurement | Untried:
-    """A shard that was run again has repeated its cells."""
+def _combine(file: Path, cell: Cell, old: Observation | None, new: Observation) -> Observation:
+    """Combine two observations of a cell. The runs of a shard that was run again are repeats."""
     if not isinstance(old, Measurement) or old == new:
         return new
     if isinstance(new, Untried):

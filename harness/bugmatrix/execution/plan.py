@@ -1,4 +1,4 @@
-"""Which cells a run takes on."""
+"""Choose the cells of a run, and check that their pins name real releases."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,69 +18,74 @@ from bugmatrix.environment.tools import conda
 from bugmatrix.errors import BadInput, BadInputs, Unavailable, suggest
 from bugmatrix.execution.candidates import newest_row
 from bugmatrix.record.model import Record
-from bugmatrix.verdict.outcome import Measurement, Untried
+from bugmatrix.verdict.outcome import Untried
+
+Records = Sequence[tuple[Case, Record]]
 
 _FROM_IMPORTS = "It was read from an import; `dependencies` in a header can name another package."
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What a run asks for."""
+
+    named: bool  # The user named the cases.
+    everything: bool  # --all
+    backends: Sequence[str] = ()  # those that the user named
+    overrides: Overrides = field(default_factory=Overrides)
+    absent: dict[str, str] = field(default_factory=dict)  # the backends that aren't there, and why
 
 
 @dataclass
 class Plan:
     cells: list[Cell] = field(default_factory=list)
-    left_out: int = 0  # for being outside the default set
+    cases: list[Case] = field(default_factory=list)  # with those that have no cell in it
+    left_out: int = 0  # the cells outside the default set
+    elsewhere: int = 0  # the cells of other shards
     skipped: list[tuple[Case, str]] = field(default_factory=list)  # with the reason
     absent: dict[str, str] = field(default_factory=dict)  # the backends left out, with the reason
     optional: set[str] = field(default_factory=set)  # asked for only if they can exist here
-    elsewhere: int = 0  # the cells of other shards
-    spare: set[str] = field(default_factory=set)  # left out if their backend's packages are refused
-    cases: list[Case] = field(default_factory=list)  # with those that have no cell in it
+    on_unnamed_backend: set[str] = field(default_factory=set)  # left out if the index refuses it
 
-    def does_without(self, cell: Cell, seen: Measurement | Untried | None) -> bool:
-        """Say whether a cell is left out, since the index refused a backend that nobody named."""
-        return isinstance(seen, Untried) and bool(seen.refused) and cell.id in self.spare
+    @property
+    def is_part(self) -> bool:
+        return self.elsewhere > 0
 
 
-def make_plan(
-    records: Sequence[tuple[Case, Record]],
-    *,
-    named: bool,
-    everything: bool,
-    chosen_backends: Sequence[str],
-    overrides: Overrides,
-    absent: dict[str, str],
-) -> Plan:
-    overridden = bool(
-        overrides.pins or overrides.interpreter or overrides.as_of or overrides.no_matrix
-    )
-    is_plain = not (named or everything or overrides.pins)
-    plan = Plan(absent={} if chosen_backends else absent)
-    offered = chosen_backends or [name for name in backends.ALL if name not in absent]
-    if not named:
+def make_plan(records: Records, selection: Selection) -> Plan:
+    """Return the plan of a run of the cells that the cases' headers name."""
+    chosen, overrides, absent = selection.backends, selection.overrides, selection.absent
+    wants_all = selection.named or selection.everything
+    overridden = overrides.pins or overrides.interpreter or overrides.as_of or overrides.no_matrix
+    offered = chosen or [name for name in backends.ALL if name not in absent]
+    if not selection.named:
         records = _concerned(records, overrides.pins.keys() - {"python"})
-    plan.cases = [case for case, _ in records]
+    plan = Plan(cases=[case for case, _ in records], absent={} if chosen else absent)
     for case, record in records:
         wanted = [name for name in offered if name in case.backends]
-        if not wanted and named and not chosen_backends:
-            wanted = list(case.backends)  # To be told, and by the exit status, that it can't run.
+        if not wanted and selection.named and not chosen:
+            wanted = list(case.backends)  # The result and the status then say why it can't run.
         if not wanted:
             plan.skipped.append((case, str(case.unfit_for(offered[0]))))
         for backend in wanted:
             cells = cells_of(case, backend, overrides)
-            if overrides.candidate_pins and not (named or everything) and len(cells) > 1:
+            if overrides.candidate_pins and not wants_all and len(cells) > 1:
                 pins = newest_row(combinations(case), overrides.candidate_pins)
                 newest = spec_of(case, pins, backend, overrides)
                 cells = [cell for cell in cells if cell.spec == newest] or cells[-1:]
-            kept = cells if named or everything or overridden else _quick(cells, record)
+            kept = cells if wants_all or overridden else _in_default_set(cells, record)
             plan.cells += kept
             plan.left_out += len(cells) - len(kept)
-            is_extra = not chosen_backends and backend != wanted[0]
+            is_plain = not (wants_all or overrides.pins)
+            is_extra = not chosen and backend != wanted[0]
             if (is_plain or is_extra) and backend not in absent:
                 plan.optional |= {cell.id for cell in kept}
-    plan.spare = set() if chosen_backends else {cell.id for cell in plan.cells}
+    plan.on_unnamed_backend = set() if chosen else {cell.id for cell in plan.cells}
     return plan
 
 
 def ruled_out(cell: Cell) -> Untried | None:
-    """Why the pins of a cell can't have its backend, if that is known with no index asked."""
+    """Return why a cell's pins can't have its backend, if that is known without the index."""
     try:
         if cell.spec.kit and not known_lock(cell.spec, cell.root):
             check_pins(cell.spec)
@@ -89,10 +94,8 @@ def ruled_out(cell: Cell) -> Untried | None:
     return None
 
 
-def _concerned(
-    records: Sequence[tuple[Case, Record]], packages: set[str]
-) -> Sequence[tuple[Case, Record]]:
-    """`--with flax==X` asks about the cases of flax. `--with scipy==X` may concern any."""
+def _concerned(records: Records, packages: set[str]) -> Records:
+    """Return the cases of the pinned packages, or all if none is about them, as with scipy."""
     return [
         (case, record)
         for case, record in records
@@ -100,7 +103,7 @@ def _concerned(
     ] or records
 
 
-def _quick(cells: list[Cell], record: Record) -> list[Cell]:
+def _in_default_set(cells: list[Cell], record: Record) -> list[Cell]:
     """Return the cells in the default set, and those that have no fresh record."""
     case, root, backend = cells[0].case, cells[0].root, cells[0].backend
     if (default := default_set(root)) is None:
@@ -121,7 +124,7 @@ def _quick(cells: list[Cell], record: Record) -> list[Cell]:
 
 def check_releases(cells: Sequence[Cell], overrides: Overrides) -> None:
     """Refuse what was never released, before anything is installed. A lock is proof enough."""
-    errors: dict[str, BadInput] = {}
+    errors: dict[tuple[str, str | None], BadInput] = {}
     for cell in cells:
         if cell.spec.interpreter or known_lock(cell.spec.plain, cell.root):
             continue
@@ -129,23 +132,26 @@ def check_releases(cells: Sequence[Cell], overrides: Overrides) -> None:
             version = cell.spec.pins.get(name)
             if name in cell.spec.wheels or not (wrong := check_release(name, version)):
                 continue
+            cause, hint = wrong
             if name in overrides.pins:
-                error = BadInput(f"--with {name}=={version}: {wrong[0]}", wrong[1])
+                errors[cause, None] = BadInput(f"--with {name}=={version}: {cause}", hint)
             else:
                 lines = cell.case.pin_lines
                 line = lines.get(f"{name}=={version}", lines.get(name))
-                hint = wrong[1] if cell.case.has_header else f"{wrong[1]} {_FROM_IMPORTS}"
-                error = BadInput(wrong[0], hint, cell.case.path, line)
-            errors.setdefault(wrong[0] + cell.case.file * (name not in overrides.pins), error)
+                hint = hint if cell.case.has_header else f"{hint} {_FROM_IMPORTS}"
+                errors[cause, cell.case.file] = BadInput(cause, hint, cell.case.path, line)
     if errors:
         raise BadInputs(list(errors.values()))
 
 
 def check_release(name: str, version: str | None) -> tuple[str, str] | None:
-    """The cause and the mend. With the index out of reach, the cell itself will say so."""
+    """Return a cause and a hint if a release doesn't exist.
+
+    With the index out of reach it returns None, and the cell itself will say so.
+    """
     try:
         if name == "python":
-            return _python_fault(version) if version else None
+            return _check_python(version) if version else None
         known = list(releases(name))
     except Unavailable:
         return None
@@ -159,7 +165,7 @@ def check_release(name: str, version: str | None) -> tuple[str, str] | None:
     return f"{name} {version} was never released", _nearest(Version(version), known)
 
 
-def _python_fault(version: str) -> tuple[str, str] | None:
+def _check_python(version: str) -> tuple[str, str] | None:
     listed = [Version(python.version) for python in rules().pythons]
     wanted = Version(version)
     if wanted < listed[0] or len(wanted.release) not in (2, 3):

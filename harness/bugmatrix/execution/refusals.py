@@ -1,31 +1,49 @@
-"""The last refusal of each backend's packages, for the runs that can't reach the index."""
+"""Remember that the index refused a backend's packages, so that not every run has to ask it."""
 
 import contextlib
+import time
+from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from bugmatrix import cache
 from bugmatrix.cells import Cell
 from bugmatrix.environment.tools.index import index_url
+from bugmatrix.runner.job import Observation
 from bugmatrix.runner.runner import is_built
 from bugmatrix.storage import digest, write_atomically
 from bugmatrix.verdict.outcome import Measurement, Untried
 
+_ASK_AGAIN_AFTER = 24 * 3600
 
-def with_last_refusal(cell: Cell, seen: Measurement | Untried) -> Measurement | Untried:
-    """Note whether the index refused a cell's packages, and mark a mishap that follows a refusal.
 
-    Every run asks the index again. But a run that has all else cached must not fail, once
-    there is no network, for a backend that it would have left out.
+def last_refusal(cell: Cell, max_age: float = _ASK_AGAIN_AFTER) -> Untried | None:
+    """Return the refusal of a cell's packages, if the index was asked within `max_age` seconds."""
+    with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeError):
+        if cell.spec.kit and time.time() - _path(cell).stat().st_mtime < max_age:
+            refusal = msgspec.json.decode(_path(cell).read_bytes(), type=Untried)
+            return None if is_built(cell) else refusal
+    return None
+
+
+def note_refusal(cell: Cell, observation: Observation) -> Observation:
+    """Remember or forget a refusal, and return the observation as a run is to take it.
+
+    A mishap that follows a refusal counts as that refusal: with no network, a run must not fail
+    for a backend that it would have left out.
     """
-    if not cell.spec.kit:
-        return seen
-    path = cache.root() / "refusals" / digest([index_url(), cell.spec.name])
-    with contextlib.suppress(OSError, UnicodeError):
-        if isinstance(seen, Measurement):
-            path.unlink()
-        elif seen.refused:
-            write_atomically(path, seen.refused.encode(), durable=False)
-        elif not seen.impossible and (refused := path.read_text("utf-8")) and not is_built(cell):
-            return replace(seen, refused=refused)
-    return seen
+    with contextlib.suppress(OSError):
+        if isinstance(observation, Measurement):
+            if cell.spec.kit:
+                _path(cell).unlink()
+        elif observation.refused:
+            write_atomically(_path(cell), msgspec.json.encode(observation), durable=False)
+        elif not observation.impossible and (earlier := last_refusal(cell, float("inf"))):
+            observation = replace(observation, refused=earlier.refused)
+            _path(cell).touch()
+    return observation
+
+
+def _path(cell: Cell) -> Path:
+    return cache.root() / "refusals" / digest([index_url(), cell.spec.name])

@@ -1,4 +1,4 @@
-"""Measurements, judged and set against the record of their case. Pure."""
+"""Judge measurements, and compare them with the record of their case. Pure."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,23 +7,26 @@ from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell, named_packages
 from bugmatrix.environment.rules import rules
 from bugmatrix.environment.spec import PLATFORM
-from bugmatrix.execution.candidates import News, newest_entry, news_between
+from bugmatrix.execution.candidates import change_to_candidate, newest_entry
+from bugmatrix.history.change import Change
 from bugmatrix.history.order import Point, neighbours
 from bugmatrix.record.model import Entry, Record, Source, key_of, watched
 from bugmatrix.recording.merge import Reproducers, judged, merge
-from bugmatrix.runner.runner import FLAKY_RUNS, Job
+from bugmatrix.runner.job import Observation
 from bugmatrix.verdict.agreement import is_among
 from bugmatrix.verdict.judge import distinct, judge
-from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
+from bugmatrix.verdict.outcome import Measurement, Verdict
 
 _PASSES = {Verdict.FIXED, Verdict.UNAFFECTED}
-Observed = Mapping[str, Measurement | Untried]  # by the id of the cell
+Observed = Mapping[str, Observation]  # by the id of the cell
 
 
 @dataclass(frozen=True)
-class Result:
+class CellResult:
+    """What was observed of a cell, with its verdict and what the record has."""
+
     cell: Cell
-    observed: Measurement | Untried
+    observed: Observation
     entry: Entry | None  # None where the cell was not tried
     recorded: Entry | None  # fresh, and of this platform
     elsewhere: Entry | None  # failing that, the same cell on another platform
@@ -41,13 +44,18 @@ class Result:
         return differ(self.entry, self.recorded) and not is_moot
 
     @property
-    def news(self) -> News | None:
+    def change(self) -> Change | None:
+        """How a checkout or the latest release differs from the newest record."""
         if self.cell.candidate_pins and self.differs and self.entry and self.recorded:
-            return news_between(self.recorded, self.entry)
+            return change_to_candidate(self.recorded, self.entry)
         return None
 
 
+Result = CellResult  # TRANSITIONAL
+
+
 def differ(entry: Entry | None, recorded: Entry | None) -> bool:
+    """Return whether an entry contradicts a recorded one, which accepts any outcome it has."""
     if not entry or not recorded:
         return False
     same_verdict = entry.verdict == recorded.verdict or {entry.verdict, recorded.verdict} <= _PASSES
@@ -55,29 +63,10 @@ def differ(entry: Entry | None, recorded: Entry | None) -> bool:
     return not (same_verdict and all(is_among(each, recorded.outcomes) for each in entry.outcomes))
 
 
-def _is_race(case: Case) -> bool:
-    """Most hangs are."""
-    return bool(case.symptom and case.symptom.kind == "hangs")
-
-
-def runs_to_believe(case: Case) -> int:
-    return FLAKY_RUNS if _is_race(case) else 2
-
-
-def job_for(cell: Cell, record: Record) -> Job:
-    recorded = _recorded(cell, record)
-    if not recorded or not recorded.is_fresh(cell.case):
-        return Job(cell, timeout_retries=FLAKY_RUNS if _is_race(cell.case) else 1)
-    expected = distinct(cell.case.symptom, recorded.outcomes)
-    if any(outcome.kind == "timeout" for outcome in expected):
-        return Job(cell, expected, timeout_retries=FLAKY_RUNS, runs_if_contradicted=FLAKY_RUNS)
-    return Job(cell, expected)
-
-
 def results_of(
     case: Case, cells: Sequence[Cell], observed: Observed, record: Record
-) -> list[Result]:
-    """The results of those of a case's cells that have been observed."""
+) -> list[CellResult]:
+    """Return the results of those of a case's cells that have been observed."""
     cells = [cell for cell in cells if cell.id in observed]
     new = {c.id: _entry(c, seen) for c in cells if isinstance(seen := observed[c.id], Measurement)}
     # Outcomes with no lock are judged by themselves, whatever was recorded under their versions.
@@ -88,53 +77,18 @@ def results_of(
         entry = merged[new[cell.id].key] if cell.id in new else None
         if entry and cell.spec.wheels:
             entry = judged(case, entry, Reproducers(case, merged.values()), _point(cell, entry))
-        recorded = _recorded(cell, record)
+        recorded = recorded_entry(cell, record)
         stale = bool(recorded and not recorded.is_fresh(case))
         elsewhere = None if recorded else _elsewhere(cell, record)
         results.append(
-            Result(cell, observed[cell.id], entry, None if stale else recorded, elsewhere, stale)
+            CellResult(
+                cell, observed[cell.id], entry, None if stale else recorded, elsewhere, stale
+            )
         )
     return results
 
 
-def by_case(
-    cells: Sequence[Cell], observed: Observed, records: Mapping[str, Record]
-) -> list[tuple[Case, list[Result]]]:
-    grouped: dict[str, list[Cell]] = {}
-    for cell in cells:
-        grouped.setdefault(cell.case.file, []).append(cell)
-    return [
-        (its[0].case, results)
-        for file, its in grouped.items()
-        if (results := results_of(its[0].case, its, observed, records[file]))
-    ]
-
-
-def in_doubt(
-    case: Case, results: Sequence[Result], record: Record, partial: bool = False
-) -> list[Result]:
-    """The results that have to be repeated in a new process before they are believed.
-
-    In a `partial` run, any cell may be at a transition whose other side is run elsewhere.
-    """
-    known = {entry.key: entry for entry in record.cells if entry.is_fresh(case)}
-    known |= {result.entry.key: result.entry for result in results if result.entry}
-    doubtful = []
-    for result in results:
-        entry, seen = result.entry, result.observed
-        if not entry or not isinstance(seen, Measurement) or seen.has_runs(runs_to_believe(case)):
-            continue
-        if result.recorded:
-            if job_for(result.cell, record).is_contradicted_by(seen.outcomes):
-                doubtful.append(result)
-        elif entry.verdict is not Verdict.INCOMPATIBLE and (
-            partial or _is_at_transition(entry, list(known.values()))
-        ):
-            doubtful.append(result)
-    return doubtful
-
-
-def _is_at_transition(entry: Entry, known: list[Entry]) -> bool:
+def is_at_transition(entry: Entry, known: list[Entry]) -> bool:
     others = [
         other
         for other in known
@@ -161,7 +115,7 @@ def _entry(cell: Cell, measurement: Measurement) -> Entry:
     return Entry(
         platform=PLATFORM,
         backend=cell.backend,
-        source=_source(cell),
+        source=source_of(cell),
         pins=dict(sorted(cell.spec.pins.items())),
         verdict=judge(case.symptom, measurement.outcomes, measurement.workaround),
         outcomes=distinct(case.symptom, measurement.outcomes),
@@ -177,7 +131,7 @@ def _entry(cell: Cell, measurement: Measurement) -> Entry:
     )
 
 
-def _source(cell: Cell) -> Source:
+def source_of(cell: Cell) -> Source:
     return "interpreter" if cell.spec.interpreter else "path" if cell.spec.wheels else "lock"
 
 
@@ -185,7 +139,8 @@ def _point(cell: Cell, entry: Entry) -> Point:
     return Point(entry.pins, entry.point.versions, frozenset(cell.spec.wheels))
 
 
-def _recorded(cell: Cell, record: Record) -> Entry | None:
+def recorded_entry(cell: Cell, record: Record) -> Entry | None:
+    """Return the entry that a cell is compared with, fresh or stale."""
     if cell.candidate_pins:
         return newest_entry(cell, record)
     if cell.snapshot or not cell.spec.is_usual:
@@ -194,6 +149,6 @@ def _recorded(cell: Cell, record: Record) -> Entry | None:
 
 
 def _elsewhere(cell: Cell, record: Record) -> Entry | None:
-    key = key_of(PLATFORM, cell.backend, _source(cell), cell.spec.pins)
+    key = key_of(PLATFORM, cell.backend, source_of(cell), cell.spec.pins)
     others = [e for e in record.cells if e.platform != PLATFORM and e.is_fresh(cell.case)]
     return next((entry for entry in others if entry.key[1:] == key[1:]), None)

@@ -1,4 +1,4 @@
-"""`--record`: results go into the records, and their locks beside them."""
+"""Save results into the records, and their locks beside them."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell
 from bugmatrix.environment.lock_store import commit_lock, committed_path, known_lock
 from bugmatrix.errors import BadInput, explain
-from bugmatrix.execution.results import Result
+from bugmatrix.execution.results import CellResult
 from bugmatrix.execution.stale import stale_entries
 from bugmatrix.record.model import Entry, Record
 from bugmatrix.record.store import record_path, update_record
@@ -49,7 +49,7 @@ def tidy(cells: Sequence[Cell]) -> None:
 
 def save(
     case: Case,
-    results: Sequence[Result],
+    results: Sequence[CellResult],
     began: Record,
     *,
     stamps: Stamps | None = None,
@@ -69,7 +69,7 @@ def save(
     saved = Saved(case)
 
     def change(record: Record) -> Record:
-        now = _as_it_is_now(case)
+        now = _reload(case)
         if now is None:
             saved.unsaved = [Unsaved.EDITED] * len(tried)
             return record
@@ -99,8 +99,8 @@ def save(
     return saved
 
 
-def _as_it_is_now(case: Case) -> Case | None:
-    """Read a case again. None if it has gone, or is in the middle of an edit."""
+def _reload(case: Case) -> Case | None:
+    """Read a case again. Return None if it has gone, or is in the middle of an edit."""
     try:
         now = load_case(case.path, headerless=not case.has_header)
     except BadInput:

@@ -1,25 +1,26 @@
-"""A run in parts: which environments are whose, and what a part hands on to `merge`."""
+"""Shards: divide a run into parts, and write and read what each part hands on to `merge`."""
 
 import dataclasses
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 from msgspec import Struct
 from packaging.version import Version
 
-from bugmatrix import project
+from bugmatrix import backends, project
 from bugmatrix.cells import Cell
+from bugmatrix.decoding import decode
 from bugmatrix.environment.lock import Lock
 from bugmatrix.environment.lock_store import known_lock
 from bugmatrix.environment.rules import default_set
 from bugmatrix.environment.spec import PLATFORM, Spec
 from bugmatrix.errors import BadInput
-from bugmatrix.execution.plan import Plan
-from bugmatrix.execution.results import Observed
-from bugmatrix.record.model import Record, Source, key_of
+from bugmatrix.execution.plan import Plan, Selection
+from bugmatrix.execution.results import source_of
+from bugmatrix.execution.run import Run
+from bugmatrix.record.model import key_of
 from bugmatrix.recording.update import stamp
 from bugmatrix.storage import decode_versioned
 from bugmatrix.verdict.outcome import Measurement, Untried
@@ -46,21 +47,26 @@ class Item(Struct, frozen=True, omit_defaults=True):
     path: str
     hash: str
     spec: Spec
-    backend: Literal["cpu", "gpu", "tpu", "tpu-compile", "gpu-lower"]
+    backend: str
     owner: int
-    candidate_pins: tuple[str, ...] = ()
+    candidate_pins: tuple[str, ...] = msgspec.field(default=(), name="on_trial")
     optional: bool = False
     measurement: Measurement | None = None
     untried: Untried | None = None
-    spare: bool = False
+    on_unnamed_backend: bool = msgspec.field(default=False, name="spare")
     limit: float | None = None  # the seconds after which it was a hang
     stamp: str | None = None  # of its recorded entry, when the shard began
 
     def __post_init__(self) -> None:
-        seen = self.measurement
-        if seen and not seen.outcomes:
+        if self.backend not in backends.ALL:
+            raise ValueError(f"there is no backend {self.backend!r}")
+        measured = self.measurement
+        if measured and not measured.outcomes:
             raise ValueError("a cell has no outcome")
-        for version in (*self.spec.pins.values(), *(seen.versions.values() if seen else ())):
+        for version in (
+            *self.spec.pins.values(),
+            *(measured.versions.values() if measured else ()),
+        ):
             Version(version)
 
 
@@ -76,61 +82,64 @@ class ShardResult(Struct, frozen=True):
 
 
 def environment_of(spec: Spec) -> str:
-    """A name that is the same on every machine, for every backend and wherever a wheel lies."""
+    """Return a name that is the same on every machine and backend, wherever a wheel lies."""
     return Spec(spec.pins, spec.requires).name
 
 
-def assign_shards(cells: Sequence[Cell], count: int) -> dict[str, int]:
-    """The shard of each environment. The default ones go first, so plain runs are even too."""
+class Sharing:
+    """Divides the plan of a whole run among the shards, by environment."""
+
+    def __init__(
+        self, shard: Shard, selection: Selection, plan_for: Callable[[Selection], Plan]
+    ) -> None:
+        self._shard, self._whole = shard, plan_for(selection)
+        # Divide all the cells that there could be, so that neither records nor devices move one.
+        everything = selection.everything or not selection.overrides.candidate_pins
+        possible = plan_for(dataclasses.replace(selection, everything=everything, absent={}))
+        self._owners = _assign_shards(possible.cells, shard.count)
+        cells = [cell for cell in self._whole.cells if self._owner(cell) == shard.index]
+        elsewhere = len(self._whole.cells) - len(cells)
+        self.own = dataclasses.replace(self._whole, cells=cells, elsewhere=elsewhere)
+
+    def result(self, run: Run) -> ShardResult:
+        """Return what `merge` needs of this shard's run."""
+        items, locks, observed = [], {}, run.believed()
+        for cell in self._whole.cells:
+            observation = observed.get(cell.id)
+            measurement = observation if isinstance(observation, Measurement) else None
+            key = key_of(PLATFORM, cell.backend, source_of(cell), cell.spec.pins)
+            items.append(
+                Item(
+                    path=_portable(cell),
+                    hash=cell.case.hash,
+                    spec=cell.spec,
+                    backend=cell.backend,
+                    owner=self._owner(cell),
+                    candidate_pins=cell.candidate_pins,
+                    optional=cell.id in self._whole.optional,
+                    measurement=measurement,
+                    untried=observation if isinstance(observation, Untried) else None,
+                    on_unnamed_backend=cell.id in self._whole.on_unnamed_backend,
+                    limit=cell.case.time_limit,
+                    stamp=stamp(run.records[cell.case.file].by_key.get(key)),
+                )
+            )
+            if measurement and (lock := known_lock(cell.spec, cell.root)):
+                locks[cell.spec.name] = lock
+        return ShardResult(FORMAT, self._shard.index, self._shard.count, PLATFORM, items, locks)
+
+    def _owner(self, cell: Cell) -> int:
+        return self._owners[environment_of(cell.spec)]
+
+
+def _assign_shards(cells: Sequence[Cell], count: int) -> dict[str, int]:
+    """Return the shard of each environment. The default set goes first, to divide evenly too."""
     is_other: dict[str, bool] = {}
     for cell in cells:
         name = environment_of(cell.spec)
         is_other[name] = is_other.get(name, True) and name not in (default_set(cell.root) or ())
     order = sorted(is_other, key=lambda name: (is_other[name], name))
     return {name: position % count + 1 for position, name in enumerate(order)}
-
-
-def part_of(whole: Plan, owners: dict[str, int], shard: Shard) -> Plan:
-    own = [cell for cell in whole.cells if owners[environment_of(cell.spec)] == shard.index]
-    return dataclasses.replace(whole, cells=own, elsewhere=len(whole.cells) - len(own))
-
-
-def shard_result(
-    shard: Shard,
-    whole: Plan,
-    owners: dict[str, int],
-    observed: Observed,
-    records: Mapping[str, Record],
-) -> ShardResult:
-    items, locks = [], {}
-    for cell in whole.cells:
-        seen = observed.get(cell.id)
-        items.append(
-            Item(
-                path=_portable(cell),
-                hash=cell.case.hash,
-                spec=cell.spec,
-                backend=cell.backend,  # type: ignore[arg-type]
-                owner=owners[environment_of(cell.spec)],
-                candidate_pins=cell.candidate_pins,
-                optional=cell.id in whole.optional,
-                measurement=seen if isinstance(seen, Measurement) else None,
-                untried=seen if isinstance(seen, Untried) else None,
-                spare=cell.id in whole.spare,
-                limit=cell.case.time_limit,
-                stamp=_stamp(cell, records[cell.case.file]),
-            )
-        )
-        if isinstance(seen, Measurement) and (lock := known_lock(cell.spec, cell.root)):
-            locks[cell.spec.name] = lock
-    return ShardResult(FORMAT, shard.index, shard.count, PLATFORM, items, locks)
-
-
-def _stamp(cell: Cell, record: Record) -> str:
-    source: Source = (
-        "interpreter" if cell.spec.interpreter else "path" if cell.spec.wheels else "lock"
-    )
-    return stamp(record.by_key.get(key_of(PLATFORM, cell.backend, source, cell.spec.pins)))
 
 
 def _portable(cell: Cell) -> str:
@@ -148,18 +157,13 @@ class _Document(Struct):
 def read_shard_result(path: Path) -> ShardResult:
     hint = "Give the output of `bugmatrix run --shard I/N --json`."
     try:
-        content = path.read_bytes()
-        # PowerShell's `>` writes UTF-16.
-        text = content.decode(
-            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        )
-        raw = msgspec.json.decode(text, type=_Document).shard
-        share = decode_versioned(path, bytes(raw), ShardResult, FORMAT, "shard")
+        raw = msgspec.json.decode(decode(path.read_bytes(), "strict"), type=_Document).shard
+        result = decode_versioned(path, bytes(raw), ShardResult, FORMAT, "shard")
     except OSError as error:
         raise BadInput(f"can't be read: {error.strerror}", "Check the path.", path) from None
     except (msgspec.DecodeError, UnicodeError) as error:
         raise BadInput(f"is not the result of a shard: {error}", hint, path) from None
-    if share.platform != PLATFORM:
-        hint = f"Merge on {share.platform}."
-        raise BadInput(f"was run on {share.platform}, and this is {PLATFORM}", hint, path)
-    return share
+    if result.platform != PLATFORM:
+        hint = f"Merge on {result.platform}."
+        raise BadInput(f"was run on {result.platform}, and this is {PLATFORM}", hint, path)
+    return result

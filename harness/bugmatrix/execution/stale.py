@@ -1,12 +1,12 @@
 """The stale cells of a record, and the plan of `run --stale`, which measures them again."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell, Overrides, spec_of
 from bugmatrix.environment.spec import PLATFORM
-from bugmatrix.execution.plan import Plan
-from bugmatrix.record.model import Entry, Record
+from bugmatrix.execution.plan import Plan, Records, Selection
+from bugmatrix.record.model import Entry
 
 
 def stale_entries(case: Case, entries: Iterable[Entry]) -> list[Entry]:
@@ -22,19 +22,13 @@ def cell_of(case: Case, entry: Entry) -> Cell | None:
     return Cell(case, spec, entry.backend) if spec.pins == entry.pins else None
 
 
-def plan_stale(
-    records: Sequence[tuple[Case, Record]],
-    *,
-    chosen_backends: Sequence[str],
-    absent: dict[str, str],
-) -> Plan:
-    plan = Plan(absent={} if chosen_backends else absent, cases=[case for case, _ in records])
+def plan_stale(records: Records, selection: Selection) -> Plan:
+    chosen, absent = selection.backends, selection.absent
+    plan = Plan(cases=[case for case, _ in records], absent={} if chosen else absent)
     for case, record in records:
         for entry in stale_entries(case, record.cells):
-            is_wanted = (
-                entry.backend in chosen_backends if chosen_backends else entry.backend not in absent
-            )
+            is_wanted = entry.backend in chosen if chosen else entry.backend not in absent
             if is_wanted and (cell := cell_of(case, entry)):
                 plan.cells.append(cell)
-    plan.spare = set() if chosen_backends else {cell.id for cell in plan.cells}
+    plan.on_unnamed_backend = set() if chosen else {cell.id for cell in plan.cells}
     return plan

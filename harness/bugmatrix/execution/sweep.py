@@ -1,6 +1,6 @@
 """The plan of `run --every-release`."""
 
-from collections.abc import Sequence
+import dataclasses
 
 from msgspec.structs import replace
 from packaging.requirements import Requirement
@@ -11,29 +11,16 @@ from bugmatrix.cells import Overrides, package_of
 from bugmatrix.environment.releases import releases
 from bugmatrix.environment.resolution.resolve import why_uninstallable
 from bugmatrix.errors import BadInput
-from bugmatrix.execution.plan import Plan, make_plan
-from bugmatrix.record.model import Record
+from bugmatrix.execution.plan import Plan, Records, Selection, make_plan
 
 
-def plan_every_release(
-    records: Sequence[tuple[Case, Record]],
-    *,
-    named: bool,
-    everything: bool,
-    chosen_backends: Sequence[str],
-    overrides: Overrides,
-    absent: dict[str, str],
-) -> Plan:
-    """What --with doesn't hold follows each release's era, so that the cases share environments."""
-    swept = [(_on_every_release(case, overrides), record) for case, record in records]
-    plan = make_plan(
-        swept,
-        named=named,
-        everything=True,
-        chosen_backends=chosen_backends,
-        overrides=overrides,
-        absent=absent,
-    )
+def plan_every_release(records: Records, selection: Selection) -> Plan:
+    """Return a plan with each case on every release of its package that can be installed.
+
+    What --with doesn't hold follows each release's era, so that the cases share environments.
+    """
+    swept = [(_on_every_release(case, selection.overrides), record) for case, record in records]
+    plan = make_plan(swept, dataclasses.replace(selection, everything=True))
     specs = {cell.spec.name: cell.spec for cell in plan.cells}
     impossible = {name for name, spec in specs.items() if why_uninstallable(spec)}
     cases = {case.file: case for case, _ in records}
@@ -43,8 +30,8 @@ def plan_every_release(
         for cell in plan.cells
         if cell.spec.name not in impossible
     ]
-    # It asks for the releases that can be installed, and that shows for some only on trying.
-    plan.optional = {cell.id for cell in plan.cells if cell.backend not in absent}
+    # That a release can't be installed may show only on trying.
+    plan.optional = {cell.id for cell in plan.cells if cell.backend not in selection.absent}
     return plan
 
 

@@ -1,4 +1,4 @@
-"""What pytest loads, in every project where bugmatrix is installed. So it imports little."""
+"""The entry point of the plugin. pytest loads it in every project, so it imports little."""
 
 import json
 from collections.abc import Generator
@@ -32,13 +32,15 @@ def _is_case(path: Path) -> bool:
     if path.suffix != ".py" or path.name.startswith(("_", ".")):
         return False
     try:
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        content = path.read_bytes()
     except OSError:
         return False
-    if "# /// script" not in text:
+    if b"# /// script" not in content:
         return False
     from bugmatrix.case.header import has_own_table, opening_lines
+    from bugmatrix.decoding import decode
 
+    text = decode(content)
     return has_own_table(path, text) or (_has_record(path) and bool(opening_lines(text)))
 
 
@@ -76,10 +78,12 @@ def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] 
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
-    """pytest has no word for "could not test" but a skip, which must not end as a success."""
+    """Exit with 3 where `bugmatrix run` would. To pytest, an untried cell is a mere skip."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    skipped = reporter.stats.get("skipped", []) if reporter else []
-    if session.exitstatus == 0 and any(_verdict(r) == "unavailable" for r in skipped):
+    stats = reporter.stats if reporter else {}
+    untried = [report for report in stats.get("skipped", []) if _verdict(report)]
+    in_vain = untried and not any(map(_verdict, stats.get("passed", [])))
+    if session.exitstatus == 0 and (in_vain or any(each.bugmatrix_missed for each in untried)):
         session.exitstatus = 3
 
 

@@ -9,7 +9,7 @@ from bugmatrix import backends
 
 
 class ByEnvironment(LoadScopeScheduling):  # type: ignore[misc]
-    """The cells of a device go in a lane for each unit, so that no worker waits for a unit."""
+    """Group cells by environment, and those of a device by unit, so that no worker waits."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)

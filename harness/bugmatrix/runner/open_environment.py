@@ -1,12 +1,13 @@
 """The environment that a runner has open, with its probes."""
 
 import contextlib
+from collections.abc import Callable
 from pathlib import Path
 
 from bugmatrix import subprocesses
 from bugmatrix.cells import Cell
 from bugmatrix.environment.provide import Environment, provide
-from bugmatrix.environment.tools.git import Repository, Snapshot
+from bugmatrix.environment.tools.git import Snapshot
 from bugmatrix.errors import Unavailable
 from bugmatrix.runner.launcher import Launcher, RunContext
 from bugmatrix.runner.process import Call
@@ -16,7 +17,8 @@ Units = dict[str, str]  # the variables that name the devices which a cell has c
 
 
 class OpenEnvironment:
-    def __init__(self) -> None:
+    def __init__(self, export: Callable[[Snapshot, Path], None]) -> None:
+        self._export = export  # writes the files of a commit into a folder
         self.changes = 0  # how often `check` has found one
         self._stack = contextlib.ExitStack()
         self._open: tuple[object, Environment | Unavailable] | None = None
@@ -69,5 +71,5 @@ class OpenEnvironment:
         """The variables that put a commit's files before the installed ones."""
         scratch = self._stack.enter_context(subprocesses.scratch())
         folder = scratch / "site-packages"  # so that its paths are masked like a release's
-        Repository(Path(snapshot.repository)).export(snapshot, folder)
+        self._export(snapshot, folder)
         return {"PYTHONPATH": str(folder)}

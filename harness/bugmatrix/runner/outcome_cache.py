@@ -1,4 +1,4 @@
-"""Measurements that need not be made again."""
+"""The cache of measurements, by a key of everything that can change an outcome."""
 
 import contextlib
 import functools
@@ -29,9 +29,12 @@ def get_cached(cell: Cell) -> Measurement | None:
     return None
 
 
-def put_cached(cell: Cell, lock: Lock, measurement: Measurement) -> None:
-    with contextlib.suppress(OSError):  # It was measured all the same.
-        write_atomically(_path(cell, lock), msgspec.json.encode(measurement), durable=False)
+def put_cached(cell: Cell, measurement: Measurement) -> None:
+    """Keep a measurement, if it was made under the lock that the cell has now."""
+    with contextlib.suppress(OSError, Unavailable):  # It was measured all the same.
+        lock = known_lock(cell.spec, cell.root)
+        if lock and lock.digest == measurement.lock:
+            write_atomically(_path(cell, lock), msgspec.json.encode(measurement), durable=False)
 
 
 def _path(cell: Cell, lock: Lock) -> Path:
@@ -49,7 +52,7 @@ def _path(cell: Cell, lock: Lock) -> Path:
 
 @functools.cache
 def probe_version() -> str:
-    """Stands for all the code that decides what an outcome looks like."""
+    """Return a digest of all the code that decides what an outcome looks like."""
     here = Path(__file__).parent
     files = sorted(here.rglob("*.py"))
     files += sorted((here.parent / "verdict").rglob("*.py"))

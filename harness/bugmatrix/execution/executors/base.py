@@ -1,17 +1,29 @@
-"""Where jobs are run: on this machine, or on a cluster."""
+"""The interface of an executor, which runs jobs and knows nothing of the cache."""
 
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from bugmatrix.runner.runner import Job
-from bugmatrix.verdict.outcome import Measurement, Untried
+from bugmatrix.cells import Cell
+from bugmatrix.runner.job import Job, Observation
+
+
+class Done(NamedTuple):
+    number: int  # the position of the job
+    observation: Observation
+    was_run: bool = True
+    is_foreign: bool = False  # It comes from other hardware than this machine's.
 
 
 class Executor(Protocol):
-    is_local: bool
+    @property
+    def workers(self) -> int:
+        """The number of jobs that it can run at once."""
 
     def absent(self) -> dict[str, str]:
-        """The backends that it doesn't have, with the reason."""
+        """Return the backends that it doesn't have, with the reason."""
 
-    def run_jobs(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Measurement | Untried]]:
-        """Run jobs, which are grouped by environment. Each comes back exactly once."""
+    def run(self, jobs: Sequence[Job], likely_next: Sequence[Cell]) -> Iterator[Done]:
+        """Run jobs, and yield each once as it ends. It may prepare for the cells `likely_next`."""
+
+    def close(self) -> None:
+        """End whatever is still running."""

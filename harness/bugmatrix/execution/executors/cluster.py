@@ -1,56 +1,67 @@
-"""Handing jobs to Dask, an environment at a time, and accounting for every one of them."""
+"""The executor of a Dask cluster: one task for each environment, and an answer for every job."""
 
 import contextlib
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
 from bugmatrix import backends, logs
+from bugmatrix.cells import Cell
 from bugmatrix.environment.lock_store import cache_lock, known_lock
 from bugmatrix.errors import Unavailable
-from bugmatrix.execution.executors.dask_client import Workers, workers_of
-from bugmatrix.execution.executors.dask_task import Reply, WorkRequest, machine_name, make, work
-from bugmatrix.runner.outcome_cache import put_cached
-from bugmatrix.runner.runner import Job
-from bugmatrix.verdict.outcome import Measurement, Untried
+from bugmatrix.execution.executors import dask_task
+from bugmatrix.execution.executors.base import Done
+from bugmatrix.execution.executors.dask_client import Workers, connected, workers_of
+from bugmatrix.execution.executors.scheduler import environment_key
+from bugmatrix.runner.job import Job
+from bugmatrix.verdict.outcome import Untried
 
 _PAUSE = 0.2
 _TRIES = 3  # on as many workers, since a full disk or a busy device is one worker's trouble
 
-_Answers = list[tuple[Job, Measurement | Untried]]
-
 
 @dataclass
 class _Task:
-    jobs: list[Job]
+    jobs: dict[int, Job]  # by number
+    needs: dict[str, int]  # Dask's resources
+    last_possible: float  # when there last was a worker that could take it
     tried: tuple[str, ...] = ()
     allowed: list[str] | None = None  # The workers; any, if None.
     future: Any = None
-    needs: dict[str, int] = field(default_factory=dict)
-    could_run_at: float = field(default_factory=time.monotonic)
 
     def takers(self, workers: Workers) -> list[str]:
         return [
             address
-            for address, has in workers.items()
-            if all(has.get(name, 0) >= amount for name, amount in self.needs.items())
+            for address, worker in workers.items()
+            if all(worker.resources.get(name, 0) >= amount for name, amount in self.needs.items())
             and address in (self.allowed or workers)
             and address not in self.tried
         ]
 
+    def give_up(self, reason: str) -> Iterator[Done]:
+        if self.future is not None:
+            self.future.release()
+        return (Done(number, Untried(reason)) for number in self.jobs)
+
 
 class ClusterExecutor:
-    """`patience` is how long cells wait while no worker could take them."""
+    """Runs jobs on Dask. They wait for `patience` seconds while no worker could take them.
 
-    is_local = False
+    It builds nothing ahead, since it can't tell which worker will get a job.
+    """
 
-    def __init__(self, client: Any, patience: float) -> None:
-        self._client, self._patience = client, patience
-        self._workers: Workers | None = None
+    def __init__(self, address: str, patience: float) -> None:
+        self._connection = contextlib.ExitStack()
+        self._client = self._connection.enter_context(connected(address))
+        self._patience = patience
+        self._last_seen: Workers | None = None
+
+    @property
+    def workers(self) -> int:
+        return max(1, sum(worker.threads for worker in self._known_workers().values()))
 
     def absent(self) -> dict[str, str]:
         return {
@@ -59,98 +70,97 @@ class ClusterExecutor:
             if backend.resource and not self._declared(backend.resource)
         }
 
-    def run_jobs(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Measurement | Untried]]:
-        groups: dict[object, list[Job]] = {}
-        for job in jobs:
-            key = (job.cell.spec.name, job.cell.root, *self._needs(job).items())
-            groups.setdefault(key, []).append(job)
-        tasks = [_Task(group) for group in groups.values()]
-        try:
-            while tasks:
-                self._workers = workers = workers_of(self._client)
-                answers: _Answers = []
-                tasks = [left for task in tasks for left in self._advance(task, workers, answers)]
-                yield from answers
-                time.sleep(_PAUSE if tasks else 0)
-        except Unavailable as error:
-            yield from [(job, Untried(str(error))) for task in tasks for job in task.jobs]
+    def run(self, jobs: Sequence[Job], likely_next: Sequence[Cell]) -> Iterator[Done]:
+        by_key: dict[object, _Task] = {}
+        for number, job in enumerate(jobs):
+            needs = self._needs(job.cell)
+            key = (environment_key(job.cell), *needs.items())
+            by_key.setdefault(key, _Task({}, needs, time.monotonic())).jobs[number] = job
+        tasks = list(by_key.values())
+        while tasks:
+            try:
+                self._last_seen = workers = workers_of(self._client)
+            except Unavailable as error:
+                yield from (Done(n, Untried(str(error))) for task in tasks for n in task.jobs)
+                return
+            steps = [step for task in tasks for step in self._advance(task, workers)]
+            tasks = [step for step in steps if isinstance(step, _Task)]
+            yield from (step for step in steps if isinstance(step, Done))
+            time.sleep(_PAUSE if tasks else 0)
 
-    def _declared(self, resource: str) -> str | None:
-        """The resource, as the workers spell it. A cluster may take a while to get its first."""
-        if self._workers is None:
+    def close(self) -> None:
+        self._connection.close()
+
+    def _known_workers(self) -> Workers:
+        """Return the workers as last seen. A cluster may take a while to get its first."""
+        if self._last_seen is None:
             deadline = time.monotonic() + self._patience
             while not (workers := workers_of(self._client)) and time.monotonic() < deadline:
                 time.sleep(_PAUSE)
-            self._workers = workers
-        names = sorted(name for has in self._workers.values() for name in has if has[name] > 0)
+            self._last_seen = workers
+        return self._last_seen
+
+    def _declared(self, resource: str) -> str | None:
+        """Return the name of a resource as the workers spell it, if any of them has it."""
+        offers = [worker.resources for worker in self._known_workers().values()]
+        names = sorted(name for offer in offers for name, amount in offer.items() if amount > 0)
         return next((name for name in names if name.upper() == resource), None)
 
-    def _needs(self, job: Job) -> dict[str, int]:
-        backend = backends.ALL[job.cell.backend]
+    def _needs(self, cell: Cell) -> dict[str, int]:
+        backend = backends.ALL[cell.backend]
         if backend.resource is None:
             return {}
-        return {self._declared(backend.resource) or backend.resource: backend.share(job.cell.case)}
+        return {self._declared(backend.resource) or backend.resource: backend.share(cell.case)}
 
-    def _advance(self, task: _Task, workers: Workers, answers: _Answers) -> list[_Task]:
-        """What is left to wait for. The other jobs of the task are added to `answers`."""
+    def _advance(self, task: _Task, workers: Workers) -> list[Done | _Task]:
+        """Submit or collect a task. Return the jobs that are done, and what is left to wait for."""
         try:
             if task.future is None:
                 self._submit(task)
             elif task.future.done():
                 with contextlib.suppress(TimeoutError):  # Its worker has died with the result.
-                    return self._collect(task, task.future.result(10), workers, answers)
+                    return _collect(task, task.future.result(10), workers)
+        except Unavailable as error:  # A commit's files can't be exported.
+            return [Done(number, Untried.of(error)) for number in task.jobs]
         except Exception as error:  # Dask raises whatever the scheduler or the worker did.
             said = " ".join(str(error).split())[:300]
-            return _give_up(task, f"the cluster failed it: {type(error).__name__}: {said}", answers)
+            return [*task.give_up(f"the cluster failed it: {type(error).__name__}: {said}")]
         if task.takers(workers):
-            task.could_run_at = time.monotonic()
-        elif time.monotonic() - task.could_run_at > self._patience:
+            task.last_possible = time.monotonic()
+        elif time.monotonic() - task.last_possible > self._patience:
             needs = "".join(f" with {name}={amount}" for name, amount in task.needs.items())
             reason = f"the cluster had no worker{needs} to take it for {self._patience:g} s"
-            return _give_up(task, reason, answers)
+            return [*task.give_up(reason)]
         return [task]
 
     def _submit(self, task: _Task) -> None:
-        cell = task.jobs[0].cell
-        wheels = {name: Path(path).read_bytes() for name, path in cell.spec.wheels.items()}
-        parcel = WorkRequest(task.jobs, known_lock(cell.spec, cell.root), wheels)
-        task.needs = self._needs(task.jobs[0])
         task.future = self._client.submit(
-            work,
-            make(),
-            msgspec.json.encode(parcel),
+            dask_task.work,
+            dask_task.worker_fingerprint(),
+            msgspec.json.encode(dask_task.request_for(task.jobs)),
             pure=False,
             resources=task.needs or None,
             workers=task.allowed,
         )
 
-    def _collect(
-        self, task: _Task, answer: bytes, workers: Workers, answers: _Answers
-    ) -> list[_Task]:
-        reply, first = msgspec.json.decode(answer, type=Reply), task.jobs[0].cell
-        logs.write(f"{first.spec}, on {reply.worker}", reply.refusal or reply.log)
-        if reply.lock and not known_lock(first.spec, first.root):
-            cache_lock(first.spec, reply.lock)
-        again = _Task([], (*task.tried, reply.worker), needs=task.needs)
-        again.allowed = again.takers(workers)
-        may_retry = again.allowed and (reply.refusal or len(again.tried) < _TRIES)
-        refused = Untried(f"the worker {reply.worker} refused it: {reply.refusal}")
-        for job in task.jobs:
-            cell = job.cell
-            seen = reply.measured.get(cell.id) or reply.untried.get(cell.id, refused)
-            if may_retry and isinstance(seen, Untried) and not seen.impossible:
-                again.jobs.append(job)
-                continue
-            # The cache holds the outcomes of this machine's hardware.
-            is_as_here = reply.machine == machine_name() and not cell.needs_device
-            if isinstance(seen, Measurement) and reply.lock and is_as_here:
-                put_cached(cell, reply.lock, seen)
-            answers.append((job, seen))
-        return [again] if again.jobs else []
 
-
-def _give_up(task: _Task, reason: str, answers: _Answers) -> list[_Task]:
-    if task.future is not None:
-        task.future.release()
-    answers += [(job, Untried(reason)) for job in task.jobs]
-    return []
+def _collect(task: _Task, answer: bytes, workers: Workers) -> list[Done | _Task]:
+    """Read a worker's reply. The jobs that met a mishap make a new task, for another worker."""
+    reply = msgspec.json.decode(answer, type=dask_task.Reply)
+    first = next(iter(task.jobs.values())).cell
+    logs.write(f"{first.spec}, on {reply.worker}", reply.refusal or reply.log)
+    if reply.lock and not known_lock(first.spec, first.root):
+        cache_lock(first.spec, reply.lock)
+    again = _Task({}, task.needs, time.monotonic(), (*task.tried, reply.worker))
+    again.allowed = again.takers(workers)
+    may_retry = again.allowed and (reply.refusal or len(again.tried) < _TRIES)
+    refused = Untried(f"the worker {reply.worker} refused it: {reply.refusal}")
+    steps: list[Done | _Task] = []
+    for number, job in task.jobs.items():
+        observation = reply.measured.get(number) or reply.untried.get(number, refused)
+        if may_retry and isinstance(observation, Untried) and not observation.impossible:
+            again.jobs[number] = job
+        else:
+            is_foreign = reply.machine != dask_task.machine_name() or job.cell.needs_device
+            steps.append(Done(number, observation, is_foreign=is_foreign))
+    return [*steps, again] if again.jobs else steps

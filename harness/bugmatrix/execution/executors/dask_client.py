@@ -1,24 +1,29 @@
-"""Reaching a Dask scheduler, and asking it which workers it has."""
+"""Connect to a Dask scheduler, and ask it which workers it has."""
 
 import contextlib
 import logging
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bugmatrix import logs
 from bugmatrix.errors import BadInput, Unavailable
 
 _PATIENCE = 15
 
-# What each worker declares, by its address.
-Workers = dict[str, dict[str, float]]
+
+class Worker(NamedTuple):
+    threads: int
+    resources: dict[str, float]
+
+
+Workers = dict[str, Worker]  # by address
 
 
 @contextlib.contextmanager
 def connected(address: str) -> Iterator[Any]:
-    """A client. The address may be a scheduler file, and TLS is set up in Dask's own way."""
+    """Yield a client. The address may be a scheduler file, and TLS is set up in Dask's own way."""
     try:
         import distributed
     except ImportError:
@@ -28,19 +33,28 @@ def connected(address: str) -> Iterator[Any]:
     if not is_file and not address.rpartition(":")[2].isdecimal():
         hint = "Give the scheduler's, like tls://head:8786, or its scheduler file."
         raise BadInput(f"--cluster {address} is neither an address nor a file", hint)
-    for name in ("distributed", "tornado", "asyncio"):
-        logger = logging.getLogger(name)
-        logger.handlers, logger.propagate = [logging.FileHandler(logs.path())], False
 
     class Client(distributed.Client):  # type: ignore[misc]
         def __del__(self) -> None:
             """Dask's own waits half a minute for a connection that was never made."""
 
     place = {"scheduler_file" if is_file else "address": address}
-    try:
-        # It warns of every version that differs. The one that matters is checked by each task.
-        with warnings.catch_warnings(action="ignore"):
+    with _logging_to_file():
+        with _explained(address), warnings.catch_warnings(action="ignore"):
+            # It warns of every version that differs. Each task checks the one that matters.
             client = Client(**place, timeout=_PATIENCE, set_as_default=False)
+        try:
+            yield client
+        finally:
+            with contextlib.suppress(OSError):
+                client.close(timeout=2)
+
+
+@contextlib.contextmanager
+def _explained(address: str) -> Iterator[None]:
+    """Turn a failure to connect into one of our errors."""
+    try:
+        yield
     except (ValueError, TypeError, KeyError) as error:
         hint = "Check the address and, for tls://, the certificates: see docs/clusters.md."
         raise BadInput(
@@ -49,11 +63,26 @@ def connected(address: str) -> Iterator[Any]:
     except (OSError, RuntimeError) as error:
         cause = f"{error}: {error.__cause__}" if error.__cause__ else str(error)
         raise Unavailable(f"no Dask scheduler answers at {address}: {cause}") from None
-    try:
-        yield client
-    finally:
-        with contextlib.suppress(OSError):
-            client.close(timeout=2)
+
+
+class _LogFile(logging.FileHandler):
+    """A handler of ours, as opposed to one that has to be put back."""
+
+
+@contextlib.contextmanager
+def _logging_to_file() -> Iterator[None]:
+    """Send what Dask logs to the log file of this call, and then restore its loggers."""
+    with contextlib.closing(_LogFile(logs.path())) as file, contextlib.ExitStack() as restore:
+        for logger in map(logging.getLogger, ("distributed", "tornado", "asyncio")):
+            for handler in [each for each in logger.handlers if not isinstance(each, _LogFile)]:
+                logger.removeHandler(handler)
+                restore.callback(logger.addHandler, handler)
+            logger.addHandler(file)
+            restore.callback(logger.removeHandler, file)
+            if logger.propagate:
+                logger.propagate = False
+                restore.callback(setattr, logger, "propagate", True)
+        yield
 
 
 def workers_of(client: Any) -> Workers:
@@ -61,4 +90,7 @@ def workers_of(client: Any) -> Workers:
         about = client.sync(client.scheduler.identity, n_workers=-1, callback_timeout=4 * _PATIENCE)
     except (OSError, RuntimeError, AttributeError):  # A client that has given up has no scheduler.
         raise Unavailable("the cluster's scheduler has gone") from None
-    return {address: each.get("resources") or {} for address, each in about["workers"].items()}
+    return {
+        address: Worker(worker["nthreads"], worker.get("resources") or {})
+        for address, worker in about["workers"].items()
+    }

@@ -1,6 +1,8 @@
-"""What a worker does: the cells of one environment, from a parcel that holds all that they need."""
+"""The task of a Dask worker: the jobs of one environment, with all the files that they need."""
 
 import contextlib
+import io
+import tarfile
 from pathlib import Path
 
 import msgspec
@@ -8,13 +10,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bugmatrix import backends, cache, logs, subprocesses
+from bugmatrix.decoding import decode
 from bugmatrix.environment.lock import Lock, write_lock
 from bugmatrix.environment.lock_store import committed_path, known_lock
 from bugmatrix.environment.spec import PLATFORM, Spec
+from bugmatrix.environment.tools.git import Snapshot
 from bugmatrix.errors import BadInput
+from bugmatrix.runner.job import Job
 from bugmatrix.runner.machine import fingerprint
 from bugmatrix.runner.outcome_cache import probe_version
-from bugmatrix.runner.runner import Job, Runner
+from bugmatrix.runner.runner import Runner, export_from_git
 from bugmatrix.storage import digest
 from bugmatrix.verdict.outcome import Measurement, Untried
 
@@ -22,23 +27,40 @@ _LOG_SENT = 200_000
 
 
 class WorkRequest(Struct):
-    jobs: list[Job]
+    jobs: dict[int, Job]  # by number
     lock: Lock | None  # Without one, the worker resolves the environment.
     wheels: dict[str, bytes]  # of the pins that come from a path
+    snapshot: bytes  # an archive of the commit's files, if the jobs have one
+
+    def export(self, _: Snapshot, folder: Path) -> None:
+        with tarfile.open(fileobj=io.BytesIO(self.snapshot)) as archive:
+            archive.extractall(folder, filter="tar")
 
 
 class Reply(Struct):
     worker: str
-    measured: dict[str, Measurement] = {}  # by the id of the cell
-    untried: dict[str, Untried] = {}
+    measured: dict[int, Measurement] = {}  # by the number of the job
+    untried: dict[int, Untried] = {}
     refusal: str = ""
     lock: Lock | None = None
     log: str = ""
     machine: str = ""  # what `machine_name` gives on the worker
 
 
-def make() -> str:
-    """Outcomes can share a record only if they come from the same probe on the same platform."""
+def request_for(jobs: dict[int, Job]) -> WorkRequest:
+    """Pack jobs with their lock, wheels and commit, since a worker shares no disk."""
+    cell = next(iter(jobs.values())).cell
+    wheels = {name: Path(path).read_bytes() for name, path in cell.spec.wheels.items()}
+    packed = io.BytesIO()
+    if cell.snapshot:
+        with subprocesses.scratch() as folder, tarfile.open(None, "w:gz", packed) as archive:
+            export_from_git(cell.snapshot, folder / "files")
+            archive.add(folder / "files", ".")
+    return WorkRequest(jobs, known_lock(cell.spec, cell.root), wheels, packed.getvalue())
+
+
+def worker_fingerprint() -> str:
+    """Return the platform and the probe, which outcomes must share to go into one record."""
     return f"{PLATFORM}, probe {probe_version()[:8]}"
 
 
@@ -47,61 +69,58 @@ def machine_name() -> str:
     return digest(fingerprint(backends.ALL["cpu"]))
 
 
-def work(wanted_make: str, parcel: bytes) -> bytes:
+def work(clients: str, request: bytes) -> bytes:
+    """Answer a WorkRequest with a Reply. `clients` is the client's `worker_fingerprint`."""
     import distributed
 
-    address = distributed.get_worker().address
+    address, own = distributed.get_worker().address, worker_fingerprint()
     try:
-        if make() != wanted_make:
+        if own != clients:
             hint = "Install the same bugmatrix everywhere."
-            raise BadInput(f"its bugmatrix ({make()}) is not the client's ({wanted_make})", hint)
-        reply = _work(address, msgspec.json.decode(parcel, type=WorkRequest))
+            raise BadInput(f"its bugmatrix ({own}) is not the client's ({clients})", hint)
+        cache.disk_budget(), cache.memory_limit()  # A bad size is this worker's fault.
+        reply = _work(address, msgspec.json.decode(request, type=WorkRequest))
     except (BadInput, OSError) as error:
         reply = Reply(address, refusal=" ".join(str(error).split()))
     return msgspec.json.encode(reply)
 
 
-def _work(address: str, parcel: WorkRequest) -> Reply:
+def _work(address: str, request: WorkRequest) -> Reply:
     with subprocesses.scratch() as root, logs.to_file(root / "log") as log:
-        spec = _unpack(parcel, root)
+        spec = _unpack(request, root)
         reply = Reply(address, machine=machine_name())
-        with contextlib.closing(Runner()) as runner:
-            for job in parcel.jobs:
+        with contextlib.closing(Runner(request.export)) as runner:
+            for number, job in request.jobs.items():
                 if _is_cancelled():
                     break
                 case = replace(job.cell.case, file=str(root / job.cell.case.path.name))
                 moved = replace(job, cell=replace(job.cell, case=case, spec=spec))
-                if isinstance(seen := _measure(runner, moved), Measurement):
-                    reply.measured[job.cell.id] = seen
+                # A mishap, unlike on the client: the worker has declared a device that it lacks.
+                if reason := backends.ALL[job.cell.backend].absence():
+                    reply.untried[number] = Untried(f"on its worker, {reason}")
+                elif isinstance(observation := runner.measure(moved), Measurement):
+                    reply.measured[number] = observation
                 else:
-                    reply.untried[job.cell.id] = seen
+                    reply.untried[number] = observation
         reply.lock = known_lock(spec, root)
         if log.exists():
-            reply.log = log.read_text(errors="replace")[-_LOG_SENT:]
+            reply.log = decode(log.read_bytes())[-_LOG_SENT:]
         return reply
 
 
-def _unpack(parcel: WorkRequest, root: Path) -> Spec:
-    """Make a project that has the lock, so that the runner finds it as it would any other."""
-    cache.disk_budget(), cache.memory_limit()  # A bad size is this worker's fault, not a cell's.
-    spec = parcel.jobs[0].cell.spec
+def _unpack(request: WorkRequest, root: Path) -> Spec:
+    """Write the lock and the wheels into an empty project, and return the spec that uses them."""
+    spec = next(iter(request.jobs.values())).cell.spec
     wheels = {name: root / Path(path).name for name, path in spec.wheels.items()}
     for name, path in wheels.items():
-        path.write_bytes(parcel.wheels[name])
-    if parcel.lock:
-        write_lock(committed_path(spec, root), parcel.lock)
+        path.write_bytes(request.wheels[name])
+    if request.lock:
+        write_lock(committed_path(spec, root), request.lock)
     return replace(spec, wheels={name: str(path) for name, path in wheels.items()})
 
 
-def _measure(runner: Runner, job: Job) -> Measurement | Untried:
-    # Here that is a mishap: the worker has declared a device that it doesn't have.
-    if reason := backends.ALL[job.cell.backend].absence():
-        return Untried(f"on its worker, {reason}")
-    return runner.measure(job)
-
-
 def _is_cancelled() -> bool:
-    """Dask can't stop a task that has begun, so the task looks whether it is still wanted."""
+    """Return whether the client has given up on this task. Dask can't stop one that has begun."""
     import distributed
 
     worker = distributed.get_worker()

@@ -1,11 +1,16 @@
-"""Which job a worker takes next. Pure."""
+"""Decide which job a worker takes next. Pure."""
 
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from bugmatrix.cells import Cell
-from bugmatrix.runner.runner import Job
+from bugmatrix.runner.job import Job
+
+
+def environment_key(cell: Cell) -> object:
+    """Return a key that two cells share if they run in the same environment."""
+    return cell.spec.name, cell.root, cell.snapshot
 
 
 @dataclass(eq=False)
@@ -18,21 +23,21 @@ class Batch:
 
 
 class Scheduler:
-    """`units` is how many jobs each backend that has a device can run at once."""
+    """Hands out jobs. `units` is how many each backend with a device can run at once."""
 
     def __init__(self, jobs: Iterable[Job], workers: int, units: Mapping[str, int]) -> None:
         batches: dict[object, Batch] = {}
         for number, job in enumerate(jobs):
             cell = job.cell
             device = cell.backend if cell.needs_device else None
-            key = (cell.spec.name, cell.root, cell.snapshot, device)
+            key = (environment_key(cell), device)
             batches.setdefault(key, Batch(device)).jobs.append((number, job))
         self._batches = list(batches.values())
         self._workers, self._units = workers, units
         self._held: dict[int, tuple[Batch, bool]] = {}  # by worker; and whether it came to help
 
     def take(self, worker: int) -> tuple[int, Job] | None:
-        """A worker keeps to its batch, then begins another, and last helps with the longest."""
+        """Return a worker's next job: of its own batch, of a new one, or else of the longest."""
         batch, helps = self._held.pop(worker, (None, False))
         if batch:
             batch.workers -= 1
@@ -50,11 +55,11 @@ class Scheduler:
         return batch.jobs.pop() if helps else batch.jobs.popleft()
 
     def upcoming(self) -> Cell | None:
-        """One of the first batch that nobody has begun."""
+        """Return a cell of the first batch that no worker has begun."""
         return next((b.jobs[0][1].cell for b in self._batches if b.jobs and not b.workers), None)
 
     def _free(self) -> list[Batch]:
-        """No worker waits for a device, and one is left for the CPU while that has work."""
+        """Return the batches that have a device free, keeping a worker for any work of the CPU."""
         busy = Counter(batch.device for batch, _ in self._held.values() if batch.device)
         has_cpu_work = any(batch.device is None for batch in self._batches)
         is_full = has_cpu_work and busy.total() >= max(1, self._workers - 1)

@@ -1,28 +1,61 @@
-"""The result of a cell that has been run: in the grid, against its record, and as JSON."""
+"""The results of a run: each case's grid, and how its cells differ from the records."""
 
-from bugmatrix.environment.spec import PLATFORM
-from bugmatrix.execution.results import Result, differ
-from bugmatrix.render.json.common import Document, of_entry
-from bugmatrix.render.terminal.grid import GridCell, grid_cell_of_entry
+import itertools
+
+from bugmatrix.execution.results import CellResult, differ
+from bugmatrix.execution.run import Run
+from bugmatrix.history.change import Change
+from bugmatrix.render.terminal.grid import GridCell, draw_case, grid_cell_of_entry
+from bugmatrix.render.terminal.screen import Screen
+from bugmatrix.render.text import count, listing, named
 from bugmatrix.render.wording import error_diff
 from bugmatrix.verdict.outcome import Untried
 
+# What `run` calls a change from the newest record to a checkout or the latest release.
+NEWS = {Change.FIXED: "newly fixed", Change.INTRODUCED: "broken again", Change.CHANGED: "changed"}
 
-def grid_cell_of_result(result: Result) -> GridCell:
+
+def draw_results(screen: Screen, run: Run) -> None:
+    """Print the grids. A candidate's cell that has a record is listed only if it differs."""
+    results = run.results
+    in_grids = [r for r in results if not (r.cell.candidate_pins and r.entry and r.recorded)]
+    for _, group in itertools.groupby(in_grids, lambda result: result.cell.case.file):
+        of_case = list(group)
+        draw_case(screen, of_case[0].cell.case, list(map(_grid_cell, of_case)))
+    for change, heading in NEWS.items():
+        if listed := [result for result in results if result.change is change]:
+            screen.line()
+            screen.line(f"{heading.capitalize()}:", "bold")
+        for result in listed:
+            _draw_change(screen, result)
+
+
+def _draw_change(screen: Screen, result: CellResult) -> None:
+    old, new = result.recorded, result.entry
+    assert old
+    assert new
+    backend = "" if new.backend == "cpu" else f" ({new.backend})"
+    screen.line(f"  {result.cell.case.slug}{backend}")
+    screen.verdicts(f"    was {old.verdict} on {named(old.pins)}")
+    screen.verdicts(f"    now {new.verdict} on {named(new.pins)}")
+    for line in error_diff(old, new):
+        screen.paragraph(line, 6, most=3)
+
+
+def _grid_cell(result: CellResult) -> GridCell:
     cell = result.cell
     if isinstance(result.observed, Untried):
         return GridCell(cell.spec.pins, cell.backend, result.verdict, (result.observed.reason,))
     assert result.entry
-    square = grid_cell_of_entry(cell.case, result.entry, cell.backend)
-    departure = difference(result)
-    details = departure if len(departure) > 1 else [*square.details, *departure]
+    usual, lines = grid_cell_of_entry(cell.case, result.entry, cell.backend), difference(result)
+    details = lines if len(lines) > 1 else [*usual.details, *lines]
     return GridCell(
-        cell.spec.pins, square.column, square.word, tuple(details), square.notes, bool(departure)
+        cell.spec.pins, usual.column, usual.word, tuple(details), usual.notes, bool(lines)
     )
 
 
-def difference(result: Result) -> list[str]:
-    """How a result departs from its record, or failing that from another platform's."""
+def difference(result: CellResult) -> list[str]:
+    """Return lines on how a result differs from its record, or else from another platform's."""
     entry, recorded = result.entry, result.recorded or result.elsewhere
     if not entry or not recorded or not differ(entry, recorded):
         return []
@@ -34,33 +67,13 @@ def difference(result: Result) -> list[str]:
     return [heading, *error_diff(recorded, entry)]
 
 
-def of_result(result: Result, cached: bool) -> Document:
-    cell, seen = result.cell, result.observed
-    if isinstance(seen, Untried):
-        pins = cell.spec.pins
-        document = _UNTRIED | {"backend": cell.backend, "pins": pins, "reason": seen.reason}
-    else:
-        assert result.entry
-        pins = seen.versions
-        document = of_entry(result.entry) | {"reason": None}
+def refused_backends(run: Run) -> dict[str, str]:
+    """Return the backends that were left out since the index refused them, with the reason."""
+    packages: dict[str, list[str]] = {}
+    for cell in run.plan.cells:
+        if package := run.refused_package(cell):
+            packages.setdefault(cell.backend, []).append(package)
     return {
-        "case": cell.case.slug,
-        **document,
-        "python": pins.get("python"),
-        "packages": {name: version for name, version in pins.items() if name != "python"},
-        "cached": cached,
-        "recorded": result.recorded and result.recorded.verdict,
-        "differs": result.differs,
-        "news": result.news,
-        "stale": result.stale,
+        backend: f"the index refused {listing(sorted({*each}))}, for {count(len(each), 'cell')}"
+        for backend, each in packages.items()
     }
-
-
-_UNTRIED: Document = {
-    "platform": PLATFORM,
-    "verdict": "unavailable",
-    "error": None,
-    "workaround": None,
-    "device": None,
-    "notes": [],
-}

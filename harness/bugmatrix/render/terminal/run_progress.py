@@ -1,28 +1,74 @@
-"""What a run says before and while its cells run. Lines only, so that a log reads well."""
+"""Print the progress of a run, in whole lines only, so that a log reads well."""
 
 import time
-from collections.abc import Sequence
 
 from bugmatrix import logs
-from bugmatrix.cells import Cell
 from bugmatrix.errors import shown
-from bugmatrix.execution.plan import Plan
+from bugmatrix.execution.events import CellFinished, CellsStarted, RunPlanned
+from bugmatrix.progress import Event
 from bugmatrix.render.terminal.screen import Screen
 from bugmatrix.render.text import count
-from bugmatrix.verdict.judge import judge
-from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
 
 _MOST_LISTED = 25
 
 
-class Progress:
-    def __init__(self, screen: Screen) -> None:
-        self._screen = screen
-        self._started = time.monotonic()
-        self._said: set[str] = set()
-        self._done = self._total = 0
+class ProgressLines:
+    """Prints lines that begin with the time since the start, and a counter if there is one."""
 
-    def plan(self, plan: Plan, cached: int, to_run: int, to_build: Sequence[str]) -> None:
+    def __init__(self, screen: Screen) -> None:
+        self.total = 0  # of the counter
+        self._screen, self._started = screen, time.monotonic()
+        self._said: set[str] = set()
+
+    def say(self, text: str, counter: str = "", most: int | None = None) -> None:
+        minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
+        start = f"{minutes:2}:{seconds:02} {counter:>{2 * len(str(self.total)) + 1}} "
+        first, *rest = self._screen.wrap(text, len(start), 13 if counter else 2, most)
+        self._screen.verdicts(start + first.lstrip())
+        for line in rest:
+            self._screen.line(line)
+
+    def say_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self.say(text)
+
+
+class Progress(ProgressLines):  # TRANSITIONAL
+    news = ProgressLines.say_once
+
+    def _say(self, counter: str, text: str, most: int | None = None) -> None:
+        self.say(text, counter, most)
+
+
+class RunProgress:
+    """The listener of a run."""
+
+    def __init__(self, screen: Screen) -> None:
+        self._screen, self._lines, self._done = screen, ProgressLines(screen), 0
+
+    def __call__(self, event: Event) -> None:
+        match event:
+            case RunPlanned():
+                self._draw_plan(event)
+            case CellsStarted(total, are_repeats):
+                self._done, self._lines.total = 0, total
+                self._screen.line()
+                if are_repeats:
+                    cells = count(total, "cell")
+                    self._screen.paragraph(
+                        f"Repeating {cells} in new processes, before believing them."
+                    )
+            case CellFinished(verdict=None):
+                self._lines.total -= 1  # The summary says why it is left out.
+            case CellFinished():
+                self._done += 1
+                self._lines.say(str(event), f"{self._done}/{self._lines.total}")
+            case _:
+                self._lines.say_once(str(event))
+
+    def _draw_plan(self, event: RunPlanned) -> None:
+        plan, cached, to_run, to_build = event.plan, event.cached, event.to_run, event.to_build
         say, cells = self._screen.paragraph, plan.cells
         cases = count(len({cell.case.file for cell in cells}), "case")
         environments = count(len({cell.spec.name for cell in cells}), "environment")
@@ -32,10 +78,7 @@ class Progress:
         elif cached:
             say(f"{cached} cached, {to_run} to run.", 2)
         if plan.left_out:
-            say(
-                f"{count(plan.left_out, 'cell')} left out of the default set. --all runs them.",
-                2,
-            )
+            say(f"{count(plan.left_out, 'cell')} left out of the default set. --all runs them.", 2)
         if plan.elsewhere:
             say(f"{count(plan.elsewhere, 'cell')} left to the other shards.", 2)
         for backend, reason in plan.absent.items():
@@ -50,35 +93,3 @@ class Progress:
             say(f"and {len(rest)} more", 4)
         if to_run:
             self._screen.line(f"  Log: {shown(logs.path())}")
-
-    def begin(self, total: int, heading: str = "") -> None:
-        self._done, self._total = 0, total
-        self._screen.line()
-        if heading:
-            self._screen.paragraph(heading)
-
-    def news(self, text: str) -> None:
-        if text not in self._said:
-            self._said.add(text)
-            self._say("", text)
-
-    def dropped(self) -> None:
-        """Take a cell out of the count. The summary says why."""
-        self._total -= 1
-
-    def finished(self, cell: Cell, seen: Measurement | Untried) -> None:
-        self._done += 1
-        verdict = Verdict.UNAVAILABLE
-        if isinstance(seen, Measurement):
-            verdict = judge(cell.case.symptom, seen.outcomes, seen.workaround)
-        # Whether a pass is a fix may depend on a cell that is still to come.
-        word = Verdict.PASSES if verdict is Verdict.UNAFFECTED else verdict
-        self._say(f"{self._done}/{self._total}", f"{word:<12} {cell}")
-
-    def _say(self, counter: str, text: str, most: int | None = None) -> None:
-        minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
-        start = f"{minutes:2}:{seconds:02} {counter:>{2 * len(str(self._total)) + 1}} "
-        first, *rest = self._screen.wrap(text, len(start), 13 if counter else 2, most)
-        self._screen.verdicts(start + first.lstrip())
-        for line in rest:
-            self._screen.line(line)

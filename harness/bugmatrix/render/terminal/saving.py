@@ -11,7 +11,6 @@ from bugmatrix.execution.saving import Saved
 from bugmatrix.execution.stale import cell_of
 from bugmatrix.record.model import Entry
 from bugmatrix.record.store import record_path
-from bugmatrix.render.json.common import Document, of_entry
 from bugmatrix.render.terminal.screen import Screen
 from bugmatrix.render.text import count, named
 
@@ -36,17 +35,6 @@ def draw_saved(screen: Screen, saved: Sequence[Saved]) -> None:
 def _place(entry: Entry) -> str:
     source = [] if entry.source == "lock" else [f"local {entry.source}"]
     return f"{named(entry.pins)} ({', '.join([entry.backend, entry.platform, *source])})"
-
-
-def of_saved(saved: Saved) -> Document:
-    return {
-        "case": saved.case.slug,
-        "path": str(record_path(saved.case)),
-        "changed": saved.has_changed,
-        "unsaved": len(saved.unsaved),
-        "pruned": [of_entry(entry) for entry in saved.pruned],
-        "stale": len(saved.stale),
-    }
 
 
 def stale_advice(

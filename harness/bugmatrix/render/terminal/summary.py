@@ -4,14 +4,13 @@ import collections
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from bugmatrix.case.find import name_of
 from bugmatrix.errors import command_line, shown
-from bugmatrix.execution.plan import Plan
-from bugmatrix.execution.results import Result
-from bugmatrix.execution.saving import Saved
-from bugmatrix.render.terminal.saving import stale_advice
+from bugmatrix.execution.results import CellResult
+from bugmatrix.execution.run import Run
+from bugmatrix.render.terminal.results import draw_results, refused_backends
+from bugmatrix.render.terminal.saving import draw_saved, stale_advice
 from bugmatrix.render.terminal.screen import Screen
 from bugmatrix.render.text import count, listing
 from bugmatrix.verdict.outcome import Untried, Verdict
@@ -19,21 +18,32 @@ from bugmatrix.verdict.outcome import Untried, Verdict
 _ROWS = 22  # of a terminal's 24, which leaves one for nox's last word and one for the prompt
 _MOST_LISTED = 5
 
-Series = tuple[str, str]  # its text, and its style or "verdicts"
+Line = tuple[str, str]  # its text, and its style or "verdicts"
 
 
-@dataclass(frozen=True)
-class Ending:
-    screen: Screen
-    plan: Plan
-    results: Sequence[Result]
-    missed: Sequence[Result]
-    refused: dict[str, str]  # the backends that were left out on trying, with the reason
-    saved: Sequence[Saved] | None  # None without --record
-    interruption: str = ""
+def draw_run(screen: Screen, run: Run, *, grids: bool = True, summary: bool = True) -> None:
+    """Print the results of a run, what it recorded, and its summary."""
+    if grids:
+        draw_results(screen, run)
+    draw_saved(screen, run.saved or ())
+    if summary:
+        _Summary(screen, run).draw()
+
+
+def tally(run: Run, space: str = " ") -> str:
+    """Return a sentence that counts the verdicts, with `space` between a count and its verdict."""
+    numbers = collections.Counter(result.verdict for result in run.results)
+    verdicts = ", ".join(f"{numbers[each]}{space}{each}" for each in Verdict if numbers[each])
+    return f"{count(numbers.total(), 'cell')}: {verdicts or 'none ran'}."
+
+
+class _Summary:
+    def __init__(self, screen: Screen, run: Run) -> None:
+        self.screen, self.run, self.plan, self.saved = screen, run, run.plan, run.saved
+        self.results, self.missed, self.refused = run.results, run.missed, refused_backends(run)
 
     def draw(self) -> None:
-        """Print it, with lists as long as the screen has room for."""
+        """Print the summary, with lists as long as the screen has room for."""
         for most in range(_MOST_LISTED, -1, -1):
             lines = [("", ""), *self._counts(), *self._differing(most), *self._missed(most)]
             lines += [*self._records(), *self._left_out(most), *self._next(most)]
@@ -45,23 +55,20 @@ class Ending:
             else:
                 self.screen.line(text, style)
 
-    def _say(self, text: str, indent: int = 0, most: int = 2, style: str = "") -> list[Series]:
+    def _say(self, text: str, indent: int = 0, most: int = 2, style: str = "") -> list[Line]:
         return [(line, style) for line in self.screen.wrap(text, indent, most=most)]
 
-    def _list(self, items: Sequence[str], most: int, lines_each: int) -> Iterator[Series]:
+    def _list(self, items: Sequence[str], most: int, lines_each: int) -> Iterator[Line]:
         for item in items[:most]:
             yield from self._say(item, 2, lines_each)
         if most and (rest := items[most:]):
             yield f"  and {len(rest)} more, above", ""
 
-    def _counts(self) -> Iterator[Series]:
-        tally = collections.Counter(result.verdict for result in self.results)
-        verdicts = ", ".join(f"{tally[verdict]}_{verdict}" for verdict in Verdict if tally[verdict])
-        text = f"{count(len(self.results), 'cell')}: {verdicts or 'none ran'}."
-        for line in self.screen.wrap(text):
+    def _counts(self) -> Iterator[Line]:
+        for line in self.screen.wrap(tally(self.run, space="_")):
             yield line.replace("_", " "), "verdicts"  # A count stays on its verdict's line.
 
-    def _differing(self, most: int) -> Iterator[Series]:
+    def _differing(self, most: int) -> Iterator[Line]:
         advice = " --record saves them." if self.saved is None else ""
         tried = [result for result in self.results if result.entry]
         compared = sum(bool(result.recorded) for result in tried)
@@ -78,7 +85,7 @@ class Ending:
             if new := sum(not r.recorded and not r.stale and r.cell.spec.is_usual for r in tried):
                 yield from self._say(f"With no record yet: {count(new, 'cell')}.{advice}")
 
-    def _missed(self, most: int) -> Iterator[Series]:
+    def _missed(self, most: int) -> Iterator[Line]:
         if self.missed:
             cells = count(len(self.missed), "cell")
             heading = f"Could not be tried, which says nothing of the bug: {cells}."
@@ -88,7 +95,7 @@ class Ending:
             items = [f"{count(number, 'cell')}: {why}" for why, number in reasons.most_common()]
             yield from self._list(items, most, 2)
 
-    def _records(self) -> Iterator[Series]:
+    def _records(self) -> Iterator[Line]:
         saved = self.saved or ()
         if changed := sum(each.has_changed for each in saved):
             pruned = sum(len(each.pruned) for each in saved)
@@ -101,7 +108,7 @@ class Ending:
         for text in stale_advice(stale, self.plan.absent | self.refused):
             yield text, ""
 
-    def _left_out(self, most: int) -> Iterator[Series]:
+    def _left_out(self, most: int) -> Iterator[Line]:
         plan = self.plan
         untried = sum(result.entry is None for result in self.results) - len(self.missed)
         items = [f"The {name} backend: {reason}." for name, reason in self.refused.items()]
@@ -119,9 +126,11 @@ class Ending:
         for item in items:
             yield from self._say(item, 2, most=3)
 
-    def _next(self, most: int) -> Iterator[Series]:
-        if self.interruption:
-            yield from self._say(self.interruption)
+    def _next(self, most: int) -> Iterator[Line]:
+        if self.run.is_interrupted:
+            left = len(self.plan.cells) - len(self.run.observed)
+            state = f"with {count(left, 'cell')} not run" if left else "during the repeats"
+            yield from self._say(f"Interrupted, {state}. The next run goes on from here.")
             return
         if any(each.unsaved for each in self.saved or ()):
             yield from self._say("Next: run those cells again, with --record.")
@@ -152,7 +161,7 @@ class Ending:
         return steps
 
 
-def _difference(result: Result) -> str:
+def _difference(result: CellResult) -> str:
     assert result.recorded
     was = result.recorded.verdict
     change = (

@@ -1,0 +1,113 @@
+"""How many runs it takes to believe an outcome: every such rule, and every number. Pure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from bugmatrix.case.model import Case, Symptom
+from bugmatrix.cells import Cell
+from bugmatrix.execution.results import CellResult, is_at_transition, recorded_entry
+from bugmatrix.record.model import Record
+from bugmatrix.runner.job import Job
+from bugmatrix.verdict.judge import distinct
+from bugmatrix.verdict.outcome import Measurement, Outcome, Verdict
+
+# Of a cell that contradicts its record or lies at a transition.
+CONFIRMING_RUNS = 2
+# Of each side of a transition that a bisection finds.
+USUAL_RUNS = 3
+# A bug that shows in one run of five gets through this many less than once in 250.
+FLAKY_RUNS = 25
+# Most flaky releases show it within this many runs, and are then no side that needs all the rest.
+INTERIM_RUNS = 8
+# Before a reduction begins, since it can't follow an error that comes and goes.
+REDUCTION_RUNS = 2
+
+
+def _has_timeout(outcomes: Sequence[Outcome]) -> bool:
+    return any(outcome.kind == "timeout" for outcome in outcomes)
+
+
+def _is_intermittent(case: Case) -> bool:
+    """Return whether the symptom is likely to show in only some runs, as most hangs do."""
+    return bool(case.symptom and case.symptom.kind == "hangs")
+
+
+def _runs_to_believe(case: Case) -> int:
+    return FLAKY_RUNS if _is_intermittent(case) else CONFIRMING_RUNS
+
+
+def job_for(cell: Cell, record: Record) -> Job:
+    """Return the job of a cell: one run, and more only if that contradicts the record."""
+    recorded = recorded_entry(cell, record)
+    if not recorded or not recorded.is_fresh(cell.case):
+        return Job(cell, timeout_retries=FLAKY_RUNS if _is_intermittent(cell.case) else 1)
+    expected = distinct(cell.case.symptom, recorded.outcomes)
+    if _has_timeout(expected):
+        return Job(cell, expected, timeout_retries=FLAKY_RUNS, runs_if_contradicted=FLAKY_RUNS)
+    runs = _runs_to_believe(cell.case)
+    return Job(cell, expected, runs_if_contradicted=runs)
+
+
+def repeats_needed(results: Sequence[CellResult], record: Record, partial: bool) -> list[Job]:
+    """Return a job for each of a case's results that has had too few runs to be believed.
+
+    In a `partial` run, any cell may be at a transition whose other side is run elsewhere.
+    """
+    if not results:
+        return []
+    case = results[0].cell.case
+    known = {entry.key: entry for entry in record.cells if entry.is_fresh(case)}
+    known |= {result.entry.key: result.entry for result in results if result.entry}
+    runs, jobs = _runs_to_believe(case), []
+    for result in results:
+        entry, so_far = result.entry, result.observed
+        if not entry or not isinstance(so_far, Measurement) or so_far.has_runs(runs):
+            continue
+        job = replace(job_for(result.cell, record), to_confirm=so_far)
+        if result.recorded:
+            if not job.is_satisfied_by(so_far):
+                jobs.append(job)
+        elif entry.verdict is not Verdict.INCOMPATIBLE and (
+            partial or is_at_transition(entry, list(known.values()))
+        ):
+            jobs.append(replace(job, runs=runs))
+    return jobs
+
+
+def is_unsteady(symptom: Symptom | None, measurement: Measurement) -> bool:
+    """Return whether a cell's runs give reason to doubt any single run: they hang or disagree."""
+    return _has_timeout(measurement.outcomes) or len(distinct(symptom, measurement.outcomes)) > 1
+
+
+@dataclass
+class BisectRepeats:
+    """The rule of one bisection, which grows stricter once any of its steps is unsteady."""
+
+    asked: int | None = None  # --repeat
+    raised: bool = False
+
+    @property
+    def at_first(self) -> int:
+        """The runs of every step."""
+        return self.asked or 1
+
+    @property
+    def to_confirm(self) -> int:
+        """The runs of each side of a transition."""
+        if self.asked:
+            return max(self.asked, CONFIRMING_RUNS)
+        return FLAKY_RUNS if self.raised else USUAL_RUNS
+
+    def note(self, symptom: Symptom | None, measurement: Measurement) -> None:
+        self.raised |= is_unsteady(symptom, measurement)
+
+    def next_for(self, so_far: Measurement) -> int:
+        """Return how many runs a side is to have next, on its way to being confirmed."""
+        is_early = not self.asked and not so_far.has_runs(INTERIM_RUNS)
+        return min(self.to_confirm, INTERIM_RUNS) if is_early else self.to_confirm
+
+    def job(self, cell: Cell, runs: int, so_far: Measurement | None = None) -> Job:
+        retries = max(self.asked or 0, FLAKY_RUNS)
+        return Job(cell, to_confirm=so_far, runs=runs, timeout_retries=retries)

@@ -1,0 +1,183 @@
+"""A run: measure the cells of a plan until each is believed, record them, and give a status."""
+
+import contextlib
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+
+from bugmatrix import cache
+from bugmatrix.cells import Cell
+from bugmatrix.environment import eviction
+from bugmatrix.environment.lock_store import known_lock
+from bugmatrix.errors import Exit, Unavailable
+from bugmatrix.execution.events import CellFinished, CellsStarted, RunPlanned
+from bugmatrix.execution.plan import Plan, ruled_out
+from bugmatrix.execution.refusals import last_refusal, note_refusal
+from bugmatrix.execution.repeats import job_for, repeats_needed
+from bugmatrix.execution.results import CellResult, results_of
+from bugmatrix.execution.saving import Saved, Stamps, save, tidy
+from bugmatrix.execution.session import Session
+from bugmatrix.progress import emit
+from bugmatrix.record.model import Record
+from bugmatrix.recording.update import Unsaved
+from bugmatrix.runner.job import Job, Observation
+from bugmatrix.runner.runner import is_built
+from bugmatrix.verdict.judge import judge
+from bugmatrix.verdict.outcome import Untried, Verdict
+
+
+class Run:
+    """The cells of a plan, and what is known of them so far. A case is known by its `file`."""
+
+    def __init__(self, plan: Plan, records: Mapping[str, Record]) -> None:
+        self.plan, self.records = plan, records
+        self.observed: dict[str, Observation] = {}  # by the id of the cell
+        self.cached: set[str] = set()
+        self.saved: list[Saved] | None = None  # None without --record
+        self.is_interrupted = False
+        self._cells: dict[str, list[Cell]] = {}
+        for cell in plan.cells:
+            self._cells.setdefault(cell.case.file, []).append(cell)
+        self._judged: dict[str, list[CellResult]] = {}
+
+    def measure(self, session: Session) -> None:
+        has_built = self.observe(session, self.plan.cells)
+        self.confirm(session, self._cells)
+        if has_built:  # What was in use during a build can go now.
+            with contextlib.suppress(Unavailable, OSError):
+                eviction.make_room(None, cache.disk_budget())
+
+    def observe(self, session: Session, cells: Sequence[Cell]) -> bool:
+        """Get a first observation of each cell that has none. Return whether that took a build."""
+        # A cluster may yet get the worker that it lacks.
+        absent = session.absent() if session.is_local else {}
+        to_run = []
+        for cell in cells:
+            if cell.id in self.observed:
+                continue
+            if cell.backend in absent:
+                self._note(cell, Untried(absent[cell.backend], impossible=True))
+            elif known := ruled_out(cell) or session.cached(cell) or self._refusal(session, cell):
+                self._note(cell, known, is_cached=not isinstance(known, Untried))
+            else:
+                to_run.append(job_for(cell, self.records[cell.case.file]))
+        to_run = _in_order(to_run)
+        one_of_each = {job.cell.spec.name: job.cell for job in to_run if session.is_local}
+        to_build = [str(cell.spec) for cell in one_of_each.values() if not is_built(cell)]
+        emit(RunPlanned(self.plan, len(self.cached), len(to_run), to_build))
+        if to_run:
+            self._run_jobs(session, to_run, are_repeats=False)
+        return bool(to_build)
+
+    def confirm(self, session: Session, cases: Iterable[str]) -> None:
+        """Repeat cells until none is in doubt, since a repeat that disagrees moves transitions."""
+        while jobs := [job for case in cases for job in self._repeats(case, self.plan.is_part)]:
+            self.cached -= {job.cell.id for job in jobs}
+            self._run_jobs(session, _in_order(jobs), are_repeats=True)
+
+    def believed(self) -> dict[str, Observation]:
+        """Return the observations, without any that an interruption has left in doubt."""
+        jobs = [job for case in self._cells for job in self._repeats(case, self.plan.is_part)]
+        doubtful = {job.cell.id for job in jobs}
+        return {cell: each for cell, each in self.observed.items() if cell not in doubtful}
+
+    def record(self, *, stamps: Stamps | None = None, prune: bool = False) -> None:
+        """Save each case's results that need no more repeats."""
+        tidy(self.plan.cells)
+        self.saved = []
+        for case in self.plan.cases:
+            doubtful = {job.cell.id for job in self._repeats(case.file, partial=False)}
+            results = [each for each in self.results_of(case.file) if each.cell.id not in doubtful]
+            saved = save(case, results, self.records[case.file], stamps=stamps, prune=prune)
+            saved.unsaved += [Unsaved.UNCONFIRMED] * len(doubtful)
+            self.saved.append(saved)
+
+    def results_of(self, case: str) -> list[CellResult]:
+        """Return the results of a case. It is judged again only after a new observation."""
+        if case not in self._judged and (cells := self._cells.get(case)):
+            kept = [cell for cell in cells if not self.refused_package(cell)]
+            self._judged[case] = results_of(cells[0].case, kept, self.observed, self.records[case])
+        return self._judged.get(case, [])
+
+    @property
+    def results(self) -> list[CellResult]:
+        return [result for case in self._cells for result in self.results_of(case)]
+
+    @property
+    def missed(self) -> list[CellResult]:
+        return list(filter(self.is_missed, self.results))
+
+    def is_missed(self, result: CellResult) -> bool:
+        """Return whether a cell was asked for and not tried. An optional one may not exist."""
+        if not isinstance(result.observed, Untried):
+            return False
+        is_optional = result.cell.id in self.plan.optional
+        return not (is_optional and result.observed.impossible and not result.recorded)
+
+    def refused_package(self, cell: Cell) -> str:
+        """Return the package for whose refusal a cell is left out, as nobody named its backend."""
+        observation = self.observed.get(cell.id)
+        is_optional = cell.id in self.plan.on_unnamed_backend
+        return observation.refused if is_optional and isinstance(observation, Untried) else ""
+
+    @property
+    def status(self) -> Exit:
+        if self.is_interrupted:
+            return Exit.INTERRUPTED
+        results = self.results
+        if self.saved is None and any(result.differs for result in results):
+            return Exit.DIFFERS
+        if any(each.unsaved for each in self.saved or ()):
+            return Exit.DIFFERS
+        # A run in which nothing could be tried is no success, whatever it asked for.
+        was_asked = self.observed or self.plan.skipped
+        in_vain = was_asked and not any(result.entry for result in results)
+        return Exit.UNTRIED if self.missed or (in_vain and not self.plan.is_part) else Exit.OK
+
+    def _refusal(self, session: Session, cell: Cell) -> Untried | None:
+        may_leave_out = session.is_local and cell.id in self.plan.on_unnamed_backend
+        return last_refusal(cell) if may_leave_out and not session.fresh else None
+
+    def _repeats(self, case: str, partial: bool) -> list[Job]:
+        return repeats_needed(self.results_of(case), self.records[case], partial)
+
+    def _run_jobs(self, session: Session, jobs: Sequence[Job], *, are_repeats: bool) -> None:
+        emit(CellsStarted(len(jobs), are_repeats))
+        for number, observation, is_cached in session.measure(jobs):
+            cell = jobs[number].cell
+            if session.is_local:
+                observation = note_refusal(cell, observation)
+            self._note(cell, observation, is_cached)
+            verdict = None if self.refused_package(cell) else _verdict_so_far(cell, observation)
+            emit(CellFinished(cell, verdict))
+
+    def _note(self, cell: Cell, observation: Observation, is_cached: bool = False) -> None:
+        self._judged.pop(cell.case.file, None)
+        self.observed[cell.id] = observation
+        if is_cached:
+            self.cached.add(cell.id)
+
+
+def _verdict_so_far(cell: Cell, observation: Observation) -> Verdict:
+    if isinstance(observation, Untried):
+        return Verdict.UNAVAILABLE
+    verdict = judge(cell.case.symptom, observation.outcomes, observation.workaround)
+    # Whether a pass is a fix may depend on a cell that is still to come.
+    return Verdict.PASSES if verdict is Verdict.UNAFFECTED else verdict
+
+
+def _in_order(jobs: Sequence[Job]) -> list[Job]:
+    """Sort jobs by environment, and then by imports.
+
+    The built and the small environments go first, for an early verdict. Those of a device lead, so
+    that they run beside the others and not after them.
+    """
+    ranks = {}
+    for name, cell in {job.cell.spec.name: job.cell for job in jobs}.items():
+        lock = known_lock(cell.spec, cell.root)
+        ranks[name] = (not is_built(cell), len(lock.pypi) if lock else sys.maxsize, name)
+
+    def key(job: Job) -> tuple[object, ...]:
+        cell = job.cell
+        return not cell.needs_device, ranks[cell.spec.name], str(cell.variables), cell.case.preloads
+
+    return sorted(jobs, key=key)

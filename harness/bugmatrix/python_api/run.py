@@ -1,0 +1,223 @@
+"""`run` and `merge`."""
+
+import contextlib
+import datetime
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Unpack
+
+import msgspec
+from msgspec.structs import replace
+
+from bugmatrix import backends
+from bugmatrix.case.find import find_cases
+from bugmatrix.errors import BadInput, Exit, Interrupted
+from bugmatrix.execution.joining import join
+from bugmatrix.execution.plan import Selection, check_releases, make_plan
+from bugmatrix.execution.run import Run
+from bugmatrix.execution.saving import check_writable
+from bugmatrix.execution.session import DEFAULT_WAIT, open_session
+from bugmatrix.execution.shards import Shard, ShardResult, Sharing, read_shard_result
+from bugmatrix.execution.stale import plan_stale
+from bugmatrix.execution.sweep import plan_every_release
+from bugmatrix.progress import Listener
+from bugmatrix.python_api import arguments, header_keys
+from bugmatrix.python_api.base import Cases, Result, StrPath, call, names_of
+from bugmatrix.record.store import read_record
+from bugmatrix.render.json.run import of_run
+from bugmatrix.render.terminal.summary import tally
+from bugmatrix.render.text import named
+from bugmatrix.verdict.outcome import Verdict
+
+
+class RunError(msgspec.Struct, frozen=True):
+    kind: str
+    type: str
+    message: str
+    innermost: str | None
+    frames: list[str]
+
+
+class RunCell(msgspec.Struct, frozen=True):
+    """One of the `cells` of `run --json`."""
+
+    case: str
+    pins: dict[str, str]
+    backend: str
+    verdict: Verdict
+    error: RunError | None
+    reason: str | None  # why it is `unavailable`
+    platform: str
+    python: str | None
+    packages: dict[str, str]
+    workaround: str | None
+    device: dict[str, Any] | None
+    notes: list[str]
+    cached: bool
+    recorded: Verdict | None
+    differs: bool
+    news: str | None
+    stale: bool
+
+
+class RunResult(Result):
+    """The cells of a run or a merge. Each other key of `to_dict()` is an attribute too."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._shard: ShardResult | None = None
+
+    @property
+    def status(self) -> Exit:
+        """The exit status of the command: 0 if all was tried, and nothing differs."""
+        return self.run.status
+
+    @functools.cached_property
+    def cells(self) -> list[RunCell]:
+        return msgspec.convert(self.to_dict()["cells"], list[RunCell])
+
+    def __getattr__(self, key: str) -> Any:
+        if key in ("left_out", "skipped", "absent", "records", "shard"):
+            return self.to_dict().get(key)
+        raise AttributeError(f"a RunResult has no attribute {key!r}")
+
+    def _document(self) -> dict[str, Any]:
+        return of_run(self.run) | ({"shard": self._shard} if self._shard else {})
+
+    def _table(self) -> tuple[str, Sequence[str], Sequence[Sequence[object]]]:
+        rows = []
+        for cell in self.cells:
+            was = f" (recorded: {cell.recorded})" if cell.differs else ""
+            detail = f"{cell.error.type}: {cell.error.message}" if cell.error else cell.reason
+            rows.append([cell.case, named(cell.pins), cell.backend, cell.verdict + was, detail])
+        caption = f"Interrupted. {tally(self.run)}" if self.run.is_interrupted else tally(self.run)
+        return caption, ["case", "pins", "backend", "verdict", "error"], rows
+
+
+class NotRecorded(BadInput):
+    """A record can't be saved. `result` has the results all the same."""
+
+    def __init__(self, error: BadInput, result: RunResult) -> None:
+        super().__init__(error.cause, error.hint, error.path, error.line)
+        self.result = result
+
+
+def run(
+    cases: Cases = (),
+    *,
+    record: bool = False,
+    prune: bool = False,
+    stale: bool = False,
+    all: bool = False,
+    every_release: bool = False,
+    fresh: bool = False,
+    backend: str | Iterable[str] | None = None,
+    pins: arguments.PinsArgument | None = None,
+    python: StrPath | None = None,
+    pre: bool = False,
+    as_of: datetime.date | str | None = None,
+    no_matrix: bool = False,
+    workers: int | None = None,
+    cluster: str | None = None,
+    wait: float = DEFAULT_WAIT,
+    shard: str | None = None,
+    listener: Listener | None = None,
+    **keys: Unpack[header_keys.HeaderKeys],
+) -> RunResult:
+    """Run the cells of some cases, by default the default set, and compare them with the records.
+
+    The arguments are the flags of `bugmatrix run`, with `pins` for `--with`. If a record can't be
+    saved, the BadInput that is raised has the results in its `result`.
+    """
+    with call(listener, logged=True), contextlib.ExitStack() as stack:
+        names, given = names_of(cases), header_keys.checked(keys)
+        workers = arguments.workers(workers)
+        day = arguments.day("--as-of", as_of) if as_of else None
+        if day and (record or python):
+            raise BadInput("--as-of goes with neither --record nor --python", "Give one of them.")
+        if record:
+            header_keys.refuse_record(given)
+        if every_release and (python or day or no_matrix):
+            hint = "Leave out --python, --as-of and --no-matrix."
+            raise BadInput("--every-release chooses the cells itself", hint)
+        if stale and (every_release or pins or python or day or no_matrix or given):
+            hint = "Beside the cases, give it only --backend to choose among them."
+            raise BadInput("--stale takes its cells from the records", hint)
+        if prune and not record:
+            raise BadInput("--prune changes the records", "Give --record too.")
+        if prune and shard:
+            hint = "Merge the shards first, and then run with --stale --record --prune."
+            raise BadInput("--prune would remove the cells that other shards measure", hint)
+        if python and cluster:
+            raise BadInput("--python names an interpreter of this machine", "Leave out --cluster.")
+        part = Shard.parse(shard) if shard else None
+        if part and given:
+            flag = header_keys.as_flags(given)[0].partition("=")[0]
+            cause = "shards are merged by their cases' headers, which a flag has changed"
+            raise BadInput(cause, f"Put {flag} into the header.")
+        chosen = [backends.check_name(name) for name in dict.fromkeys(names_of(backend or ()))]
+        found = find_cases(names, headerless=bool(pins or python or day) and not part)
+        records = {case.file: read_record(case) for case in found}
+        for case in found if record else ():
+            check_writable(case)
+        if given:  # The records are of the cases as their headers have them.
+            records = {file: replace(each, cells=()) for file, each in records.items()}
+
+        overrides = stack.enter_context(arguments.read_overrides(pins, python, pre))
+        overrides = replace(overrides, as_of=day, no_matrix=no_matrix)
+        session = stack.enter_context(
+            open_session(workers=workers, cluster=cluster, wait=wait, fresh=fresh)
+        )
+        found = [header_keys.amend(c, given, None if python else overrides.pins) for c in found]
+        planner = plan_stale if stale else plan_every_release if every_release else make_plan
+        plan_for = functools.partial(planner, [(case, records[case.file]) for case in found])
+        selection = Selection(bool(names), all, chosen, overrides, session.absent())
+        sharing = Sharing(part, selection, plan_for) if part else None
+        plan = sharing.own if sharing else plan_for(selection)
+        check_releases(plan.cells, overrides)
+        result = RunResult(Run(plan, records))
+        with _keeping(result):
+            try:
+                result.run.measure(session)
+            except KeyboardInterrupt:
+                result.run.is_interrupted = True
+            stack.close()
+            result._shard = sharing.result(result.run) if sharing else None
+            if record:
+                result.run.record(prune=prune and not result.run.is_interrupted)
+        return result
+
+
+def merge(files: StrPath | Iterable[StrPath], *, record: bool = False) -> RunResult:
+    """Join the JSON files of shards, or folders of them, and compare them with the records."""
+    with call():
+        given = list(map(Path, names_of(files)))
+        paths = [each for f in given for each in (sorted(f.rglob("*.json")) if f.is_dir() else [f])]
+        if not paths:
+            hint = "Name the files that `bugmatrix run --shard I/N --json` printed."
+            raise BadInput("there is no result to merge", hint, next(iter(given), None))
+        plan, observed, stamps = join({path: read_shard_result(path) for path in paths})
+        for case in plan.cases if record else ():
+            check_writable(case)
+        result = RunResult(Run(plan, {case.file: read_record(case) for case in plan.cases}))
+        result.run.observed = observed
+        if record:
+            with _keeping(result):
+                result.run.record(stamps=stamps)
+        return result
+
+
+@contextlib.contextmanager
+def _keeping(result: RunResult) -> Iterator[None]:
+    """Attach the results to an interruption, or to a failure to save them."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        result.run.is_interrupted = True
+    except BadInput as error:
+        if result.run.saved is None:
+            raise
+        raise NotRecorded(error, result) from None
+    if result.run.is_interrupted:
+        raise Interrupted(result)
