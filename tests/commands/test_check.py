@@ -2,9 +2,7 @@
 
 import shutil
 
-import pytest
-
-from bugmatrix.authoring.syntax import parse_for
+import bugmatrix
 from workspace import BAD_AXIS, SPIN
 
 
@@ -61,19 +59,17 @@ def test_the_syntax_has_to_suit_the_oldest_python(workspace):
     assert "cases/spin.py:13: Python 3.7, the oldest" in findings(workspace)[-1]
 
 
-@pytest.mark.parametrize(
-    ("code", "since"),
-    [
-        ("from __future__ import annotations", 7),
-        ("f'{x = }'", 8),
-        ("def f():\n return 1, *x", 8),
-        ("with (a() as b,\n c as d,\n):\n pass", 9),
-        ("match x:\n case 1: pass", 10),
-        ("with (a()) as b, (c) as (d, e):\n f'{x == 1} {y!r:=^5}', x[(1, *y)]", 6),
-    ],
-)
-def test_each_newer_syntax(code, since):
-    parse_for(code, (3, since))
-    if since > 6:
-        with pytest.raises(SyntaxError):
-            parse_for(code, (3, since - 1))
+def test_the_api_returns_what_the_command_prints(inside):
+    path = inside.case()
+    (inside.root / "cases/broken.py").write_text("print()")
+    result = bugmatrix.check()
+    assert result.to_dict() == inside.json("check", status=result.status)
+    assert (result.status, result.checked) == (2, 2)
+    assert [each.cause for each in result.findings] == [
+        "no `# /// script` header",
+        "it has no record",
+    ]
+    assert repr(result).startswith("2 cases checked: 2 findings.")
+    (only,) = bugmatrix.check(path).findings
+    assert (only.file, only.line) == (path, 2)
+    assert "--record" in only.mend

@@ -12,30 +12,24 @@ _KEPT = ("reproduce", "computation", "workaround")
 _WRAPPERS = (cst.For, cst.While, cst.If, cst.With, cst.Try)
 
 
-@dataclass(frozen=True)
-class Cuts:
+@dataclass
+class Cuts(cst.CSTTransformer):
     """The edits to the original tree, whose nodes keep their identity throughout."""
 
     removed: Nodes = frozenset()  # statements, decorators and the names of an import
     unwrapped: Nodes = frozenset()  # loops and the like, of which the body stays
     has_comments: bool = True
 
-
-class _Cutter(cst.CSTTransformer):
-    def __init__(self, cuts: Cuts) -> None:
-        self._cuts = cuts
-
     def on_leave(self, original_node, updated_node):  # type: ignore[no-untyped-def]
-        cuts = self._cuts
-        if original_node in cuts.removed:
+        if original_node in self.removed:
             return cst.RemovalSentinel.REMOVE
-        if original_node in cuts.unwrapped:
+        if original_node in self.unwrapped:
             return cst.FlattenSentinel(updated_node.body.body)
         if isinstance(updated_node, cst.Import | cst.ImportFrom) and _names(updated_node):
             *first, last = _names(updated_node)
             last = last.with_changes(comma=cst.MaybeSentinel.DEFAULT)
             return updated_node.with_changes(names=[*first, last])
-        if cuts.has_comments:
+        if self.has_comments:
             return updated_node
         if isinstance(updated_node, cst.TrailingWhitespace):
             return cst.TrailingWhitespace()
@@ -104,7 +98,7 @@ class DeltaDebugger:
             size = size // 2 if size < 3 else (size + 1) // 2
 
     def _try(self, cuts: Cuts) -> None:
-        text = self._module.visit(_Cutter(cuts)).code.lstrip("\r\n")
+        text = self._module.visit(cuts).code.lstrip("\r\n")
         if text == self.best:
             self._cuts = cuts
         elif text not in self._tried and self._is_whole(text):

@@ -121,7 +121,7 @@ def draft_of(
 
 def _subject_of(error: ReportedError | None, text: str) -> str | None:
     """Return the library that a report is about, judging by its frames or else by its text."""
-    packages = [frame.package for frame in error.error.frames] if error and error.error else []
+    packages = [frame.package for frame in error.parsed.frames] if error else []
     named = [name for name in libraries.subjects() if name in packages]
     named += [name for name in libraries.subjects() if name in text.lower()]
     return next(iter(named), None)

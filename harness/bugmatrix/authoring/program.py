@@ -18,6 +18,8 @@ from bugmatrix.paste.privacy import anonymous
 _MOST_STATEMENTS = 2000
 _HEADER = re.compile(r"(?m)^# /// script\n(?:#.*\n)*?# ///\n?")
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+# These come from a traceback or a library. A case that raised its own error would be a fake.
+_QUOTED = (ast.Return, ast.Raise, ast.Break, ast.Continue, ast.Global)
 
 
 @dataclass(frozen=True)
@@ -54,37 +56,31 @@ def _statements(texts: Sequence[str]) -> list[Statement]:
         text = _HEADER.sub("", text)
         with contextlib.suppress(SyntaxError, ValueError, RecursionError):
             undefined(text)  # This raises for code that parses but doesn't compile.
-            if (tree := snippets.parse(text)) and tree.body and not _is_jump(tree.body[0]):
+            tree = snippets.parse(text)
+            if tree and tree.body and not isinstance(tree.body[0], _QUOTED):
                 found.append(Statement(text, tree.body[0]))
     return found
-
-
-def _is_jump(statement: ast.stmt) -> bool:
-    """Return whether it is a `raise` or the like, quoted from a traceback or from a library."""
-    return isinstance(statement, ast.Return | ast.Raise | ast.Break | ast.Continue | ast.Global)
 
 
 def _chosen(report: BugReport, error: ReportedError | None) -> list[Statement]:
     """Return the statements that lead up to the error, after those they need from earlier posts."""
     if report.script is not None:
-        whole = _statements(snippets.of_script(report.script))
-        return whole[1:] if whole and _is_docstring(whole[0].node) else whole
+        match whole := _statements(snippets.of_script(report.script)):
+            case [Statement(node=ast.Expr(value=ast.Constant())), *after_docstring]:
+                return after_docstring
+        return whole
     posts = [snippets.of_post(post) for post in report.posts]
     own = next((number for number, found in enumerate(posts) if found), 0)
     before = []
     if error and posts[error.post]:
         own = error.post
-        before = [each for each in posts[own] if each.position < error.position]
+        before = [each for each in posts[own] if each.position < error.parsed.position]
     chosen = _without_repeats(_statements([each.text for each in before or posts[own]]))
     for number in reversed(range(own)):
         if not (wanted := _undefined(chosen)):
             break
         chosen = _supplying(wanted, _statements([s.text for s in posts[number]])) + chosen
     return chosen
-
-
-def _is_docstring(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def _without_repeats(statements: list[Statement]) -> list[Statement]:

@@ -15,7 +15,7 @@ from bugmatrix.verdict.masking import mask
 from bugmatrix.verdict.outcome import Outcome, OutcomeKind
 from bugmatrix.verdict.symptoms import keys_for
 
-_MOST = 30
+_MOST_ERRORS = 30
 _CRASH = re.compile(
     r"(?i:segmentation fault|segfault)|\bSIG(?:SEGV|ABRT|BUS|FPE|ILL)\b|Aborted \(core dumped\)"
     r"|Fatal Python error: Aborted|\] Check failed: "
@@ -29,20 +29,17 @@ _VARYING = re.compile(
 @dataclass(frozen=True)
 class ReportedError:
     post: int
-    position: int
-    error: ParsedError | None  # None for a crash
+    parsed: ParsedError  # with no type, for a crash
 
     def __str__(self) -> str:
-        if self.error is None:
-            return "a crash"
-        inside = f" (inside {self.error.wrapper})" if self.error.wrapper else ""
-        line = self.error.message.partition("\n")[0]
-        return f"{self.error.type}{inside}{f': {line}' if line else ''}"
+        inside = f" (inside {self.parsed.wrapper})" if self.parsed.wrapper else ""
+        line = self.parsed.message.partition("\n")[0]
+        return f"{self.parsed.type or 'a crash'}{inside}{f': {line}' if line else ''}"
 
     @property
     def outcome(self) -> Outcome:
         """The outcome that the reporter saw, as far as the report tells."""
-        if (error := self.error) is None:
+        if not (error := self.parsed).type:
             return Outcome("signal")
         package = error.frames[-1].package if error.frames else None
         is_own = package is None or libraries.get(package).checks_values
@@ -79,28 +76,22 @@ def reported_errors(report: BugReport) -> list[ReportedError]:
     for number, post in enumerate(report.posts):
         for error in parse_errors(post):
             some = warnings if error.type.endswith("Warning") else found
-            if len(some) < _MOST and not (error.is_chained and error.starts_line):
-                _add(some, ReportedError(number, error.position, error))
+            if len(some) < _MOST_ERRORS and not (error.is_chained and error.starts_line):
+                _add(some, ReportedError(number, error))
     for number, post in enumerate(report.posts):
         if crash := _CRASH.search(post):
-            found.append(ReportedError(number, crash.start(), None))
-            break
+            return [*found, ReportedError(number, ParsedError("", None, crash.start(), True, ""))]
     return found or warnings
 
 
 def _add(found: list[ReportedError], new: ReportedError) -> None:
     """Add an error. Of two mentions of one error, the fuller takes the place of the first."""
     for index, old in enumerate(found):
-        assert old.error and new.error
-        one, other = (e.message.partition("\n")[0].rstrip(". ") for e in (old.error, new.error))
-        is_same = old.error.type == new.error.type or (one and one == other)
+        one, other = (e.message.partition("\n")[0].rstrip(". ") for e in (old.parsed, new.parsed))
+        is_same = old.parsed.type == new.parsed.type or (one and one == other)
         shorter, longer = sorted((one, other), key=len)
         if is_same and longer.startswith(shorter) and (shorter or not longer):
-            if _fullness(new.error) > _fullness(old.error):
-                found[index] = new
+            fullness = [(bool(e.frames), e.starts_line) for e in (old.parsed, new.parsed)]
+            found[index] = new if fullness[1] > fullness[0] else old
             return
     found.append(new)
-
-
-def _fullness(error: ParsedError) -> tuple[bool, bool]:
-    return bool(error.frames), error.starts_line

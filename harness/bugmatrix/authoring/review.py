@@ -1,6 +1,5 @@
 """The checks that a reviewer would make of a case. They read files, and run nothing."""
 
-import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -20,9 +19,9 @@ from bugmatrix.environment.lock_store import committed_lock
 from bugmatrix.errors import BadInput, command_line, shown
 from bugmatrix.execution.plan import ruled_out
 from bugmatrix.execution.stale import cell_of
+from bugmatrix.history.judging import rejudge
 from bugmatrix.paste.privacy import HOME
 from bugmatrix.record.store import read_record, record_path, records_of_links
-from bugmatrix.recording.merge import rejudge
 from bugmatrix.storage import real_path
 from bugmatrix.verdict.judge import shows_symptom
 from bugmatrix.verdict.outcome import Verdict
@@ -41,24 +40,22 @@ class Finding:
 def review(paths: Sequence[Path]) -> tuple[list[Finding], list[Finding]]:
     """Check cases. Return the findings for the files that can't be read, and all the others."""
     reviews: dict[Path, _Review] = {}
-    folders = {project.owning(path) / "cases" for path in paths}
-    for path in {path for folder in folders for path in paths_in(folder)} - set(paths):
-        with contextlib.suppress(BadInput):  # It is only read in the search for duplicates.
-            reviews[path] = _Review(path)
     errors: dict[Path, BadInput] = {}
-    for path in paths:
+    # The projects' other cases are read too, in the search for duplicates.
+    folders = {project.owning(path) / "cases" for path in paths}
+    for path in sorted({*paths, *(path for folder in folders for path in paths_in(folder))}):
         try:
             reviews[path] = _Review(path)
         except BadInput as error:
             errors[path] = error
-    findings, others = [], [reviews[path] for path in sorted(reviews)]
+    findings, others = [], list(reviews.values())
     for path in paths:
         try:
             findings += reviews[path].findings(others) if path in reviews else []
         except BadInput as error:  # from one of its locks
             errors[path] = error
-    broken = [Finding(Path(e.path or p), e.line or 1, e.cause, e.hint) for p, e in errors.items()]
-    return broken, findings
+    broken = [(path, errors[path]) for path in paths if path in errors]
+    return [Finding(Path(e.path or p), e.line or 1, e.cause, e.hint) for p, e in broken], findings
 
 
 class _Review:
