@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from bugmatrix import backends, project
+from bugmatrix import backends, libraries, project
 from bugmatrix.case.frontends import engine_packages
-from bugmatrix.case.imports import main_package
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.environment.rules import rules
 from bugmatrix.environment.spec import PLATFORM, Spec
@@ -67,24 +66,25 @@ class Overrides(Struct, frozen=True):
 
 
 def named_packages(case: Case) -> list[str]:
+    """Return the packages of a case's matrix, and then those of its dependencies."""
     axes = [name for table in case.matrix for name in table]
     return list(dict.fromkeys(axes + [Requirement(text).name for text in case.dependencies]))
 
 
 def package_of(case: Case) -> str | None:
-    """Whose bug it is: its first axis, or else its main library."""
+    """Return the package that a case is about: its first axis, or else its main library."""
     axes = [name for table in case.matrix for name in table if name != "python"]
-    return next(iter(axes), None) or main_package(set(named_packages(case)) - {"python"})
+    return axes[0] if axes else libraries.main_package(set(named_packages(case)) - {"python"})
 
 
 def matrix_pins(case: Case) -> list[Pins]:
-    """The pins of each cell as a record has them, which is with those of `dependencies`."""
+    """Return the pins of each cell as a record has them: with those of `dependencies`."""
     own = Spec.of(case.dependencies, {}).pins
     return [own | pins for pins in combinations(case)]
 
 
 def combinations(case: Case) -> list[Pins]:
-    """The pins of each cell. With no matrix they are the reported ones, or none: the newest."""
+    """Return the matrix's pins for each cell. With no matrix, one cell has the reported pins."""
     if not case.matrix:
         return [case.reported]
     return [
@@ -95,19 +95,18 @@ def combinations(case: Case) -> list[Pins]:
 
 
 def cells_of(case: Case, backend: str, overrides: Overrides | None = None) -> list[Cell]:
+    """Return a case's cells on a backend, one for each distinct environment."""
     overrides = overrides or Overrides()
     if overrides.interpreter:
         return [Cell(case, _as_installed(case, overrides), backend)]
     rows = [{}] if overrides.no_matrix or overrides.as_of else _rows(case, overrides.pins)
-    specs = {(spec := spec_of(case, pins, backend, overrides)).name: spec for pins in rows}
-    return [
-        Cell(case, spec, backend, candidate_pins=overrides.candidate_pins)
-        for spec in specs.values()
-    ]
+    specs = (spec_of(case, pins, backend, overrides) for pins in rows)
+    unique = {spec.name: spec for spec in specs}.values()
+    return [Cell(case, spec, backend, candidate_pins=overrides.candidate_pins) for spec in unique]
 
 
 def _rows(case: Case, given: Pins) -> list[Pins]:
-    """With Google's archive, nothing need stand in for the jaxlib of the report."""
+    """Return the pins of each cell. With Google's archive, the reported jax gets its jaxlib."""
     rows, reported = combinations(case), case.reported
     pair = rules().pair if archive.address() else None
     if pair is None or not {pair.leader, pair.companion} <= reported.keys():
@@ -115,7 +114,9 @@ def _rows(case: Case, given: Pins) -> list[Pins]:
     exact = {pair.companion: Version(reported[pair.companion]).public}
     fitting = [row for row in rows if (row | given).get(pair.leader) == reported[pair.leader]]
     added = [] if fitting or given else [reported | exact]
-    return added + [row | exact | row if row in fitting else row for row in rows]
+    return added + [
+        row | exact if row in fitting and pair.companion not in row else row for row in rows
+    ]
 
 
 def spec_of(case: Case, pins: Pins, backend: str, overrides: Overrides) -> Spec:
@@ -126,6 +127,7 @@ def spec_of(case: Case, pins: Pins, backend: str, overrides: Overrides) -> Spec:
 
 
 def _as_installed(case: Case, overrides: Overrides) -> Spec:
+    """Return the spec for `--python`: its versions, and the required packages that it lacks."""
     installed = overrides.installed
     pins = {
         name: installed[name] for name in [*named_packages(case), "python"] if name in installed

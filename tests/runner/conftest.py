@@ -1,3 +1,4 @@
+import contextlib
 import subprocess
 import sys
 
@@ -6,7 +7,8 @@ import pytest
 from bugmatrix import logs
 from bugmatrix.cells import Cell
 from bugmatrix.environment.spec import Spec
-from bugmatrix.runner.runner import Job, Runner
+from bugmatrix.runner.job import Job
+from bugmatrix.runner.runner import Runner
 from bugmatrix.verdict.judge import judge
 from bugmatrix.verdict.outcome import Outcome, Untried
 
@@ -55,17 +57,22 @@ def python(tmp_path_factory):
 
 
 @pytest.fixture
-def measure(python, make_case, tmp_path, monkeypatch):
+def runner():
+    with contextlib.closing(Runner()) as runner:
+        yield runner
+
+
+@pytest.fixture
+def measure(runner, python, make_case, tmp_path, monkeypatch):
     monkeypatch.setenv("BUGMATRIX_CACHE", str(tmp_path / "cache"))
-    runner = Runner()
 
     def measure(code, keys="", expected=(), runs=1):
         cell = Cell(make_case(code=code, keys=keys), Spec({}, interpreter=python), "cpu")
-        return runner.measure(Job(cell, tuple(Outcome(kind) for (kind,) in expected), runs=runs))
+        outcomes = tuple(Outcome(kind) for (kind,) in expected)
+        return runner.measure(Job(cell, outcomes, runs=runs, runs_if_contradicted=2))
 
     with logs.to_file(tmp_path / "log"):
         yield measure
-    runner.close()
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import Unavailable
 from bugmatrix.runner.open_environment import OpenEnvironment
 from bugmatrix.runner.process import Call
+from bugmatrix.runner.runner import export_from_git
 from bugmatrix.verdict.judge import judge
 from programs import LIBRARIES, generate
 
@@ -98,7 +99,7 @@ def taken(trace):
 
 def test_the_outcome_is_that_of_plain_python(seeds, python, make_case, tmp_path, monkeypatch):
     monkeypatch.setenv("BUGMATRIX_CACHE", str(tmp_path / "cache"))
-    workplace, trace = OpenEnvironment(), tmp_path / "trace"
+    environment, trace = OpenEnvironment(export_from_git), tmp_path / "trace"
     try:
         for seed in seeds:
             program = generate(seed, trace)
@@ -109,7 +110,7 @@ def test_the_outcome_is_that_of_plain_python(seeds, python, make_case, tmp_path,
             marks = taken(trace)
             for forked in (True, False):
                 try:
-                    outcome, _ = workplace.run(cell, {}, Call(case.entry), forked=forked)
+                    outcome, _ = environment.run(cell, {}, Call(case.entry), forked=forked)
                 except Unavailable as doubt:
                     # The one thing that can't be told: the bases of a type that was only printed.
                     assert "only printed a Own" in str(doubt), program.code
@@ -127,4 +128,4 @@ def test_the_outcome_is_that_of_plain_python(seeds, python, make_case, tmp_path,
                 if not reproduces:
                     assert is_the_ending(outcome, status, stderr), f"{story}\n{outcome}"
     finally:
-        workplace.close()
+        environment.close()

@@ -1,11 +1,13 @@
 """The verdicts of programs as people write them, from real probes."""
 
+import contextlib
 import multiprocessing
 import os
 
 import pytest
 
 from bugmatrix.runner.probe import system
+from bugmatrix.runner.runner import Runner
 from bugmatrix.verdict.agreement import agree
 from bugmatrix.verdict.judge import distinct
 
@@ -19,6 +21,13 @@ class Suite(unittest.TestCase):
     def test_it(self): {}
 unittest.main()
 """
+
+
+@pytest.fixture(scope="module")
+def runner():
+    """One runner serves all these tests, as it does the cases of one environment."""
+    with contextlib.closing(Runner()) as runner:
+        yield runner
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ from bugmatrix import backends
 from bugmatrix.backends.gpu import Gpu
 from bugmatrix.cells import Cell
 from bugmatrix.environment.spec import Spec
-from bugmatrix.runner.runner import Job, Runner
+from bugmatrix.runner.job import Job
+from bugmatrix.runner.probe import placement
 from bugmatrix.verdict.outcome import Device
 from workspace import python_with_paper_jax
 
@@ -20,20 +21,18 @@ def python(tmp_path_factory):
 
 
 @pytest.fixture
-def measure(python, make_case, gpus, tmp_path, monkeypatch):
+def measure(runner, python, make_case, gpus, tmp_path, monkeypatch):
     monkeypatch.setenv("BUGMATRIX_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("PATH", gpus(2))
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     monkeypatch.setitem(backends.ALL, "gpu", Gpu())
-    runner = Runner()
 
     def measure(code, keys="", before=""):
         code = f"import os, time\n{before}import jax\n{code}"
         case = make_case(code=code, keys=keys, dependencies='["jax"]', matrix="")
         return runner.measure(Job(Cell(case, Spec({}, interpreter=python), "gpu")))
 
-    yield measure
-    runner.close()
+    return measure
 
 
 @pytest.mark.parametrize(
@@ -75,6 +74,11 @@ def test_a_full_device_is_a_bug_only_where_the_case_says_so(measure):
 
 def test_a_crash_that_the_proof_takes_away_is_not_a_pass(measure):
     assert "in another" in measure("jax.state.platform or os.abort()").reason
+
+
+def test_a_library_that_the_probe_does_not_know_is_not_taken_for_another():
+    with pytest.raises(NotImplementedError, match="where torch computes"):
+        placement.of_library("torch", "gpu")
 
 
 def test_a_case_gets_as_many_devices_as_it_needs(measure):

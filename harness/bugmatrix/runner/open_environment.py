@@ -1,38 +1,45 @@
-"""The environment that a runner has open, with its probes."""
+"""The environment that a runner has open, and the choice of a process for each run in it."""
 
 import contextlib
 from collections.abc import Callable
 from pathlib import Path
 
-from bugmatrix import subprocesses
+from msgspec.structs import replace
+
+from bugmatrix import logs, subprocesses
 from bugmatrix.cells import Cell
 from bugmatrix.environment.provide import Environment, provide
 from bugmatrix.environment.tools.git import Snapshot
 from bugmatrix.errors import Unavailable
-from bugmatrix.runner.launcher import Launcher, RunContext
-from bugmatrix.runner.process import Call
+from bugmatrix.runner.process import Call, Probe, Run
+from bugmatrix.runner.proof import target_of, with_proof
 from bugmatrix.verdict.outcome import Device, Outcome
 
 Units = dict[str, str]  # the variables that name the devices which a cell has claimed
 
 
 class OpenEnvironment:
+    """Keeps the last environment open, with its last probe that could be forked.
+
+    `export` writes the files of a commit into a folder.
+    """
+
     def __init__(self, export: Callable[[Snapshot, Path], None]) -> None:
-        self._export = export  # writes the files of a commit into a folder
         self.changes = 0  # how often `check` has found one
+        self._export = export
         self._stack = contextlib.ExitStack()
         self._open: tuple[object, Environment | Unavailable] | None = None
-        self._probes = Launcher()
         self._overlay: dict[str, str] = {}
+        self._warm: Probe | None = None
+        self._unforkable: list[object] = []  # imports, each with its variables
 
     def open(self, cell: Cell) -> Environment:
-        """A failure is kept too, so that each cell of the environment doesn't wait for its own."""
+        """Return a cell's environment. A failure is kept, so that the next cell fails at once."""
         key = (cell.spec.name, cell.root, cell.snapshot)
         if not self._open or self._open[0] != key:
             self.close()
             try:
-                opening = provide(cell.spec, cell.root)
-                environment = self._stack.enter_context(opening)
+                environment = self._stack.enter_context(provide(cell.spec, cell.root))
                 self._overlay = self._unpack(cell.snapshot) if cell.snapshot else {}
                 self._open = (key, environment)
             except Unavailable as error:
@@ -44,16 +51,25 @@ class OpenEnvironment:
     def run(
         self, cell: Cell, units: Units, call: Call, *, forked: bool
     ) -> tuple[Outcome, Device | None]:
-        environment = self.open(cell)
-        assert environment.python
-        seeding = {"PYTHONHASHSEED": cell.case.env.get("PYTHONHASHSEED", str(call.hash_seed))}
-        place = RunContext(
-            cell, environment.python, environment.versions, self._overlay | units | seeding
-        )
-        return self._probes.run(place, call, forked)
+        """Run one function of a case: in a fork if asked and safe, or else in a new process."""
+        environment, case, heading = self.open(cell), cell.case, f"{cell}: {call.entry}"
+        python, target = environment.python, target_of(cell, environment.versions)
+        assert python
+        seed = {"PYTHONHASHSEED": case.env.get("PYTHONHASHSEED", str(call.hash_seed))}
+        variables = cell.variables | case.warning_variables | self._overlay | units | seed
+
+        def in_new_process(proof_first: bool) -> Run:
+            with contextlib.closing(Probe(cell, python, variables)) as probe:
+                its_target = replace(target, early=proof_first)
+                return probe.run(case, call, its_target, f"{heading}, in a new process")
+
+        may_fork = forked and not cell.needs_device
+        probe = self._warm_probe(cell, python, variables) if may_fork else None
+        run = probe.run(case, call, target, heading) if probe else in_new_process(False)
+        return with_proof(cell, run, lambda: in_new_process(True))
 
     def check(self) -> str | None:
-        """What has changed in the environment. If anything has, the next run builds it again."""
+        """Return a file of the environment that has changed. The next run then builds it again."""
         environment = self._open and self._open[1]
         seals = environment.seals if isinstance(environment, Environment) else ()
         changes = [change for seal in seals if (change := seal.change())]
@@ -63,12 +79,35 @@ class OpenEnvironment:
         return next(iter(changes), None)
 
     def close(self) -> None:
-        self._probes.close()
+        self._close_probe()
+        self._unforkable.clear()
         self._stack.close()
         self._open = None
 
+    def _warm_probe(self, cell: Cell, python: Path, variables: dict[str, str]) -> Probe | None:
+        """Return a probe that has made just the case's imports, or None if they forbid a fork."""
+        imports, answer = cell.case.preloads, "other"
+        if (imports, variables) in self._unforkable:
+            return None
+        if self._warm and self._warm.variables == variables and self._warm.is_alive:
+            answer = self._warm.preload(imports)
+        if answer == "other":
+            self._close_probe()
+            self._warm = Probe(cell, python, variables)
+            answer = self._warm.preload(imports)
+        if answer != "ready":
+            self._close_probe()
+            self._unforkable.append((imports, variables))
+            logs.write(str(cell), "can't be forked after its imports")
+        return self._warm
+
+    def _close_probe(self) -> None:
+        if self._warm:
+            self._warm.close()
+        self._warm = None
+
     def _unpack(self, snapshot: Snapshot) -> dict[str, str]:
-        """The variables that put a commit's files before the installed ones."""
+        """Export a commit, and return the variables that put it before the installed files."""
         scratch = self._stack.enter_context(subprocesses.scratch())
         folder = scratch / "site-packages"  # so that its paths are masked like a release's
         self._export(snapshot, folder)

@@ -11,11 +11,13 @@ from pathlib import Path
 
 import msgspec
 
-from bugmatrix import cache, logs, subprocesses
+from bugmatrix import backends, cache, logs, subprocesses
 from bugmatrix.backends.base import Backend
 from bugmatrix.case.model import Case
+from bugmatrix.cells import Cell
 from bugmatrix.decoding import decode
 from bugmatrix.errors import Unavailable
+from bugmatrix.progress import notify
 from bugmatrix.runner.folder import CaseFolder
 from bugmatrix.runner.machine import inherited_variables
 from bugmatrix.runner.probe_report import ProbeReport, Proof
@@ -88,11 +90,10 @@ class Run(msgspec.Struct, frozen=True):
 class Probe:
     """A fork server in an environment. A run before any import is as one in a new process."""
 
-    def __init__(
-        self, python: Path, variables: dict[str, str], backend: Backend, as_is: bool
-    ) -> None:
-        self._python, self._logged = python, 0
-        self._started = time.time()
+    def __init__(self, cell: Cell, python: Path, variables: dict[str, str]) -> None:
+        backend, as_is = backends.ALL[cell.backend], bool(cell.spec.interpreter)
+        self.variables, self.is_alive = variables, True
+        self._python, self._logged, self._started = python, 0, time.time()
         with contextlib.ExitStack() as stack:
             scratch = stack.enter_context(subprocesses.scratch())
             self._folder, self._stderr_path = CaseFolder(scratch), scratch / "stderr"
@@ -114,7 +115,8 @@ class Probe:
                 raise Unavailable(f"the probe doesn't start in {python}")
             self._cleanup = stack.pop_all()
         greeting = msgspec.json.decode(answer, type=_Greeting)
-        self.is_alive, self.isolated = True, greeting.isolated
+        if not greeting.isolated and not backend.needs_network:
+            notify("this system allows no network namespace, so cases can reach the network")
         self._masks = self._folder.masks() | self._environment_masks()
         if greeting.tmp.startswith("/proc/"):
             self._masks[greeting.tmp] = "<tmp>"
@@ -171,10 +173,8 @@ class Probe:
         report = msgspec.json.decode(answer, type=ProbeReport)
         if report.output:
             logs.write(heading, report.output)
-        period = (self._started, time.time())
-        return Run(
-            ReportReader(case, call.entry, report, self._masks, period).outcome(), report.proof
-        )
+        reader = ReportReader(case, call.entry, report, self._masks, (self._started, time.time()))
+        return Run(reader.outcome(), report.proof)
 
     def _environment_masks(self) -> dict[str, str]:
         paths: dict[str, str] = {}

@@ -1,18 +1,55 @@
-"""Whether an outcome is one of the device that it is to be recorded for."""
+"""Checking that an outcome comes from the device for which it is to be recorded."""
+
+import re
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from bugmatrix import backends
-from bugmatrix.cells import Cell
+from bugmatrix import backends, libraries
+from bugmatrix.case.model import Pins
+from bugmatrix.cells import Cell, named_packages
 from bugmatrix.environment.accelerators import accelerators
 from bugmatrix.errors import Unavailable
 from bugmatrix.runner.probe_report import Proof
-from bugmatrix.verdict.judge import matches
+from bugmatrix.runner.process import Run, Target
+from bugmatrix.verdict.judge import distinct, matches
 from bugmatrix.verdict.masking import contains, mask
 from bugmatrix.verdict.outcome import Device, Outcome
 
 
-def proven(cell: Cell, proof: Proof) -> Device:
+def target_of(cell: Cell, installed: Pins) -> Target:
+    """Return what the probe needs to know to put a cell on its backend, and to prove it."""
+    case, backend = cell.case, backends.ALL[cell.backend]
+    imported = [re.split("[.:]", step)[0] for step in case.preloads]
+    used = libraries.runtimes([*named_packages(case), *cell.spec.names, *imported], installed)
+    if backend.needs_device and not used:
+        reason = "it computes with no library that could be placed on the device"
+        raise Unavailable(reason, impossible=True)
+    traits = (backend.platform, backend.needs_device, backend.compiler)
+    return Target(*traits, tuple(used), case.devices, backend.topology(case))
+
+
+def with_proof(
+    cell: Cell, run: Run, run_with_proof_first: Callable[[], Run]
+) -> tuple[Outcome, Device | None]:
+    """Return a run's outcome and its device, or raise Unavailable if the device isn't proven."""
+    if not backends.ALL[cell.backend].needs_proof:
+        return run.outcome, None
+    has_tried = run.outcome.passed and run.proof != Proof()
+    # A crash, a hang, os._exit or a broken GPU leaves no process to give the proof.
+    if cell.needs_device and not run.proof.devices and not has_tried:
+        first, run = run.outcome, run_with_proof_first()
+        both = distinct(cell.case.symptom, [first, run.outcome])
+        # A time-out may differ, since the first run's time included the opening of the device.
+        if run.proof.devices and first.kind != "timeout" and len(both) > 1:
+            _proven_device(cell, run.proof)
+            raise Unavailable("it fails in one way, and in another once its device is proven")
+    device = _proven_device(cell, run.proof)
+    _check_infrastructure(cell, run.outcome)
+    return run.outcome, device
+
+
+def _proven_device(cell: Cell, proof: Proof) -> Device:
     backend, is_compiler = backends.ALL[cell.backend], backends.compiles_only(cell.backend)
     name = backend.platform.upper()
     if not proof.devices:
@@ -35,8 +72,8 @@ def proven(cell: Cell, proof: Proof) -> Device:
     return replace(device, kind=kind, driver=next((u.driver for u in units), "") or device.driver)
 
 
-def check_untroubled(cell: Cell, outcome: Outcome) -> None:
-    """Raises Unavailable for an error that tells of the machine, or of its lack of a device."""
+def _check_infrastructure(cell: Cell, outcome: Outcome) -> None:
+    """Raise Unavailable for an error that the machine caused, or its lack of a device."""
     symptom = cell.case.symptom
     if outcome.kind != "exception" or (symptom and symptom.message and matches(symptom, outcome)):
         return
