@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from msgspec import Struct
@@ -11,6 +11,7 @@ from bugmatrix.errors import BadInput
 from bugmatrix.verdict.outcome import Outcome, short_name
 
 HeaderKeys = dict[str, Any]
+Outcomes = Sequence[Outcome]
 KINDS: dict[str, "SymptomKind"] = {}
 
 
@@ -30,14 +31,14 @@ class Symptom(Struct, frozen=True):
     def short_names(self) -> set[str]:
         return set(map(short_name, self.names))
 
-    def faked_at(self, tree: ast.Module, recorded: Sequence[Outcome]) -> list[int]:
+    def faked_at(self, tree: ast.Module, recorded: Outcomes) -> list[int]:
         """Return the lines at which a case makes the symptom itself, with no library's help.
 
         `recorded` are the outcomes that reproduce, which can show that an error is a library's.
         """
         own = [s for s in tree.body if not isinstance(s, ast.FunctionDef) or s.name != "workaround"]
-        nodes = [node for statement in own for node in ast.walk(statement)]
-        return sorted(self.rules.faked_at(self, nodes, recorded))
+        nodes = (n for s in own for n in ast.walk(s) if isinstance(n, ast.stmt | ast.expr))
+        return sorted({n.lineno for n in nodes if self.rules.is_faked_by(n, self, recorded)})
 
     def __str__(self) -> str:
         name = self.rules.describe(self)
@@ -76,15 +77,13 @@ class SymptomKind:
         """Return the keys that would declare an outcome, if it is of this kind."""
         return None
 
-    def deciding_types(self, symptom: Symptom) -> Iterable[str]:
+    def deciding_types(self, symptom: Symptom) -> set[str]:
         """Return the uncaught exceptions that decide the verdict, so that a run can end there."""
-        return ()
+        return set()
 
-    def faked_at(
-        self, symptom: Symptom, nodes: list[ast.AST], recorded: Sequence[Outcome]
-    ) -> Iterable[int]:
-        """Return the lines of the nodes that make the symptom, for `Symptom.faked_at`."""
-        return ()
+    def is_faked_by(self, node: ast.AST, symptom: Symptom, recorded: Outcomes) -> bool:
+        """Return whether a node of a case's code makes the symptom, for `Symptom.faked_at`."""
+        return False
 
 
 def read_seconds(key: str, value: Any) -> float:
@@ -110,9 +109,8 @@ def read_types(key: str, value: Any, message: str | None) -> Symptom:
     return symptom
 
 
-def calls_of(pattern: str, nodes: list[ast.AST]) -> list[ast.Call]:
-    calls = (node for node in nodes if isinstance(node, ast.Call))
-    return [call for call in calls if re.fullmatch(pattern, ast.unparse(call.func))]
+def is_call(node: ast.AST, pattern: str) -> bool:
+    return isinstance(node, ast.Call) and bool(re.fullmatch(pattern, ast.unparse(node.func)))
 
 
 def is_constant(test: ast.expr) -> bool:

@@ -2,12 +2,11 @@
 
 import ast
 import signal
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bugmatrix.errors import BadInput, suggest
 from bugmatrix.verdict.outcome import Outcome
-from bugmatrix.verdict.symptoms.base import HeaderKeys, Symptom, SymptomKind, calls_of
+from bugmatrix.verdict.symptoms.base import HeaderKeys, Outcomes, Symptom, SymptomKind, is_call
 
 _CRASHING = r"(\w+\.)?(abort|kill|killpg|raise_signal|pthread_kill|string_at|memset|_sig\w+)"
 
@@ -31,7 +30,5 @@ class Crashes(SymptomKind, key="crashes", rank=4):
     def declare(self, outcome: Outcome, time_limit: float) -> HeaderKeys | None:
         return {self.key: outcome.type or True} if outcome.kind == "signal" else None
 
-    def faked_at(
-        self, symptom: Symptom, nodes: list[ast.AST], recorded: Sequence[Outcome]
-    ) -> Iterable[int]:
-        return [call.lineno for call in calls_of(_CRASHING, nodes)]
+    def is_faked_by(self, node: ast.AST, symptom: Symptom, recorded: Outcomes) -> bool:
+        return is_call(node, _CRASHING)

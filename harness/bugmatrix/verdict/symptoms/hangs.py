@@ -1,12 +1,11 @@
 """`hangs = SECONDS`: the case runs for longer than that."""
 
 import ast
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bugmatrix.verdict.outcome import Outcome
 from bugmatrix.verdict.symptoms import base
-from bugmatrix.verdict.symptoms.base import HeaderKeys, Symptom, SymptomKind
+from bugmatrix.verdict.symptoms.base import HeaderKeys, Outcomes, Symptom, SymptomKind
 
 
 class Hangs(SymptomKind, key="hangs", rank=5):
@@ -25,17 +24,11 @@ class Hangs(SymptomKind, key="hangs", rank=5):
     def declare(self, outcome: Outcome, time_limit: float) -> HeaderKeys | None:
         return {self.key: time_limit} if outcome.kind == "timeout" else None
 
-    def faked_at(
-        self, symptom: Symptom, nodes: list[ast.AST], recorded: Sequence[Outcome]
-    ) -> Iterable[int]:
-        for call in base.calls_of(r"(\w+\.)?(sleep|pause)", nodes):
-            match call.args:
-                case [ast.Constant(int() | float() as seconds)] if seconds < (symptom.seconds or 0):
-                    continue  # A short sleep may be what brings a race about.
-            yield call.lineno
-        yield from (node.lineno for node in nodes if isinstance(node, ast.While) and _is_idle(node))
-
-
-def _is_idle(loop: ast.While) -> bool:
-    work = [n for s in loop.body for n in ast.walk(s) if isinstance(n, ast.Call | ast.Break)]
-    return base.is_constant(loop.test) and all("sleep" in ast.unparse(node) for node in work)
+    def is_faked_by(self, node: ast.AST, symptom: Symptom, recorded: Outcomes) -> bool:
+        match node:
+            case ast.While(test, body) if base.is_constant(test):
+                work = [n for s in body for n in ast.walk(s) if isinstance(n, ast.Call | ast.Break)]
+                return all("sleep" in ast.unparse(each) for each in work)
+            case ast.Call(args=[ast.Constant(int() | float() as n)]) if n < (symptom.seconds or 0):
+                return False  # A short sleep may be what brings a race about.
+        return base.is_call(node, r"(\w+\.)?(sleep|pause)")

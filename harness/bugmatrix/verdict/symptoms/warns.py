@@ -1,11 +1,11 @@
 """`warns = "Type"`: the case passes, and has shown that warning."""
 
 import ast
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bugmatrix.verdict.outcome import Outcome
-from bugmatrix.verdict.symptoms.base import HeaderKeys, Symptom, SymptomKind, calls_of, read_types
+from bugmatrix.verdict.symptoms import base
+from bugmatrix.verdict.symptoms.base import HeaderKeys, Outcomes, Symptom, SymptomKind
 
 
 class Warns(SymptomKind, key="warns", rank=3):
@@ -13,7 +13,7 @@ class Warns(SymptomKind, key="warns", rank=3):
     takes_message = watches_warnings = True
 
     def read(self, value: Any, message: str | None) -> Symptom:
-        return read_types(self.key, value, message)
+        return base.read_types(self.key, value, message)
 
     def matches(self, symptom: Symptom, outcome: Outcome) -> bool:
         return outcome.kind == "warning" and outcome.is_of_type(symptom.names)
@@ -22,7 +22,5 @@ class Warns(SymptomKind, key="warns", rank=3):
         is_warning = outcome.kind == "warning"
         return {self.key: outcome.type, "message": outcome.message} if is_warning else None
 
-    def faked_at(
-        self, symptom: Symptom, nodes: list[ast.AST], recorded: Sequence[Outcome]
-    ) -> Iterable[int]:
-        return [call.lineno for call in calls_of(r"(warnings\.)?warn(_explicit)?", nodes)]
+    def is_faked_by(self, node: ast.AST, symptom: Symptom, recorded: Outcomes) -> bool:
+        return base.is_call(node, r"(warnings\.)?warn(_explicit)?")

@@ -1,10 +1,9 @@
 """`wrong_value = true`: one of the case's own checks fails."""
 
 import ast
-from collections.abc import Iterable, Sequence
 
 from bugmatrix.verdict.outcome import Outcome
-from bugmatrix.verdict.symptoms.base import HeaderKeys, Symptom, SymptomKind, is_constant
+from bugmatrix.verdict.symptoms.base import HeaderKeys, Outcomes, Symptom, SymptomKind, is_constant
 
 
 class WrongValue(SymptomKind, key="wrong_value", rank=2):
@@ -17,10 +16,8 @@ class WrongValue(SymptomKind, key="wrong_value", rank=2):
     def declare(self, outcome: Outcome, time_limit: float) -> HeaderKeys | None:
         return {self.key: True} if outcome.origin == "check" else None
 
-    def deciding_types(self, symptom: Symptom) -> Iterable[str]:
-        return ["AssertionError"]
+    def deciding_types(self, symptom: Symptom) -> set[str]:
+        return {"AssertionError"}
 
-    def faked_at(
-        self, symptom: Symptom, nodes: list[ast.AST], recorded: Sequence[Outcome]
-    ) -> Iterable[int]:
-        return [n.lineno for n in nodes if isinstance(n, ast.Assert) and is_constant(n.test)]
+    def is_faked_by(self, node: ast.AST, symptom: Symptom, recorded: Outcomes) -> bool:
+        return isinstance(node, ast.Assert) and is_constant(node.test)
