@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from bugmatrix import backends, project
+from bugmatrix import backends, libraries, project
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell, Overrides, cells_of, combinations, named_packages, spec_of
 from bugmatrix.environment.accelerators import check_pins
@@ -16,7 +16,7 @@ from bugmatrix.environment.rules import default_set, rules
 from bugmatrix.environment.spec import PLATFORM
 from bugmatrix.environment.tools import conda
 from bugmatrix.errors import BadInput, BadInputs, Unavailable, suggest
-from bugmatrix.execution.candidates import newest_row
+from bugmatrix.history.order import age
 from bugmatrix.record.model import Record
 from bugmatrix.verdict.outcome import Untried
 
@@ -70,7 +70,8 @@ def make_plan(records: Records, selection: Selection) -> Plan:
         for backend in wanted:
             cells = cells_of(case, backend, overrides)
             if overrides.candidate_pins and not wants_all and len(cells) > 1:
-                pins = newest_row(combinations(case), overrides.candidate_pins)
+                first = overrides.candidate_pins
+                pins = max(combinations(case), key=lambda row: age(row, [*first, *sorted(row)]))
                 newest = spec_of(case, pins, backend, overrides)
                 cells = [cell for cell in cells if cell.spec == newest] or cells[-1:]
             kept = cells if wants_all or overridden else _in_default_set(cells, record)
@@ -156,8 +157,8 @@ def check_release(name: str, version: str | None) -> tuple[str, str] | None:
     except Unavailable:
         return None
     if not known:
-        usual = ["jax", "jaxlib", "flax", "trax", "tensorflow", "numpy", "python"]
-        hint = suggest(name, set(usual) - {name}, "Use its name on the package index.")
+        usual = {*libraries.names(), "python"} - {name}
+        hint = suggest(name, usual, "Use its name on the package index.")
         return f"the index has no package `{name}`", hint
     pair = rules().pair
     if version is None or Version(version) in known or pair.was_withdrawn(name, version):

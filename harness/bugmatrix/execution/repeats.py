@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from bugmatrix.case.model import Case, Symptom
+from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell
-from bugmatrix.execution.results import CellResult, is_at_transition, recorded_entry
+from bugmatrix.execution.results import CellResult, recorded_entry
+from bugmatrix.history.transitions import is_at_transition
 from bugmatrix.record.model import Record
 from bugmatrix.runner.job import Job
 from bugmatrix.verdict.judge import distinct
 from bugmatrix.verdict.outcome import Measurement, Outcome, Verdict
+from bugmatrix.verdict.symptoms import Symptom
 
 # Of a cell that contradicts its record or lies at a transition.
 CONFIRMING_RUNS = 2
@@ -31,7 +33,7 @@ def _has_timeout(outcomes: Sequence[Outcome]) -> bool:
 
 def _is_intermittent(case: Case) -> bool:
     """Return whether the symptom is likely to show in only some runs, as most hangs do."""
-    return bool(case.symptom and case.symptom.kind == "hangs")
+    return bool(case.symptom and case.symptom.rules.is_intermittent)
 
 
 def _runs_to_believe(case: Case) -> int:
@@ -70,7 +72,7 @@ def repeats_needed(results: Sequence[CellResult], record: Record, partial: bool)
             if not job.is_satisfied_by(so_far):
                 jobs.append(job)
         elif entry.verdict is not Verdict.INCOMPATIBLE and (
-            partial or is_at_transition(entry, list(known.values()))
+            partial or is_at_transition(entry, known.values())
         ):
             jobs.append(replace(job, runs=runs))
     return jobs

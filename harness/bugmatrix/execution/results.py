@@ -3,22 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from bugmatrix import libraries
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell, named_packages
-from bugmatrix.environment.rules import rules
 from bugmatrix.environment.spec import PLATFORM
-from bugmatrix.execution.candidates import change_to_candidate, newest_entry
-from bugmatrix.history.change import Change
-from bugmatrix.history.order import Point, neighbours
-from bugmatrix.record.model import Entry, Record, Source, key_of, watched
-from bugmatrix.recording.merge import Reproducers, judged, merge
+from bugmatrix.history.change import Change, change_to_candidate
+from bugmatrix.history.judging import Reproducers, judged
+from bugmatrix.history.order import Point, age
+from bugmatrix.record.model import Entry, Record, Source, key_of
+from bugmatrix.recording.merge import merge
 from bugmatrix.runner.job import Observation
 from bugmatrix.verdict.agreement import is_among
 from bugmatrix.verdict.judge import distinct, judge
 from bugmatrix.verdict.outcome import Measurement, Verdict
 
 _PASSES = {Verdict.FIXED, Verdict.UNAFFECTED}
-Observed = Mapping[str, Observation]  # by the id of the cell
 
 
 @dataclass(frozen=True)
@@ -64,11 +63,11 @@ def differ(entry: Entry | None, recorded: Entry | None) -> bool:
 
 
 def results_of(
-    case: Case, cells: Sequence[Cell], observed: Observed, record: Record
+    case: Case, cells: Sequence[Cell], observed: Mapping[str, Observation], record: Record
 ) -> list[CellResult]:
-    """Return the results of those of a case's cells that have been observed."""
+    """Return the results of those of a case's cells that have been observed, by their ids."""
     cells = [cell for cell in cells if cell.id in observed]
-    new = {c.id: _entry(c, seen) for c in cells if isinstance(seen := observed[c.id], Measurement)}
+    new = {c.id: _entry(c, each) for c in cells if isinstance(each := observed[c.id], Measurement)}
     # Outcomes with no lock are judged by themselves, whatever was recorded under their versions.
     old = [entry for entry in record.cells if entry.source == "lock"]
     merged = {entry.key: entry for entry in merge(case, old, new.values())}
@@ -76,41 +75,20 @@ def results_of(
     for cell in cells:
         entry = merged[new[cell.id].key] if cell.id in new else None
         if entry and cell.spec.wheels:
-            entry = judged(case, entry, Reproducers(case, merged.values()), _point(cell, entry))
+            point = Point.of(entry, local=cell.spec.wheels)
+            entry = judged(case, entry, Reproducers(case, merged.values()), point)
         recorded = recorded_entry(cell, record)
         stale = bool(recorded and not recorded.is_fresh(case))
-        elsewhere = None if recorded else _elsewhere(cell, record)
-        results.append(
-            CellResult(
-                cell, observed[cell.id], entry, None if stale else recorded, elsewhere, stale
-            )
-        )
+        elsewhere = None if recorded else _on_another_platform(cell, record)
+        fresh = None if stale else recorded
+        results.append(CellResult(cell, observed[cell.id], entry, fresh, elsewhere, stale))
     return results
 
 
-def is_at_transition(entry: Entry, known: list[Entry]) -> bool:
-    others = [
-        other
-        for other in known
-        if (other.platform, other.backend) == (entry.platform, entry.backend)
-        and other.verdict is not Verdict.INCOMPATIBLE
-    ]
-    near = neighbours(entry.point, [other.point for other in others])
-    return any(others[index].signatures != entry.signatures for index in near)
-
-
 def _entry(cell: Cell, measurement: Measurement) -> Entry:
-    case, pair = cell.case, rules().pair
+    case = cell.case
     # The lock has the rest. These are the ones that a reader of the record asks about.
-    notable = {
-        *named_packages(case),
-        *cell.spec.pins,
-        *case.reported,
-        pair.leader,
-        pair.companion,
-        "numpy",
-        "libtpu",
-    }
+    notable = {*named_packages(case), *cell.spec.pins, *case.reported, *libraries.always_recorded()}
     versions = dict(sorted(measurement.versions.items()))
     return Entry(
         platform=PLATFORM,
@@ -127,7 +105,7 @@ def _entry(cell: Cell, measurement: Measurement) -> Entry:
         lock=measurement.lock,
         hash=case.hash,
         time_limit=case.time_limit,
-        watched=watched(case),
+        watched=case.watched_warning,
     )
 
 
@@ -135,20 +113,37 @@ def source_of(cell: Cell) -> Source:
     return "interpreter" if cell.spec.interpreter else "path" if cell.spec.wheels else "lock"
 
 
-def _point(cell: Cell, entry: Entry) -> Point:
-    return Point(entry.pins, entry.point.versions, frozenset(cell.spec.wheels))
-
-
 def recorded_entry(cell: Cell, record: Record) -> Entry | None:
     """Return the entry that a cell is compared with, fresh or stale."""
     if cell.candidate_pins:
-        return newest_entry(cell, record)
+        return _newest_entry(cell, record)
     if cell.snapshot or not cell.spec.is_usual:
         return None
     return record.by_key.get(key_of(PLATFORM, cell.backend, "lock", cell.spec.pins))
 
 
-def _elsewhere(cell: Cell, record: Record) -> Entry | None:
+def _newest_entry(cell: Cell, record: Record) -> Entry | None:
+    """Return the newest of the recorded cells that pin no other package differently."""
+    candidates, pins = cell.candidate_pins, cell.spec.pins
+    fitting = [
+        entry
+        for entry in record.cells
+        if entry.key[:3] == (PLATFORM, cell.backend, "lock")
+        and all(name in candidates or pins.get(name) == pin for name, pin in entry.pins.items())
+    ]
+
+    def rank(entry: Entry) -> tuple[object, ...]:
+        versions, others = entry.packages | entry.pins, entry.pins.keys() - set(candidates)
+        return (
+            entry.is_fresh(cell.case),
+            len(others),
+            age(versions, [*candidates, *sorted(versions)]),
+        )
+
+    return max(fitting, key=rank, default=None)
+
+
+def _on_another_platform(cell: Cell, record: Record) -> Entry | None:
     key = key_of(PLATFORM, cell.backend, source_of(cell), cell.spec.pins)
     others = [e for e in record.cells if e.platform != PLATFORM and e.is_fresh(cell.case)]
     return next((entry for entry in others if entry.key[1:] == key[1:]), None)

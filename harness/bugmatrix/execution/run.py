@@ -3,26 +3,55 @@
 import contextlib
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from bugmatrix import cache
 from bugmatrix.cells import Cell
 from bugmatrix.environment import eviction
 from bugmatrix.environment.lock_store import known_lock
 from bugmatrix.errors import Exit, Unavailable
-from bugmatrix.execution.events import CellFinished, CellsStarted, RunPlanned
 from bugmatrix.execution.plan import Plan, ruled_out
 from bugmatrix.execution.refusals import last_refusal, note_refusal
 from bugmatrix.execution.repeats import job_for, repeats_needed
 from bugmatrix.execution.results import CellResult, results_of
 from bugmatrix.execution.saving import Saved, Stamps, save, tidy
 from bugmatrix.execution.session import Session
-from bugmatrix.progress import emit
+from bugmatrix.progress import Event, emit
 from bugmatrix.record.model import Record
 from bugmatrix.recording.update import Unsaved
 from bugmatrix.runner.job import Job, Observation
 from bugmatrix.runner.runner import is_built
 from bugmatrix.verdict.judge import judge
 from bugmatrix.verdict.outcome import Untried, Verdict
+
+
+@dataclass(frozen=True)
+class RunPlanned(Event):
+    plan: Plan
+    cached: int
+    to_run: int
+    to_build: Sequence[str]  # the environments
+
+    def __str__(self) -> str:
+        return f"cells: {len(self.plan.cells)}, cached: {self.cached}, to run: {self.to_run}"
+
+
+@dataclass(frozen=True)
+class CellsStarted(Event):
+    total: int
+    are_repeats: bool
+
+    def __str__(self) -> str:
+        return f"cells to {'repeat' if self.are_repeats else 'run'}: {self.total}"
+
+
+@dataclass(frozen=True)
+class CellFinished(Event):
+    cell: Cell
+    verdict: Verdict | None  # None if it is left out. Any pass is `passes`, as yet.
+
+    def __str__(self) -> str:
+        return f"{self.verdict or 'left out':<12} {self.cell}"
 
 
 class Run:

@@ -20,7 +20,7 @@ class ByEnvironment(LoadScopeScheduling):  # type: ignore[misc]
         if not cell or cell[1] not in backends.ALL:
             return nodeid
         backend = backends.ALL[cell[1]]
-        if not backend.resource:
+        if not backend.needs_device:
             return cell[2]
         lanes = max(1, min(len(backend.units()), self.numnodes - 1))  # One is left for the CPU.
         places = self._places.setdefault(cell[1], {})

@@ -42,7 +42,7 @@ def _path(cell: Cell, lock: Lock) -> Path:
     backend = backends.ALL[cell.backend]
     variables = backend.variables(case) | case.warning_variables
     setting = [cell.backend, variables, fingerprint(backend), case.entry, case.time_limit]
-    if cell.backend != "cpu":
+    if cell.backend != backends.DEFAULT:
         # Which of its errors are outcomes at all depends on these.
         setting += [accelerators().trouble, case.symptom]
     source = cell.snapshot and [cell.snapshot.commit, cell.snapshot.modules]

@@ -111,7 +111,7 @@ class Runner:
         try:
             outcomes, _ = self._observe(job, units, call, mode)
         except Unavailable as error:
-            if error.impossible and job.cell.backend != "cpu":
+            if error.impossible and job.cell.backend != backends.DEFAULT:
                 return None  # The backend can try the case, but not its workaround.
             raise
         return outcomes[0].as_control

@@ -27,7 +27,6 @@ _TRIES = 3  # on as many workers, since a full disk or a busy device is one work
 class _Task:
     jobs: dict[int, Job]  # by number
     needs: dict[str, int]  # Dask's resources
-    last_possible: float  # when there last was a worker that could take it
     tried: tuple[str, ...] = ()
     allowed: list[str] | None = None  # The workers; any, if None.
     future: Any = None
@@ -58,6 +57,8 @@ class ClusterExecutor:
         self._client = self._connection.enter_context(connected(address))
         self._patience = patience
         self._last_seen: Workers | None = None
+        # Since when no worker could take each kind of task. A bisection's batches share the wait.
+        self._waiting_since: dict[object, float] = {}
 
     @property
     def workers(self) -> int:
@@ -75,7 +76,7 @@ class ClusterExecutor:
         for number, job in enumerate(jobs):
             needs = self._needs(job.cell)
             key = (environment_key(job.cell), *needs.items())
-            by_key.setdefault(key, _Task({}, needs, time.monotonic())).jobs[number] = job
+            by_key.setdefault(key, _Task({}, needs)).jobs[number] = job
         tasks = list(by_key.values())
         while tasks:
             try:
@@ -125,9 +126,10 @@ class ClusterExecutor:
         except Exception as error:  # Dask raises whatever the scheduler or the worker did.
             said = " ".join(str(error).split())[:300]
             return [*task.give_up(f"the cluster failed it: {type(error).__name__}: {said}")]
+        kind, now = (*task.needs.items(), task.tried, *(task.allowed or ())), time.monotonic()
         if task.takers(workers):
-            task.last_possible = time.monotonic()
-        elif time.monotonic() - task.last_possible > self._patience:
+            self._waiting_since.pop(kind, None)
+        elif now - self._waiting_since.setdefault(kind, now) > self._patience:
             needs = "".join(f" with {name}={amount}" for name, amount in task.needs.items())
             reason = f"the cluster had no worker{needs} to take it for {self._patience:g} s"
             return [*task.give_up(reason)]
@@ -151,7 +153,7 @@ def _collect(task: _Task, answer: bytes, workers: Workers) -> list[Done | _Task]
     logs.write(f"{first.spec}, on {reply.worker}", reply.refusal or reply.log)
     if reply.lock and not known_lock(first.spec, first.root):
         cache_lock(first.spec, reply.lock)
-    again = _Task({}, task.needs, time.monotonic(), (*task.tried, reply.worker))
+    again = _Task({}, task.needs, (*task.tried, reply.worker))
     again.allowed = again.takers(workers)
     may_retry = again.allowed and (reply.refusal or len(again.tried) < _TRIES)
     refused = Untried(f"the worker {reply.worker} refused it: {reply.refusal}")

@@ -66,7 +66,7 @@ def worker_fingerprint() -> str:
 
 def machine_name() -> str:
     """Return a name that two machines share if their CPUs give the same outcomes."""
-    return digest(fingerprint(backends.ALL["cpu"]))
+    return digest(fingerprint(backends.ALL[backends.DEFAULT]))
 
 
 def work(clients: str, request: bytes) -> bytes:

@@ -2,6 +2,7 @@
 
 import itertools
 
+from bugmatrix import backends
 from bugmatrix.execution.results import CellResult, differ
 from bugmatrix.execution.run import Run
 from bugmatrix.history.change import Change
@@ -34,7 +35,7 @@ def _draw_change(screen: Screen, result: CellResult) -> None:
     old, new = result.recorded, result.entry
     assert old
     assert new
-    backend = "" if new.backend == "cpu" else f" ({new.backend})"
+    backend = "" if new.backend == backends.DEFAULT else f" ({new.backend})"
     screen.line(f"  {result.cell.case.slug}{backend}")
     screen.verdicts(f"    was {old.verdict} on {named(old.pins)}")
     screen.verdicts(f"    now {new.verdict} on {named(new.pins)}")

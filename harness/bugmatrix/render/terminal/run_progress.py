@@ -4,7 +4,7 @@ import time
 
 from bugmatrix import logs
 from bugmatrix.errors import shown
-from bugmatrix.execution.events import CellFinished, CellsStarted, RunPlanned
+from bugmatrix.execution.run import CellFinished, CellsStarted, RunPlanned
 from bugmatrix.progress import Event
 from bugmatrix.render.terminal.screen import Screen
 from bugmatrix.render.text import count
