@@ -4,6 +4,9 @@ import sys
 
 import pytest
 
+import bugmatrix
+from made_up import write_case, write_project
+
 WRONG = "import widget\n\ndef reproduce():\n    assert widget.VERSION not in ('1.0', '1.2')\n"
 SPIN = """
     import widget
@@ -58,7 +61,11 @@ def test_versions_get_their_bugs_and_the_silent_ones_first(workspace):
     )
     assert bugs("widget==1.2") == [("silent", "measured"), ("loud", "undecided")]
     assert bugs("widget==2.0") == [("silent", "undecided")]
-    assert bugs("widget==0.9") == bugs("gear==1.1") == []
+    assert bugs("widget==0.9") == [("silent", "undecided"), ("loud", "undecided")]
+    said = workspace.run("lookup", "--env", "freeze.txt")
+    assert said.startswith("0 known bugs in these versions. For 2, the records can't tell.")
+    assert said.endswith("not seen on the nearest:\n  loud\n")
+    assert bugs("gear==1.1") == []
     assert workspace.json("lookup", "--env", sys.executable)["matches"] == []
 
 
@@ -72,12 +79,38 @@ def test_a_file_with_no_exact_versions(workspace, content, said):
 
 
 def test_cases_of_one_name_in_two_folders_are_both_known(workspace):
-    for folder, version in (("one", "1.1"), ("other", "1.2")):
-        (workspace.root / "cases" / folder).mkdir()
-        keys = 'raises = "Exception"'
-        workspace.case(f"{folder}/spin", keys=keys, matrix=f'widget = ["{version}"]')
-    workspace.run("run", "--record")
+    for folder, marks in (("one", " x"), ("other", "  x")):
+        write_case(workspace.root, f"{folder}/spin", marks)
     for version in ("1.1", "1.2"):
         (workspace.root / "freeze.txt").write_text(f"widget=={version}")
         (match,) = workspace.json("lookup", "--env", "freeze.txt")["matches"]
         assert (match["case"], match["evidence"]) == ("spin", "measured")
+
+
+def test_the_api_takes_a_text_a_file_or_versions(inside):
+    write_project(inside.root)
+    text = 'File "/env/site-packages/widget/core.py", line 7, in spin\nValueError: bad axis 3'
+    (inside.root / "log").write_text(text := f"{text}\nNameError: unbound axis name: Embedding_5_3")
+    result = bugmatrix.lookup(text)
+    assert (
+        result.to_dict() == bugmatrix.lookup(file="log").to_dict() == inside.json("lookup", "log")
+    )
+    assert "layer_as_axis_of_mean" in [match.case for match in result.matches]
+    assert "layer_as_axis_of_mean" in repr(result)
+
+    (inside.root / "freeze.txt").write_text("widget==1.3")
+    result = bugmatrix.lookup(env={"Widget": "1.3"})
+    assert result.to_dict() == inside.json("lookup", "--env", "freeze.txt")
+    assert result.to_dict() == bugmatrix.lookup(env=inside.root / "freeze.txt").to_dict()
+    assert {m.case: m.fixed_in for m in result.matches}["regression"] == {"widget": "1.4"}
+    assert [match.case for match in result.undecided] == ["outdated"]
+    assert "widget 1.4" in result._repr_html_()
+    assert bugmatrix.lookup(env="current").versions.python.startswith("3.")
+
+
+@pytest.mark.parametrize(
+    "arguments", [{}, {"text": "a", "file": "b"}, {"env": {"jax": "new"}}, {"file": "missing"}]
+)
+def test_the_api_refuses_bad_arguments(inside, arguments):
+    with pytest.raises(bugmatrix.BadInput):
+        bugmatrix.lookup(**arguments)

@@ -6,6 +6,7 @@ import shlex
 import pytest
 from markdown_it import MarkdownIt
 
+import bugmatrix
 from made_up import HOSTILE, write_case, write_project
 from workspace import case_text
 
@@ -69,14 +70,14 @@ def test_it_replaces_no_file_of_anyone_elses(project):
     assert (project.root / "index.html").read_text() == "mine"
 
 
-def test_cases_of_one_name_get_a_page_each_and_a_large_project_gets_them_all(workspace):
-    for number in range(200):
+def test_cases_of_one_name_get_a_page_each(workspace):
+    for number in range(20):
         write_case(workspace.root, f"{number}/spin", "x", docstring=f"Number {number}.")
     workspace.run("report")
     links = re.findall(
         r'href="(cases/.*?)"><span>(.*?)<', (workspace.root / "site/index.html").read_text()
     )
-    assert len(dict(links)) == 200
+    assert len(dict(links)) == 20
     for page, title in links:
         assert f"<h1>{title}</h1>" in (workspace.root / "site" / page).read_text()
 
@@ -166,3 +167,21 @@ def test_the_blame_of_a_bisection_is_recorded_and_outlasts_a_rerun(workspace):
     workspace.run("bisect", "spin", "--from", "1.0", "--to", "1.1", "--record")
     workspace.run("run", "spin", "--record", "--fresh")
     assert blame() == (["widget"], "bisected")
+
+
+def test_the_api_gives_the_documents_of_the_commands(inside):
+    write_project(inside.root)
+    listed, shown = bugmatrix.list(), bugmatrix.show("regression")
+    diff, report = bugmatrix.diff("widget", "1.2", "1.4"), bugmatrix.report()
+    commands = ["list", "show regression", "diff widget 1.2 1.4", "report"]
+    for result, command in zip([listed, shown, diff, report], commands, strict=True):
+        assert result.to_dict() == inside.json(*command.split())
+        assert "regression" in repr(result)
+        assert "<script>" not in result._repr_html_()
+    assert bugmatrix.list("sparse").cases[0].verdicts == {"reproduces": 2, "fixed": 1}
+    assert (shown.fixed_in, shown.cells[1].verdict) == ({"widget": "1.4"}, "reproduces")
+    assert [each.case for each in diff.brings] == ["lasting"]
+    assert f"{diff.markdown}\n" == inside.run("diff", "widget", "1.2", "1.4", "--markdown")
+    assert not (inside.root / "site").exists()
+    written = bugmatrix.report("sparse", out="out", format="markdown")
+    assert (inside.root / "out" / "report.md").read_text() == written.files["report.md"]

@@ -1,9 +1,9 @@
 import pytest
 
-from bugmatrix.case.model import Symptom
 from bugmatrix.history.change import change_between, change_to_candidate, errors_before_bug
 from bugmatrix.record.store import read_record
 from bugmatrix.verdict.outcome import Outcome, Verdict
+from bugmatrix.verdict.symptoms import Symptom
 from made_up import write_case
 
 PASS = Outcome("pass")

@@ -3,13 +3,13 @@
 import pytest
 
 from bugmatrix.case.find import find_cases
+from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.matching.known_errors import known_errors_of
 from bugmatrix.matching.matcher import find_matches
 from bugmatrix.project import BUNDLED
-from bugmatrix.record.store import read_record
 
-CASES = [(case, read_record(case).cells) for case in find_cases([str(BUNDLED / "cases")])]
-WORDINGS = [wording for each in CASES if not each[0].is_grid for wording in known_errors_of(*each)]
+HISTORIES = [CaseHistory.read(case) for case in find_cases([str(BUNDLED / "cases")])]
+KNOWN = [error for each in HISTORIES if not each.case.is_grid for error in known_errors_of(each)]
 SHAPES = "TypeError: add got incompatible shapes for broadcasting: (9, 64), (12, 64)."
 ADD = ["jax/_src/lax/lax.py in add", "jax/_src/lax/lax.py in _broadcasting_shape_rule"]
 ZERO_D = "TypeError: iteration over a 0-d array"
@@ -34,7 +34,7 @@ def pasted(error, frames=None):
 
 
 def found(text):
-    return [match.case.slug for match in find_matches(text, WORDINGS)[0]]
+    return [match.history.case.slug for match in find_matches(text, KNOWN)[0]]
 
 
 @pytest.mark.parametrize(
@@ -96,28 +96,29 @@ def test_the_frames_and_the_names_decide(error, frames, slug):
     assert found(text) == found(" ".join(text.split())) == ([slug] if slug else [])
 
 
-@pytest.mark.parametrize(("case", "entries"), CASES, ids=[case.slug for case, _ in CASES])
-def test_each_recorded_error_finds_its_case(case, entries):
+@pytest.mark.parametrize("history", HISTORIES, ids=lambda history: history.case.slug)
+def test_each_recorded_error_finds_its_case(history):
+    case, entries = history.case, history.entries
     outcomes = [each.outcomes[0] for each in entries if each.verdict == "reproduces"]
     assert outcomes or case.is_grid
     for outcome in {each.signature: each for each in outcomes}.values():
         if outcome.kind in ("exception", "warning") and outcome.origin != "check":
-            text = pasted(f"{outcome.type}: {outcome.message}", whole(case, outcome))
+            text = pasted(f"{outcome.type}: {outcome.message}", whole(history, outcome))
             assert case.slug in found("\n".join([*case.telltales, text]))
 
 
-def whole(case, outcome):
+def whole(history, outcome):
     """A record keeps the last frames. Above them lies a function that the case calls."""
-    wording = next(iter(known_errors_of(case, read_record(case).cells)))
+    known = next(iter(known_errors_of(history)))
     is_cut = not any(frame.startswith("case.py") for frame in outcome.frames)
-    above = [f"{package}/api.py in {min(wording.calls)}" for package in wording.needs] * is_cut
-    return [*above, *outcome.frames]
+    above = [f"{package}/api.py in {min(known.calls)}" for package in known.needs]
+    return [*above, *outcome.frames] if is_cut else outcome.frames
 
 
 def test_what_an_error_changes_to_is_known_too():
     error = "TypeError: expected function with aux output to return a two-element tuple, but got 3"
-    ((match,), _) = find_matches(error, WORDINGS)
-    assert (match.case.slug, match.is_symptom) == ("grad_has_aux_bare_scalar", False)
+    ((match,), _) = find_matches(error, KNOWN)
+    assert (match.history.case.slug, match.is_symptom) == ("grad_has_aux_bare_scalar", False)
 
 
 def test_a_title_does_not_overrule_the_traceback_below_it():

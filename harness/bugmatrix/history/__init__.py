@@ -1,1 +1,1 @@
-"""The records of many cases, laid out along the releases of each package."""
+"""The history of each bug: the order of releases, what lies between them, and what fixes it."""

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Literal
 
-from bugmatrix.case.model import Symptom
 from bugmatrix.record.model import Entry
+from bugmatrix.verdict.agreement import agree, is_among
 from bugmatrix.verdict.judge import matches
 from bugmatrix.verdict.outcome import AFFECTED, PASSING, Outcome, Verdict
+from bugmatrix.verdict.symptoms import Symptom
 
 # What is known of a release: it was run, its neighbours agree, its cells are stale, or nothing.
 Evidence = Literal["measured", "inferred", "stale", "none"]
@@ -19,6 +20,17 @@ class Change(StrEnum):
     FIXED = "fixed"
     REWORDED = "reworded"
     CHANGED = "changed"
+
+
+def end_alike(one: Entry, other: Entry) -> bool:
+    """Say whether two cells both pass, or fail with the same error.
+
+    A cell with several errors need not have met each of them, so one in common is enough.
+    """
+    if agree(one.outcome, other.outcome):
+        return True
+    failures = [each for each in one.outcomes if not each.passed]
+    return one.verdict is other.verdict and any(is_among(e, other.outcomes) for e in failures)
 
 
 def change_between(
@@ -37,8 +49,10 @@ def change_between(
     if symptom:
         is_same_bug = matches(symptom, old) and matches(symptom, new)
     else:
-        same_place = old.type == new.type and _innermost(old) == _innermost(new) is not None
-        is_same_bug = same_place or old.message == new.message != ""
+        is_same_place = old.type == new.type and _innermost(old) == _innermost(new)
+        is_same_bug = bool(
+            (old.frames and is_same_place) or (old.message and old.message == new.message)
+        )
     return Change.REWORDED if is_same_bug else Change.CHANGED
 
 

@@ -1,61 +1,53 @@
-"""What going from one release of a package to another does to the known bugs. Pure.
+"""What going from one release of a package to another does to the known bugs. Pure."""
 
-web/assets/compare.js does the same in a page, and a test holds the two together.
-"""
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from packaging.version import Version
 
 from bugmatrix.history.case_history import CaseHistory
-from bugmatrix.history.corpus import Corpus
-from bugmatrix.history.series import Column, ReleaseStatus, Series, end_alike
-
-Effect = Literal["fixes", "brings", "changes", "keeps", "undecided"]
-EFFECTS: tuple[Effect, ...] = ("fixes", "brings", "changes", "keeps", "undecided")
+from bugmatrix.history.change import Change
+from bugmatrix.history.series import Column, ReleaseStatus, Series, change_of
 
 
-@dataclass(frozen=True)
-class Difference:
+class Difference(NamedTuple):
+    """Two releases of one series, unless both pass."""
+
     history: CaseHistory
-    line: Series
-    old: ReleaseStatus
-    new: ReleaseStatus
+    series: Series
+    before: ReleaseStatus
+    after: ReleaseStatus
+
+    @property
+    def known_sides(self) -> int:
+        return self.before.is_known + self.after.is_known
+
+    @property
+    def change(self) -> Change | None:
+        """The change between two known sides, or None where both fail alike."""
+        otherwise = None if self.before.verdict is self.after.verdict else Change.CHANGED
+        return change_of(self.history.case, self.before, self.after) or otherwise
 
 
-def candidates(history: CaseHistory, package: str) -> Iterator[list[Series]]:
-    """The lines along the package, then the strip, of each column that isn't seen only to pass."""
+def comparable_series(history: CaseHistory, package: str) -> Iterator[list[Series]]:
+    """Yield the series along a package for each column, except those that only ever passed."""
     columns: dict[Column, list[Series]] = {}
-    for line in [*history.lines, *history.strips]:
-        if line.package == package and line.column.source == "lock":
-            columns.setdefault(line.column, []).append(line)
-    for lines in columns.values():
-        known = [line.states[place] for line in lines for place in line.known()]
-        if not known or not all(state.passes for state in known):
-            yield lines
+    for series in [*history.series, *history.strips]:
+        if series.package == package and series.column.source == "lock":
+            columns.setdefault(series.column, []).append(series)
+    for group in columns.values():
+        known = [series.releases[version] for series in group for version in series.known]
+        if not known or not all(status.passes for status in known):
+            yield group
 
 
-def compare(corpus: Corpus, package: str, first: str, last: str) -> dict[Effect, list[Difference]]:
-    low, high = (corpus.releases[package].place[version] for version in (first, last))
-    found: dict[Effect, list[Difference]] = {effect: [] for effect in EFFECTS}
-    for history in corpus.histories:
-        for lines in candidates(history, package):
-            sides = [
-                Difference(history, line, line.states[low], line.states[high]) for line in lines
-            ]
-            decided = [each for each in sides if each.old.is_known and each.new.is_known]
-            # Where the other pins can be held still, a strip would only blur the answer.
-            for each in [each for each in decided if each.line.held is not None] or decided:
-                if effect := _effect(each.old, each.new):
-                    found[effect].append(each)
-            if not decided:
-                best = max(sides, key=lambda each: each.old.is_known + each.new.is_known)
-                found["undecided"].append(best)
-    return found
-
-
-def _effect(old: ReleaseStatus, new: ReleaseStatus) -> Effect | None:
-    if old.passes or new.passes:
-        return None if old.passes == new.passes else "brings" if old.passes else "fixes"
-    is_reworded = old.failure and new.failure and not end_alike(old.failure, new.failure)
-    return "changes" if old.verdict != new.verdict or is_reworded else "keeps"
+def differences(
+    history: CaseHistory, group: Sequence[Series], old: Version, new: Version
+) -> list[Difference]:
+    """Return what one column says of two releases. If it can't tell, return its best attempt."""
+    sides = [Difference(history, series, series.at(old), series.at(new)) for series in group]
+    if not (decided := [each for each in sides if each.known_sides == 2]):
+        return [max(sides, key=lambda each: each.known_sides)]
+    # Where the other pins can be held still, the merged series would only blur the answer.
+    held = [each for each in decided if each.series.held is not None]
+    return [each for each in held or decided if not (each.before.passes and each.after.passes)]

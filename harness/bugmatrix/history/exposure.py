@@ -1,115 +1,109 @@
-"""Which known bugs a set of versions has. Pure."""
+"""Whether one set of versions has the bug of a case. Pure."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import NamedTuple
 
 from packaging.requirements import Requirement
-from packaging.version import Version
 
-from bugmatrix.case.model import Case, Pins
-from bugmatrix.cells import named_packages
-from bugmatrix.history.order import is_older
-from bugmatrix.history.span import believed
-from bugmatrix.paste.versions import TENSORFLOWS, with_builds
-from bugmatrix.record.model import Entry
+from bugmatrix import libraries
+from bugmatrix.case.model import Pins
+from bugmatrix.history.case_history import CaseHistory
+from bugmatrix.history.order import Point, is_older, neighbours
+from bugmatrix.history.series import NOT_TRIED, Column, ReleaseStatus, infer, status_of
+from bugmatrix.record.model import Entry, parsed
 from bugmatrix.verdict.outcome import AFFECTED, Verdict
 
-# measured    a recorded cell has these very versions
-# inferred    the nearest cells, older and newer, all have the bug
-# undecided   the nearest on one side has it, and on the other it is absent or was never tried
-Evidence = Literal["measured", "inferred", "undecided"]
-_ORDER = ("measured", "inferred", "undecided")
-_FAILING = (*AFFECTED, Verdict.CHANGED)
+_STRONGEST_FIRST = ("measured", "inferred", "none")
 
 
-@dataclass(frozen=True)
-class Exposure:
-    case: Case
-    evidence: Evidence
-    backends: tuple[str, ...]
-    nearest: tuple[Entry, ...]  # the cells that it rests on, a failing one first
+class Exposure(NamedTuple):
+    """A case that some versions fail, or may. With no evidence, `status` has the nearest cells."""
+
+    history: CaseHistory
+    status: ReleaseStatus
+    backends: list[str]
+
+    @property
+    def is_suspect(self) -> bool:
+        """Whether any of the nearest cells fails."""
+        return _fails(self.status.entries[0])
 
     @property
     def is_silent(self) -> bool:
         """Whether the result is wrong, with no error to say so."""
-        return any(outcome.origin == "check" for outcome in self.nearest[0].outcomes)
+        cell = self.status.entries[0] if self.is_suspect else self.history.affected_cells[0]
+        return any(outcome.origin == "check" for outcome in cell.outcomes)
 
     @property
-    def order(self) -> tuple[bool, int, str]:
-        return not self.is_silent, _ORDER.index(self.evidence), self.case.slug
+    def rank(self) -> tuple[bool, int, str]:
+        evidence = _STRONGEST_FIRST.index(self.status.evidence)
+        return not self.is_silent, evidence, self.history.case.slug
 
 
-def exposure(case: Case, entries: Sequence[Entry], versions: Pins) -> Exposure | None:
-    needed = {r.name for r in map(Requirement, case.dependencies) if not r.marker} - {"python"}
-    if not _as_builds(needed) <= versions.keys():
+def exposure_of(history: CaseHistory, versions: Pins) -> Exposure | None:
+    """Return None if the case is about other packages, or these versions are known to lack it."""
+    needed = {r.name for r in map(Requirement, history.case.dependencies) if not r.marker}
+    if not _has_all(versions, needed | {history.package or "python"}):
         return None
-    main = next(iter(_as_builds(set(named_packages(case)[:1]))), None)
-    columns: dict[tuple[str, str], list[Entry]] = {}
-    for entry in believed(case, entries):
-        if _as_builds(set(entry.pins) - {"python"}) <= versions.keys():
-            columns.setdefault((entry.platform, entry.backend), []).append(entry)
-    found = [
-        (backend, seen)
-        for (_, backend), its in columns.items()
-        if (seen := _in(its, main, versions))
-    ]
+    found = []
+    for column in history.affected_columns:
+        if column.source == "lock":
+            status = _status_at(history, column, versions)
+            if status.evidence == "none" or _fails(status.entries[0]):
+                found.append((column.backend, status))
     if not found:
         return None
-    evidence, nearest = min((seen for _, seen in found), key=lambda seen: _ORDER.index(seen[0]))
-    backends = tuple(dict.fromkeys(backend for backend, seen in found if seen[0] == evidence))
-    ordered = sorted(nearest, key=lambda entry: entry.verdict not in _FAILING)
-    return Exposure(case, evidence, backends, tuple(ordered))
+    best = min((each for _, each in found), key=lambda each: _STRONGEST_FIRST.index(each.evidence))
+    backends = dict.fromkeys(backend for backend, each in found if each.evidence == best.evidence)
+    return Exposure(history, best, list(backends))
 
 
-def _as_builds(names: set[str]) -> set[str]:
-    return {"tensorflow" if name in TENSORFLOWS else name for name in names}
+def _status_at(history: CaseHistory, column: Column, versions: Pins) -> ReleaseStatus:
+    """Return what a series would say of these versions, along all pinned packages at once."""
+    case, entries = history.case, history.columns[column]
+    here = exact = _point({}, versions)
+    if len({entry.pins["python"] for entry in entries if "python" in entry.pins}) == 1:
+        # A single Python is pinned only so that the rest can be installed.
+        here = _point({}, {name: v for name, v in versions.items() if name != "python"})
+    cells = [(_point(entry.pins, entry.versions), status_of(case, [entry])) for entry in entries]
+    cells += [(_point(pins, {}), NOT_TRIED) for pins in history.unrecorded[column]]
+    cells = [(point, status) for point, status in cells if _has_all(versions, set(point.pins))]
+
+    if same := [cell for cell in cells if not _distance(cell[0], here)]:
+        nearest = [max(same, key=lambda cell: len(cell[0].pins))]
+        if (status := nearest[0][1]).evidence == "measured":
+            entry, incidental = status.entries[0], libraries.incidental()
+            main = {name: v for name, v in entry.packages.items() if name not in incidental}
+            is_exact = not _distance(_point(entry.pins | main, {}), exact)
+            return status if is_exact else status._replace(evidence="inferred")
+    else:
+        nearest = [cells[index] for index in neighbours(here, [point for point, _ in cells])]
+        has_both_sides = {is_older(point, here) for point, _ in nearest} == {True, False}
+        if has_both_sides and (status := infer([status for _, status in nearest])).is_known:
+            return status
+    shown = [status.entries[0] for _, status in nearest if status.evidence == "measured"]
+    if not shown:
+        fresh = (entry for entry in entries if entry.is_fresh(case))
+        shown = [min(fresh, key=lambda entry: _distance(_point(entry.pins, {}), here))]
+    return NOT_TRIED._replace(entries=tuple(sorted(shown, key=lambda entry: not _fails(entry))))
 
 
-def _in(
-    entries: list[Entry], main: str | None, versions: Pins
-) -> tuple[Evidence, list[Entry]] | None:
-    near = _within(entries, main, versions)
-    sides = [(entry, _sides(entry.pins, near)) for entry in entries]
-    if same := [entry for entry, side in sides if side <= {0}]:
-        entry = max(same, key=lambda each: len(each.pins))
-        has_others = _sides(entry.pins | _main(entry), versions) <= {0}
-        evidence: Evidence = "measured" if has_others else "inferred"
-        return (evidence, [entry]) if entry.verdict in _FAILING else None
-    older = [entry for entry, side in sides if side <= {-1, 0}]
-    newer = [entry for entry, side in sides if side <= {0, 1}]
-    below = [e for e in older if not any(is_older(e.point, other.point) for other in older)]
-    above = [e for e in newer if not any(is_older(other.point, e.point) for other in newer)]
-    failing = [entry for entry in below + above if entry.verdict in _FAILING]
-    if below and above and failing and len({entry.verdict for entry in below + above}) == 1:
-        return "inferred", failing
-    # Before the oldest cell, the feature may not even exist.
-    return ("undecided", below + above) if below and failing else None
+def _fails(entry: Entry) -> bool:
+    return entry.verdict in (*AFFECTED, Verdict.CHANGED)
 
 
-def _within(entries: list[Entry], main: str | None, versions: Pins) -> Pins:
-    """Beside the package that a case is about, the oldest that can be had stands for older ones."""
-    raised = dict(versions)
-    for name in versions.keys() - {main}:
-        pinned = {entry.pins[name] for entry in entries if name in entry.pins}
-        if pinned and name == "python" and len(pinned) == 1:
-            raised[name] = min(pinned)  # It is pinned so that the rest can be installed.
-        elif pinned:
-            raised[name] = max(versions[name], min(pinned, key=Version), key=Version)
-    return raised
+def _has_all(versions: Pins, names: set[str]) -> bool:
+    return set(map(libraries.usual_build, names - {"python"})) <= versions.keys()
 
 
-def _main(entry: Entry) -> Pins:
-    return {name: v for name, v in entry.packages.items() if name not in ("numpy", "libtpu")}
+def _point(pins: Pins, installed: Pins) -> Point:
+    """Return a point at which any build counts as its library, and a Python as its minor."""
+    pins, installed = libraries.with_builds(pins), libraries.with_builds(installed)
+    for each in (pins, installed):
+        if python := each.get("python"):
+            each["python"] = f"{parsed(python).major}.{parsed(python).minor}"
+    return Point(pins, installed)
 
 
-def _sides(recorded: Pins, versions: Pins) -> set[int]:
-    """For each package that both have: -1 where the recorded is older, 0 the same, 1 newer."""
-    sides = set()
-    for name, version in with_builds(recorded).items():
-        if name in versions:
-            one, other = Version(version), Version(versions[name])
-            if name == "python":
-                one, other = (Version(f"{each.major}.{each.minor}") for each in (one, other))
-            sides.add((one > other) - (one < other))
-    return sides
+def _distance(cell: Point, here: Point) -> int:
+    """Return the number of a cell's pins of which another version is installed here."""
+    return sum(here.version(name) not in (None, cell.version(name)) for name in cell.pins)

@@ -1,19 +1,18 @@
 """The cells of a case as grids of versions. Pure."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bugmatrix.case.model import Pins
 from bugmatrix.cells import named_packages
 from bugmatrix.history.case_history import CaseHistory
-from bugmatrix.history.series import NOT_TRIED, Column, ReleaseStatus, state_of
-from bugmatrix.record.model import parsed
+from bugmatrix.history.order import age
+from bugmatrix.history.series import NOT_TRIED, Column, ReleaseStatus, status_of
 
 Heading = tuple[str, ...]  # a version for each package across; "" where it is not pinned
 
 
-@dataclass(frozen=True)
-class Table:
+class Grid(NamedTuple):
     """One package down, and the combinations of the others across. A list has none across."""
 
     column: Column
@@ -23,30 +22,27 @@ class Table:
     rows: dict[str, list[ReleaseStatus]]
 
 
-def tables_of(history: CaseHistory) -> Iterator[Table]:
+def grids_of(history: CaseHistory) -> Iterator[Grid]:
     for column, entries in history.columns.items():
-        cells = [(entry.pins, state_of(history.case, [entry])) for entry in entries]
+        cells = [(entry.pins, status_of(history.case, [entry])) for entry in entries]
         cells += [(pins, NOT_TRIED) for pins in history.unrecorded[column]]
         alone: dict[str, list[tuple[Pins, ReleaseStatus]]] = {}
         for cell in cells:
             if len(cell[0]) <= 1:
                 alone.setdefault(next(iter(cell[0]), ""), []).append(cell)
         several = [cell for cell in cells if len(cell[0]) > 1]
-        yield from (_table(history, column, some) for some in [several, *alone.values()] if some)
+        yield from (_grid(history, column, some) for some in [several, *alone.values()] if some)
 
 
-def _table(
+def _grid(
     history: CaseHistory, column: Column, cells: Sequence[tuple[Pins, ReleaseStatus]]
-) -> Table:
+) -> Grid:
     pinned = dict.fromkeys(name for pins, _ in cells for name in pins)
     order = dict.fromkeys([history.package, *named_packages(history.case), *pinned])
     down, *across = [name for name in order if name and name in pinned] or [""]
+    cells = sorted(cells, key=lambda cell: age(cell[0], across))
     at = {(pins.get(down, ""), tuple(pins.get(n, "") for n in across)): s for pins, s in cells}
-    headings = sorted({heading for _, heading in at}, key=_age)
-    versions = sorted({version for version, _ in at}, key=lambda version: _age([version]))
+    headings = list(dict.fromkeys(heading for _, heading in at))
+    versions = sorted({version for version, _ in at}, key=lambda v: age({down: v}, [down]))
     rows = {v: [at.get((v, heading), NOT_TRIED) for heading in headings] for v in versions}
-    return Table(column, down, tuple(across), headings, rows)
-
-
-def _age(versions: Sequence[str]) -> tuple[object, ...]:
-    return tuple(parsed(version or "0") for version in versions)
+    return Grid(column, down, tuple(across), headings, rows)

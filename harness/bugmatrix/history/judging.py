@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from bugmatrix.case.model import Case, Symptom
+from bugmatrix.case.model import Case
 from bugmatrix.history.order import Point, Points
 from bugmatrix.record.model import Entry, StandIn, parsed
 from bugmatrix.verdict.judge import distinct, judge, shows_symptom
 from bugmatrix.verdict.outcome import Measurement, Outcome, Verdict
+from bugmatrix.verdict.symptoms import Symptom
 
 
 class Reproducers:

@@ -1,34 +1,35 @@
-"""How to have a recorded cell again: all its versions, and the command that runs it."""
+"""How to run a recorded cell again: all its versions, and the command."""
 
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from bugmatrix import project
-from bugmatrix.case.model import BACKENDS, Case, Pins
+from packaging.version import Version
+
+from bugmatrix import backends, project
+from bugmatrix.case.model import Case, Pins
 from bugmatrix.cells import Overrides, spec_of
 from bugmatrix.environment.lock_store import committed_lock
 from bugmatrix.errors import command_line
+from bugmatrix.history.series import Series
 from bugmatrix.record.model import Entry
 
 
 class Reruns:
     def __init__(self, cases: Sequence[Case]) -> None:
         self.environments: dict[str, Pins] = {}  # those that were asked for, by their lock
-        self._missing: set[str] = set()
+        self._asked: set[str] = set()
         slugs = Counter(case.slug for case in cases)
         self._names = {case.file: _name(case, slugs[case.slug] == 1) for case in cases}
 
-    def locked(self, case: Case, entry: Entry) -> Pins | None:
-        """None unless the very lock that the cell ran on is committed."""
-        is_new = entry.lock not in self.environments and entry.lock not in self._missing
-        if entry.lock and is_new and entry.backend in BACKENDS:
+    def environment(self, case: Case, entry: Entry) -> Pins | None:
+        """Return all the versions of a cell, if the very lock that it ran on is committed."""
+        if entry.lock and entry.lock not in self._asked and entry.backend in backends.ALL:
+            self._asked.add(entry.lock)
             spec = spec_of(case, entry.pins, entry.backend, Overrides())
             lock = committed_lock(spec, project.owning(case.path), entry.platform)
             if lock and lock.python and lock.digest == entry.lock:
                 self.environments[entry.lock] = {"python": lock.python} | lock.packages
-            else:
-                self._missing.add(entry.lock)
         return self.environments.get(entry.lock or "")
 
     def run(self, case: Case, entry: Entry) -> str:
@@ -38,9 +39,10 @@ class Reruns:
             "run", [self._names[case.file]], *words, "--backend", entry.backend, "--fresh"
         )
 
-    def bisect(self, case: Case, package: str, ends: tuple[str, str], held: Pins, on: str) -> str:
-        words = ["--package", package, "--from", ends[0], "--to", ends[1], *with_flags(held)]
-        return command_line("bisect", [self._names[case.file]], *words, "--backend", on, "--record")
+    def bisect(self, case: Case, series: Series, first: Version, last: Version) -> str:
+        words = ["--package", series.package, "--from", str(first), "--to", str(last)]
+        words += [*with_flags(series.held or {}), "--backend", series.column.backend]
+        return command_line("bisect", [self._names[case.file]], *words, "--record")
 
 
 def flags_for(case: Case, pins: Pins) -> list[str]:
@@ -50,7 +52,7 @@ def flags_for(case: Case, pins: Pins) -> list[str]:
 
 
 def public_path(case: Case) -> str:
-    """Within its project, so that nothing of this machine is published."""
+    """Return a case's path within its project, so that nothing of this machine is published."""
     return case.path.relative_to(project.owning(case.path)).as_posix()
 
 

@@ -1,33 +1,24 @@
 """What the cells of a case say of each release of one package. Pure."""
 
+import bisect
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from bugmatrix.case.model import COMPILE_ONLY, Case, Pins
-from bugmatrix.history.change import Evidence
-from bugmatrix.record.model import Entry, Source, parsed
-from bugmatrix.verdict.agreement import agree, is_among
+from packaging.version import Version
+
+from bugmatrix import backends
+from bugmatrix.case.model import Case, Pins
+from bugmatrix.history.change import Change, Evidence, change_between, end_alike
+from bugmatrix.record.model import Entry, Source
 from bugmatrix.verdict.outcome import AFFECTED, PASSING, Verdict
 
-# Of several cells of one release, the first in this order speaks for it.
+# Of several cells of one release, the first in this order gives it its verdict.
 _WORST_FIRST = (*AFFECTED, Verdict.CHANGED, *PASSING, Verdict.INCOMPATIBLE)
 
 
-def end_alike(one: Entry, other: Entry) -> bool:
-    """Say whether two cells both pass, or fail with the same error.
-
-    A cell with several errors need not have met each of them, so one in common is enough.
-    """
-    if agree(one.outcome, other.outcome):
-        return True
-    failures = [each for each in one.outcomes if not each.passed]
-    return one.verdict is other.verdict and any(is_among(e, other.outcomes) for e in failures)
-
-
 class Column(NamedTuple):
-    """Cells are evidence only for others of their column."""
+    """Where cells ran. A cell is evidence only for others of its column."""
 
     platform: str
     backend: str
@@ -35,14 +26,17 @@ class Column(NamedTuple):
 
     @property
     def only_compiles(self) -> bool:
-        return self.backend in COMPILE_ONLY
+        return backends.compiles_only(self.backend)
 
 
 class ReleaseStatus(NamedTuple):
+    """The verdict of one release, and the evidence for it."""
+
     evidence: Evidence
     verdict: Verdict | None = None
-    entries: tuple[Entry, ...] = ()  # those that it rests on, the one that speaks for it first
-    depends: bool = False  # It passes beside some versions of another package, and not others.
+    entries: tuple[Entry, ...] = ()  # the cells that it rests on; the first has its verdict
+    depends: bool = False  # It passes with some versions of another package, and not with others.
+    is_before_bug: bool = False  # It has an unrelated error, which ends before the bug begins.
 
     @property
     def is_known(self) -> bool:
@@ -76,61 +70,60 @@ class ReleaseStatus(NamedTuple):
 
 
 NOT_TRIED = ReleaseStatus("none")
+Statuses = dict[Version, ReleaseStatus]  # oldest first
 
 
-class Releases:
-    """The versions of a package that some case or record names, oldest first."""
-
-    def __init__(self, versions: Iterable[str]) -> None:
-        spellings = sorted(set(versions))
-        ordered = sorted({parsed(text) for text in spellings})
-        places = {version: place for place, version in enumerate(ordered)}
-        self.names = list(map(str, ordered))
-        self.place = {text: places[parsed(text)] for text in spellings}
-
-
-@dataclass(frozen=True)
 class Series:
-    package: str
-    column: Column
-    held: Pins | None  # the other pins of its cells; None where it has all cells of the column
-    states: Sequence[ReleaseStatus]  # one for each of the package's Releases
+    """The releases of one package in one column.
 
-    def known(self) -> list[int]:
-        """The releases that were measured, and say something about the bug."""
-        return [i for i, s in enumerate(self.states) if s.evidence == "measured" and s.is_known]
+    `held` are the other pins, which all its cells share. With None, it merges all cells of the
+    column. `releases` are those that a cell or the matrix names, and `at` answers for any.
+    """
 
+    def __init__(self, package: str, column: Column, held: Pins | None, releases: Statuses) -> None:
+        self.package, self.column, self.held, self.releases = package, column, held, releases
+        self.known = [version for version, status in releases.items() if status.is_known]
+        self._versions = list(releases)
+        self._gaps = [NOT_TRIED, *map(infer, itertools.pairwise(releases.values())), NOT_TRIED]
 
-def state_of(case: Case, entries: Sequence[Entry]) -> ReleaseStatus:
-    """Of the cells that one release has."""
-    fresh = [entry for entry in entries if entry.is_fresh(case)]
-    if len(fresh) == 1:
-        return ReleaseStatus("measured", fresh[0].verdict, tuple(fresh))
-    ordered = sorted(fresh or entries, key=lambda entry: _WORST_FIRST.index(entry.verdict))
-    verdict = ordered[0].verdict
-    depends = verdict not in PASSING and any(entry.verdict in PASSING for entry in ordered)
-    return ReleaseStatus("measured" if fresh else "stale", verdict, tuple(ordered), depends)
+    def at(self, version: Version) -> ReleaseStatus:
+        """Return the status of a release. Nothing is inferred beyond the two ends."""
+        return self.releases.get(version) or self._gaps[bisect.bisect(self._versions, version)]
 
-
-def states_along(
-    case: Case, releases: Releases, cells: Mapping[str, list[Entry]]
-) -> list[ReleaseStatus]:
-    """A version with no entries is one that the matrix names. Nothing is inferred for it."""
-    at: dict[int, list[Entry]] = {}
-    for version, entries in cells.items():
-        at.setdefault(releases.place[version], []).extend(entries)
-    states = [NOT_TRIED] * len(releases.names)
-    for place, entries in at.items():
-        states[place] = state_of(case, entries) if entries else NOT_TRIED
-    for low, high in itertools.pairwise(sorted(at)):
-        if high - low > 1:
-            states[low + 1 : high] = [_between(states[low], states[high])] * (high - low - 1)
-    return states
+    def between(self, first: Version, last: Version) -> list[Version]:
+        """Return the named releases that are newer than `first` and older than `last`."""
+        start = bisect.bisect(self._versions, first)
+        return self._versions[start : bisect.bisect_left(self._versions, last)]
 
 
-def _between(old: ReleaseStatus, new: ReleaseStatus) -> ReleaseStatus:
-    agree = (old.passes and new.passes) or old.verdict == new.verdict
-    if not (old.is_known and new.is_known and agree):
+def status_of(case: Case, entries: Iterable[Entry]) -> ReleaseStatus:
+    """Return the status of a release that has these cells. Stale ones count only by themselves."""
+    ordered = sorted(entries, key=lambda entry: _WORST_FIRST.index(entry.verdict))
+    if not ordered:
         return NOT_TRIED
-    sides = (old.entries[0], new.entries[0])
-    return ReleaseStatus("inferred", old.verdict, sides, old.depends or new.depends)
+    fresh = [entry for entry in ordered if entry.is_fresh(case)]
+    worst, *others = fresh or ordered
+    depends = worst.verdict not in PASSING and any(each.verdict in PASSING for each in others)
+    return ReleaseStatus("measured" if fresh else "stale", worst.verdict, (worst, *others), depends)
+
+
+def infer(nearest: Sequence[ReleaseStatus]) -> ReleaseStatus:
+    """Return the status of a release between these ones, which is known only if they agree."""
+    first = nearest[0]
+    for each in nearest:
+        if not each.is_known or not (
+            each.verdict is first.verdict or (each.passes and first.passes)
+        ):
+            return NOT_TRIED
+    entries = tuple(each.entries[0] for each in nearest)
+    depends = any(each.depends for each in nearest)
+    return ReleaseStatus("inferred", first.verdict, entries, depends, first.is_before_bug)
+
+
+def change_of(case: Case, old: ReleaseStatus, new: ReleaseStatus) -> Change | None:
+    """Return the change between two known releases, or None if their outcomes are alike."""
+    before, after = old.entries[0], new.entries[0]
+    if (old.passes == new.passes and not (old.failure and new.failure)) or end_alike(before, after):
+        return None
+    is_before_bug = old.is_before_bug or new.is_before_bug
+    return change_between(case.symptom, before.outcome, after.outcome, is_before_bug=is_before_bug)

@@ -9,9 +9,9 @@ from packaging.version import Version
 
 from bugmatrix.case.model import Pins
 from bugmatrix.history.case_history import CaseHistory
-from bugmatrix.history.change import Change, change_between
+from bugmatrix.history.change import Change
 from bugmatrix.history.order import Point, neighbours, runs_of
-from bugmatrix.history.series import Series, end_alike
+from bugmatrix.history.series import Series, change_of
 from bugmatrix.record.model import Entry, parsed
 from bugmatrix.verdict.outcome import Verdict
 
@@ -19,14 +19,14 @@ from bugmatrix.verdict.outcome import Verdict
 # alone      the two locks differ in nothing else
 # pinned     it is the pin that moved, and other packages moved with it
 Grounds = Literal["bisected", "alone", "pinned"]
-Locked = Callable[[Entry], Pins | None]  # all the versions of a cell, if its lock is at hand
+Environment = Callable[[Entry], Pins | None]  # all the versions of a cell, if its lock is at hand
 
 
 @dataclass(frozen=True)
 class Transition:
-    line: Series
-    first: str
-    last: str
+    series: Series
+    first: Version
+    last: Version
     old: Entry
     new: Entry
     change: Change
@@ -36,24 +36,54 @@ class Transition:
     differing: dict[str, tuple[str, str]]
 
 
-def transitions_of(history: CaseHistory, locked: Locked) -> list[Transition]:
-    pairs = {
-        (old.key, new.key): (line, low, high, old, new)
-        for line, low, high in _neighbours(history)
-        for old, new in [(line.states[low].entries[0], line.states[high].entries[0])]
-        if not end_alike(old, new)
+def transitions_of(history: CaseHistory, environment: Environment) -> list[Transition]:
+    """Return the transitions of each column, those along the bug's own package first."""
+    found, columns = {}, list(history.columns)
+    for series, first, last in _adjacent_releases(history):
+        if change := change_of(history.case, series.at(first), series.at(last)):
+            each = _transition(series, first, last, change, environment)
+            found[each.old.key, each.new.key] = each
+
+    def rank(each: Transition) -> tuple[int, bool, str, Version]:
+        package = each.series.package
+        return columns.index(each.series.column), package != history.package, package, each.first
+
+    return sorted(found.values(), key=rank)
+
+
+def _adjacent_releases(history: CaseHistory) -> Iterator[tuple[Series, Version, Version]]:
+    """Yield the neighbours in each series, then those that only a merged series has together."""
+    for series in history.series:
+        yield from ((series, *pair) for pair in itertools.pairwise(series.known))
+    for strip in history.strips:
+        along = strip.package, strip.column
+        held = [set(s.known) for s in history.series if (s.package, s.column) == along]
+        for first, last in itertools.pairwise(strip.known):
+            if not any(first in known and last in known for known in held):
+                yield strip, first, last
+
+
+def _transition(
+    series: Series, first: Version, last: Version, change: Change, environment: Environment
+) -> Transition:
+    old, new = series.at(first).entries[0], series.at(last).entries[0]
+    locked = environment(old), environment(new)
+    before, after = locked[0] or old.versions, locked[1] or new.versions
+    differing = {
+        name: (before[name], after[name])
+        for name in sorted(before.keys() & after.keys())
+        if before[name] != after[name]
     }
-    columns = list(history.columns)
-    ordered = sorted(
-        pairs.values(),
-        key=lambda p: (
-            columns.index(p[0].column),
-            p[0].package != history.package,
-            p[0].package,
-            p[2],
-        ),
-    )
-    return [_transition(history, *pair, locked) for pair in ordered]
+    grounds: Grounds
+    if blame := new.blame.get(old.lock or ""):
+        grounds = "bisected"
+    elif all(locked) and len(differing) == 1:
+        blame, grounds = tuple(differing), "alone"
+    else:
+        moved = [name for name in old.pins | new.pins if name in differing]
+        blame, grounds = tuple(dict.fromkeys([series.package, *moved])), "pinned"
+    skipped = [str(v) for v in series.between(first, last) if series.at(v).entries]
+    return Transition(series, first, last, old, new, change, skipped, blame, grounds, differing)
 
 
 def is_at_transition(entry: Entry, known: Iterable[Entry]) -> bool:
@@ -75,49 +105,3 @@ def recorded_edges(entries: Iterable[Entry], package: str, backend: str) -> set[
         if entry.backend == backend and entry.source == "lock" and package in entry.pins:
             known.setdefault(parsed(entry.pins[package]), set()).update(entry.signatures)
     return {run[end] for run in runs_of(sorted(known), known.get) for end in (0, -1)}
-
-
-def _neighbours(history: CaseHistory) -> Iterator[tuple[Series, int, int]]:
-    """Those of each line; and those of a strip between which other pins move too."""
-    known = [(line, line.known()) for line in history.lines]
-    for line, places in known:
-        yield from ((line, *pair) for pair in itertools.pairwise(places))
-    for strip in history.strips:
-        along = strip.package, strip.column
-        own = [set(places) for line, places in known if (line.package, line.column) == along]
-        for low, high in itertools.pairwise(strip.known()):
-            if not any(low in places and high in places for places in own):
-                yield strip, low, high
-
-
-def _transition(
-    history: CaseHistory, line: Series, low: int, high: int, old: Entry, new: Entry, locked: Locked
-) -> Transition:
-    names = history.names(line.package)
-    whole = locked(old), locked(new)
-    before, after = whole[0] or old.point.versions, whole[1] or new.point.versions
-    differing = {
-        name: (before[name], after[name])
-        for name in sorted(before.keys() & after.keys())
-        if before[name] != after[name]
-    }
-    grounds: Grounds
-    if blame := new.blame.get(old.lock or ""):
-        grounds = "bisected"
-    elif all(whole) and len(differing) == 1:
-        blame, grounds = tuple(differing), "alone"
-    else:
-        moved = [name for name in old.pins | new.pins if name in differing]
-        blame, grounds = tuple(dict.fromkeys([line.package, *moved])), "pinned"
-    return Transition(
-        line,
-        names[low],
-        names[high],
-        old,
-        new,
-        change_between(history.case.symptom, old.outcome, new.outcome),
-        [names[place] for place in range(low + 1, high) if line.states[place].entries],
-        blame,
-        grounds,
-        differing,
-    )

@@ -8,14 +8,13 @@ from dataclasses import dataclass, field
 
 from packaging.requirements import Requirement
 
-from bugmatrix.case.imports import main_package
-from bugmatrix.case.load import parse
-from bugmatrix.case.model import Case
+from bugmatrix import libraries
+from bugmatrix.case.source import parse
+from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.paste.tracebacks import Frame, frame_at
-from bugmatrix.record.model import Entry
 from bugmatrix.verdict.judge import matches
 from bugmatrix.verdict.masking import innermost
-from bugmatrix.verdict.outcome import Outcome, Verdict
+from bugmatrix.verdict.outcome import AFFECTED, Outcome, Verdict
 
 BLURS = [
     (re.compile(pattern), replacement)
@@ -43,7 +42,7 @@ def plainly(text: str) -> str:
 
 
 def blurred(text: str) -> str:
-    """Without the shapes, sizes, dtypes and paths that differ from one user to the next."""
+    """Return text without the shapes, sizes, dtypes and paths that differ from user to user."""
     text = plainly(text)
     for pattern, replacement in BLURS:
         text = pattern.sub(replacement, text)
@@ -69,14 +68,14 @@ class Phrase:
 
     @property
     def weight(self) -> int:
-        """How far it tells by itself where it comes from: in words, of which a name is worth 7."""
+        """How distinctive the phrase is: its number of words, where a name counts as 7."""
         text = _COMMON_NAMES.sub("", _PYTHONS_OWN.sub("", " ".join(self.exact)))
         names = re.findall(r"'[\w.]{3,}'|\b[a-z]+_\w+", text)
         return len(re.findall(r"[a-z][\w'-]*", text)) + 7 * len(names)
 
 
-def holds(message: str, pieces: Sequence[str]) -> int:
-    """Where the last of the pieces ends in the message, or 0 if it doesn't have them."""
+def end_of(message: str, pieces: Sequence[str]) -> int:
+    """Return where the last of the pieces ends in the message, or 0 if it lacks any of them."""
     position = 0
     for piece in pieces:
         if (position := message.find(piece, position)) < 0:
@@ -90,7 +89,7 @@ def holds(message: str, pieces: Sequence[str]) -> int:
 
 @dataclass(frozen=True)
 class KnownError:
-    case: Case = field(compare=False)
+    history: CaseHistory = field(compare=False)
     is_symptom: bool  # and not what the error changes to on other versions
     types: frozenset[str]
     core: Phrase  # what makes it this bug
@@ -100,27 +99,25 @@ class KnownError:
     calls: frozenset[str]  # the functions that the case names
 
 
-def known_errors_of(
-    case: Case, entries: Sequence[Entry], types: Collection[str] | None = None
-) -> set[KnownError]:
-    """With `types`, the rest may be left out."""
-    representative_outcome = (Verdict.REPRODUCES, Verdict.CHANGED, Verdict.FLAKY, Verdict.FAILS)
-    renamed = [name.rpartition(".")[2] for name in case.symptom.names] if case.symptom else []
+def known_errors_of(history: CaseHistory, types: Collection[str] | None = None) -> set[KnownError]:
+    """Return the errors in a record. With `types`, errors of other types may be left out."""
+    case, failing = history.case, (*AFFECTED, Verdict.CHANGED)
+    renamed = case.symptom.short_names if case.symptom else ()
     outcomes = {
         # The lines of the frames differ in every release.
         (outcome.type, outcome.message, *map(_frame, outcome.frames)): (
             outcome,
             not case.symptom or matches(case.symptom, outcome),
         )
-        for entry in entries
-        if entry.is_fresh(case) and entry.verdict in representative_outcome
+        for entry in history.entries
+        if entry.is_fresh(case) and entry.verdict in failing
         for outcome in entry.outcomes
         # The message of a wrong value is the case's own.
         if outcome.kind in ("exception", "warning") and outcome.origin != "check"
         if types is None or any(name in types for name in (*_types(outcome), *renamed))
     }
     calls = frozenset(_called(parse(case.path, case.source))) if outcomes else frozenset()
-    return {_wording(case, *each, calls) for each in outcomes.values()}
+    return {_known_error(history, *each, calls) for each in outcomes.values()}
 
 
 def _types(outcome: Outcome) -> tuple[str, str]:
@@ -128,17 +125,19 @@ def _types(outcome: Outcome) -> tuple[str, str]:
     return outcome.short_type, inner.partition(":")[0].rpartition(".")[2]
 
 
-def _wording(case: Case, outcome: Outcome, is_symptom: bool, calls: frozenset[str]) -> KnownError:
-    kind, message = outcome.short_type, outcome.message
+def _known_error(
+    history: CaseHistory, outcome: Outcome, is_symptom: bool, calls: frozenset[str]
+) -> KnownError:
+    case, kind, message = history.case, outcome.short_type, outcome.message
     types = {kind}
     if inner := innermost(message):
         kind, _, message = inner.partition(":")
         types = {kind.rpartition(".")[2]}
     elif is_symptom and case.symptom:
-        types |= {name.rpartition(".")[2] for name in case.symptom.names} - {"Exception"}
+        types |= case.symptom.short_names - {"Exception"}
     declared = (is_symptom and case.symptom and case.symptom.message) or ""
     core = Phrase.of(declared.removeprefix(f"{kind}:"))
-    if holds(plainly(message), core.exact):
+    if end_of(plainly(message), core.exact):
         start = plainly(message).find(core.exact[0])
         first = plainly(message)[:start] + core.exact[0]
         opening = Phrase.of("...".join([first, *core.exact[1:]]))
@@ -149,9 +148,9 @@ def _wording(case: Case, outcome: Outcome, is_symptom: bool, calls: frozenset[st
     if frames and not any(frame.file == "case.py" for frame in frames):
         # A record keeps only the last frames. The library that the case calls lies above them.
         named = {Requirement(text).name for text in case.dependencies}
-        needs |= set(filter(None, [main_package(named)]))
+        needs |= set(filter(None, [libraries.main_package(named)]))
     packages = frozenset(name.partition("-")[0] for name in needs)
-    return KnownError(case, is_symptom, frozenset(types), core, opening, frames, packages, calls)
+    return KnownError(history, is_symptom, frozenset(types), core, opening, frames, packages, calls)
 
 
 def _first_clause(message: str) -> str:

@@ -1,55 +1,54 @@
 """Which known case an error is. Pure.
 
-Many bugs share a message, so the frames have a say, and where they are missing or lie elsewhere
-the message has to be one that speaks for itself.
+Many bugs share a message, so the frames are compared too. Where they are missing or lie elsewhere,
+the message has to be distinctive enough by itself.
 """
 
 import functools
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from bugmatrix.case.model import Case
-from bugmatrix.matching.known_errors import KnownError, blurred, holds, plainly
+from bugmatrix import libraries
+from bugmatrix.history.case_history import CaseHistory
+from bugmatrix.matching.known_errors import KnownError, blurred, end_of, plainly
 from bugmatrix.paste.tracebacks import Frame, ParsedError, bare, parse_errors
 
-# In words. "tuple index out of range" weighs 1, and "iteration over a 0-d array" 5.
-_TELLING_ALONE, _TELLING_DESPITE_FRAMES = 5, 7
+# The weights that suffice. "tuple index out of range" weighs 1, and "iteration over a 0-d array" 5.
+_WEIGHT_ALONE, _WEIGHT_DESPITE_FRAMES = 5, 7
 _LONGEST_LEAD, _NEAR = 300, 20_000
-_MENTIONS = {"tensorflow": r"tensorflow|\btf\."}
 
 
 @dataclass(frozen=True)
 class Match:
-    case: Case
+    history: CaseHistory
     error: ParsedError
     is_symptom: bool
     frames_agree: bool
     rank: tuple[int, ...]
 
 
-def find_matches(text: str, wordings: Collection[KnownError]) -> tuple[list[Match], int]:
-    """The best first, a case at most once. And how many errors the text has."""
+def find_matches(text: str, known_errors: Collection[KnownError]) -> tuple[list[Match], int]:
+    """Return the matches, the best first and a case at most once, and the number of errors."""
     by_type = defaultdict(list)
-    for wording in wordings:
-        for name in (*wording.types, ""):
-            by_type[name].append(wording)
+    for known in known_errors:
+        for name in (*known.types, ""):
+            by_type[name].append(known)
     matcher, best, count = _Matcher(text), dict[str, Match](), 0
     for error in _errors(text):
         count += bool(error.type)
         matches = list(matcher.matches(error, by_type.get(error.type, ())))
         top = max((match.rank for match in matches), default=())
         for match in matches:
-            known = best.get(match.case.file)
-            if match.rank == top and (known is None or known.rank < top):
-                best[match.case.file] = match
-    order = sorted(best.values(), key=lambda match: (match.error.position, match.case.slug))
+            earlier = best.get(match.history.case.file)
+            if match.rank == top and (earlier is None or earlier.rank < top):
+                best[match.history.case.file] = match
+    order = sorted(best.values(), key=lambda match: (match.error.position, match.history.case.slug))
     return sorted(order, key=lambda match: match.rank[:2], reverse=True), count
 
 
 def _errors(text: str) -> Iterator[ParsedError]:
-    """Where an error has its frames, a mention of it that has none must not overrule them."""
+    """Yield the distinct errors. A mention with no frames never overrules a traceback."""
     found: dict[tuple[str, str], ParsedError] = {}
     with_frames: set[tuple[tuple[str, str], tuple[Frame, ...]]] = set()
     is_empty = True
@@ -71,68 +70,61 @@ def _errors(text: str) -> Iterator[ParsedError]:
 class _Matcher:
     def __init__(self, text: str) -> None:
         self._text = text
+        self._mentions = functools.cache(lambda package: libraries.is_mentioned(package, text))
 
-    def matches(self, error: ParsedError, wordings: Iterable[KnownError]) -> Iterator[Match]:
+    def matches(self, error: ParsedError, known_errors: Iterable[KnownError]) -> Iterator[Match]:
         # What follows the message is read too: a terminal may have broken its line.
         said = error.following[: len(error.message) + 200]
-        for wording in wordings:
-            if self._has(wording, error, said) and (match := self._match(wording, error, said)):
+        for known in known_errors:
+            if self._has(known, error, said) and (match := self._match(known, error, said)):
                 yield match
 
-    def _has(self, wording: KnownError, error: ParsedError, said: str) -> bool:
-        pieces = wording.core.blurred
+    def _has(self, known: KnownError, error: ParsedError, said: str) -> bool:
+        pieces = known.core.blurred
         if not pieces:
             return not error.message
         message = _blurred(said)
         lead = min(_LONGEST_LEAD, len(_blurred(error.message)))
-        return 0 <= message.find(pieces[0]) <= lead and holds(message, pieces) > 0
+        return 0 <= message.find(pieces[0]) <= lead and end_of(message, pieces) > 0
 
-    def _match(self, wording: KnownError, error: ParsedError, said: str) -> Match | None:
-        if wording.is_symptom and self._has_another_cause(wording, error):
+    def _match(self, known: KnownError, error: ParsedError, said: str) -> Match | None:
+        if known.is_symptom and self._has_another_cause(known, error):
             return None
         library = [frame for frame in error.frames if frame.package]
         packages = {str(frame.package) for frame in library}
-        is_exact = bool(holds(plainly(said), wording.core.exact))
-        opens_alike = bool(holds(_blurred(said), wording.opening.blurred))
-        # jax hides its own frames from its users.
-        needs = wording.needs - {"jax", "jaxlib"}
+        is_exact = bool(end_of(plainly(said), known.core.exact))
+        opens_alike = bool(end_of(_blurred(said), known.opening.blurred))
+        needs = {name for name in known.needs if not libraries.get(name).hides_frames}
         has_needs = needs <= packages if library else all(map(self._mentions, needs))
-        agree = bool(library) and has_needs and _frames_agree(wording, error.frames)
+        agree = bool(library) and has_needs and _frames_agree(known, error.frames)
         if not agree:
-            weight = wording.core.weight
-            if not opens_alike and len(" ".join(wording.core.exact).split()) < 7:
+            weight = known.core.weight
+            if not opens_alike and len(" ".join(known.core.exact).split()) < 7:
                 return None
             if library:
-                is_near = not wording.needs or not wording.needs.isdisjoint(packages)
-                speaks = has_needs and is_near and not wording.core.has_sizes
-                speaks &= weight >= _TELLING_DESPITE_FRAMES
-            elif error.frames:  # It was raised in the user's own code, or by jax.
-                speaks = not needs and not wording.core.has_sizes
-                speaks &= weight >= _TELLING_DESPITE_FRAMES
+                is_near = not known.needs or not known.needs.isdisjoint(packages)
+                suffices = has_needs and is_near and not known.core.has_sizes
+                suffices &= weight >= _WEIGHT_DESPITE_FRAMES
+            elif error.frames:  # It was raised in the user's own code, or in hidden frames.
+                suffices = not needs and not known.core.has_sizes
+                suffices &= weight >= _WEIGHT_DESPITE_FRAMES
             else:
-                speaks = is_exact or not wording.core.has_sizes or (bool(needs) and has_needs)
-                speaks &= weight >= _TELLING_ALONE
-            if not speaks:
+                suffices = is_exact or not known.core.has_sizes or (bool(needs) and has_needs)
+                suffices &= weight >= _WEIGHT_ALONE
+            if not suffices:
                 return None
         depth = len(needs & packages)
-        rank = (wording.is_symptom, agree, has_needs, depth, opens_alike, is_exact)
-        return Match(wording.case, error, wording.is_symptom, agree, tuple(map(int, rank)))
+        rank = (known.is_symptom, agree, has_needs, depth, opens_alike, is_exact)
+        return Match(known.history, error, known.is_symptom, agree, tuple(map(int, rank)))
 
-    def _has_another_cause(self, wording: KnownError, error: ParsedError) -> bool:
-        """The error comes with details or frames, and they have none of the case's `telltales`."""
-        telltales, message = wording.case.telltales, _blurred(error.message)
-        goes_on = len(message) - holds(message, wording.core.blurred) > 20
+    def _has_another_cause(self, known: KnownError, error: ParsedError) -> bool:
+        """Say whether the error has details or frames, with none of the case's `telltales`."""
+        telltales, message = known.history.case.telltales, _blurred(error.message)
+        goes_on = len(message) - end_of(message, known.core.blurred) > 20
         if not telltales or not (goes_on or error.frames):
             return False
         near = self._text[max(0, error.position - _NEAR) : error.position + _NEAR]
         return not any(text in near for text in telltales)
-
-    @functools.cache  # noqa: B019  # A matcher lasts as long as its command.
-    def _mentions(self, package: str) -> bool:
-        is_implied = package in ("numpy", "scipy")
-        return is_implied or bool(
-            re.search(_MENTIONS.get(package, re.escape(package)), self._text, re.I)
-        )
 
 
 @functools.lru_cache(maxsize=8)
@@ -140,11 +132,11 @@ def _blurred(text: str) -> str:
     return blurred(text)
 
 
-def _frames_agree(wording: KnownError, pasted: list[Frame]) -> bool:
-    """It was raised in the same place, and got there by a way that the case takes too."""
-    if not wording.frames:
+def _frames_agree(known: KnownError, pasted: list[Frame]) -> bool:
+    """Say whether the error was raised in the same place, by a way that the case takes too."""
+    if not known.frames:
         return False
-    own, last = wording.frames[-1], pasted[-1]
+    own, last = known.frames[-1], pasted[-1]
     inner = [frame for frame in pasted if frame.package]
     is_same_place = own.package is None or (last.package, last.function) == (
         own.package,
@@ -152,14 +144,13 @@ def _frames_agree(wording: KnownError, pasted: list[Frame]) -> bool:
     )
     is_same_place &= not own.function.startswith("__") or own.file == last.file
     # A wrapper is raised wherever the inner error leaves the library.
-    is_wrapped = wording.case.symptom and not wording.types & set(wording.case.symptom.names)
-    above = {
-        (frame.package, frame.file) for frame in wording.frames if frame.package != own.package
-    }
+    symptom = known.history.case.symptom
+    is_wrapped = symptom and not known.types & set(symptom.names)
+    above = {(frame.package, frame.file) for frame in known.frames if frame.package != own.package}
     has_the_way = any(
         (frame.package, frame.file) in above
-        or frame.function in wording.calls
-        or frame.function.removesuffix("_f") in wording.calls  # as jax names what it returns
+        or frame.function in known.calls
+        or frame.function.removesuffix("_f") in known.calls  # as jax names what it returns
         for frame in inner
     )
     return has_the_way and (

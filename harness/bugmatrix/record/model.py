@@ -14,7 +14,7 @@ FORMAT = 1
 
 parsed = functools.cache(Version)  # A long history compares each version many times.
 
-# Only outcomes from a lock can be had again, so the others are kept apart from them.
+# Only cells of a lock can be run again, so the others are kept apart from them.
 Source = Literal["lock", "interpreter", "path"]
 Key = tuple[str, str, str, tuple[tuple[str, Version], ...]]
 
@@ -35,7 +35,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     notes: tuple[str, ...] = ()
     lock: str | None = None
     hash: str
-    time_limit: float | None = None  # Release 0.1.0 didn't write it.
+    time_limit: float | None = None  # Older records lack it.
     watched: str | None = None  # the `warns` symptom, since no other warning is kept
     blame: dict[str, tuple[str, ...]] = {}  # for differing from an older cell, by that one's lock
 
@@ -66,26 +66,26 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def outcome(self) -> Outcome:
-        """The one that stands for them all. A failure in one run of many is there."""
+        """The outcome that stands for the cell: its first failure, or else the pass."""
         return next((each for each in self.outcomes if not each.passed), self.outcomes[0])
 
     def version_of(self, package: str) -> str | None:
-        """As it was pinned, or else as it was installed."""
+        """Return the version of a package as it was pinned, or else as it was installed."""
         if package == "python" and package not in self.pins and self.python:
             return ".".join(self.python.split(".")[:2])
         return self.pins.get(package) or self.packages.get(package)
 
     def is_fresh(self, case: Case) -> bool:
-        """Whether the case, as it is now, would be run and read as it was for this cell."""
+        """Say whether the case, as it is now, would be run and read as it was for this cell."""
         return (
             self.hash == case.hash
-            and watched(case) in (None, self.watched)
+            and case.watched_warning in (None, self.watched)
             and self._holds_within(case.time_limit)
             and all(holds_for(case.symptom, outcome) for outcome in self.outcomes)
         )
 
     def _holds_within(self, limit: float) -> bool:
-        """A time-out holds for any shorter limit, and any other outcome for any longer one."""
+        """Say whether the outcomes hold: a time-out for a shorter limit, others for a longer."""
         if self.time_limit in (None, limit):
             return True
         runs = [each for each in (*self.outcomes, self.workaround) if each]
@@ -113,5 +113,5 @@ def key_of(platform: str, backend: str, source: Source, pins: Pins) -> Key:
     return (platform, backend, source, versions)
 
 
-def watched(case: Case) -> str | None:
-    return str(case.symptom) if case.symptom and case.symptom.kind == "warns" else None
+def watched(case: Case) -> str | None:  # TRANSITIONAL
+    return case.watched_warning

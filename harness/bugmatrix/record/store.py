@@ -9,6 +9,7 @@ import msgspec
 
 from bugmatrix import project
 from bugmatrix.case.model import Case
+from bugmatrix.decoding import decode
 from bugmatrix.errors import BadInput
 from bugmatrix.record.model import FORMAT, Record
 from bugmatrix.storage import decode_versioned, locked, real_path, write_atomically
@@ -34,12 +35,12 @@ def record_lock(case: Case) -> AbstractContextManager[None]:
 
 
 def read_record(case: Case) -> Record:
-    """An empty record where the case has none."""
+    """Return a case's record, or an empty one where it has none."""
     path = record_path(case)
     hint = "Restore it from version control, or delete it and run the case with --record."
     try:
-        content = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-        return decode_versioned(path, content, Record, FORMAT, "record")
+        content = path.read_bytes()
+        return decode_versioned(path, decode(content, "strict").encode(), Record, FORMAT, "record")
     except FileNotFoundError:
         return Record(format=FORMAT, cells=())
     except OSError as error:
@@ -54,7 +55,7 @@ def read_record(case: Case) -> Record:
 
 
 def update_record(case: Case, change: Callable[[Record], Record]) -> bool:
-    """Read, change and write in one step, so that two runs lose nothing. True if it changed."""
+    """Change a record under its lock, so that two runs lose nothing. Say whether it changed."""
     with record_lock(case):
         old = read_record(case)
         new = change(old)

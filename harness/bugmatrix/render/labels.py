@@ -1,15 +1,20 @@
-"""The words and marks that every form of the report shares."""
+"""The words and marks for a history, which the terminal, Markdown, JSON and the site share."""
 
-import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from bugmatrix.case.model import Case
-from bugmatrix.history.comparison import Difference, Effect
+from packaging.version import Version
+
+from bugmatrix import backends
+from bugmatrix.case.model import Case, Pins
+from bugmatrix.history.case_history import CaseHistory
+from bugmatrix.history.change import Change
+from bugmatrix.history.comparison import Difference
+from bugmatrix.history.order import runs_of
 from bugmatrix.history.series import ReleaseStatus, Series
 from bugmatrix.history.transitions import Transition
-from bugmatrix.render.text import listing, named
+from bugmatrix.render.text import count, listing, named
 from bugmatrix.verdict.outcome import Verdict
 
 MARKS = {
@@ -23,7 +28,7 @@ MARKS = {
     Verdict.INCOMPATIBLE: "⊘",
     None: "·",
 }
-HEADINGS: dict[Effect, str] = {
+HEADINGS = {
     "fixes": "Fixes",
     "brings": "Brings",
     "changes": "Changes",
@@ -31,51 +36,85 @@ HEADINGS: dict[Effect, str] = {
     "undecided": "The records can't tell",
 }
 ONLY_COMPILED = "compiled, and not run"
+_EFFECTS = {Change.FIXED: "fixes", Change.INTRODUCED: "brings", None: "keeps"}
+
+Effects = dict[str, list[Difference]]  # by the keys of HEADINGS
 
 
 class ReleaseRange(NamedTuple):
     """Releases in a row that look alike."""
 
-    start: int
+    first: Version
+    last: Version
     length: int
-    state: ReleaseStatus
-
-    def span(self, names: list[str]) -> str:
-        first, last = names[self.start], names[self.start + self.length - 1]
-        return first if self.length == 1 else f"{first} to {last}"
+    status: ReleaseStatus
 
 
-def stretches(line: Series) -> Iterator[ReleaseRange]:
-    start = 0
-    for _, run in itertools.groupby(line.states, lambda s: (s.evidence, s.verdict, s.depends)):
-        states = list(run)
-        yield ReleaseRange(start, len(states), states[0])
-        start += len(states)
+def ranges(series: Series, releases: Sequence[Version]) -> list[ReleaseRange]:
+    statuses = [(version, series.at(version)) for version in releases]
+    runs = runs_of(statuses, lambda each: (each[1].evidence, each[1].verdict, each[1].depends))
+    return [ReleaseRange(run[0][0], run[-1][0], len(run), run[0][1]) for run in runs]
 
 
-def setting(line: Series) -> str:
-    """What sets a line apart from the case's others, if anything does."""
-    backend = line.column.backend
-    parts = [] if backend == "cpu" else [f"on {backend}"]
-    parts += [ONLY_COMPILED] if line.column.only_compiles else []
-    parts += ["other pins differ too"] if line.held is None else []
-    return "; ".join(parts + ([f"with {named(line.held)}"] if line.held else []))
+def span(first: object, last: object) -> str:
+    return str(first) if first == last else f"{first} to {last}"
+
+
+def effect(difference: Difference) -> str:
+    """Return the list of `diff` to which a difference belongs."""
+    is_decided = difference.known_sides == 2
+    return _EFFECTS.get(difference.change, "changes") if is_decided else "undecided"
+
+
+def by_effect(differences: Sequence[Difference]) -> Effects:
+    return {name: [each for each in differences if effect(each) == name] for name in HEADINGS}
+
+
+def evidence(status: ReleaseStatus) -> str:
+    return status.evidence if status.is_known else "undecided"
+
+
+def undecided(cases: int) -> str:
+    """Return the sentence that follows a count of bugs, unless the records decide every case."""
+    return f" For {cases}, the records can't tell." if cases else ""
+
+
+def fixes(fixed_in: Pins | None) -> str:
+    return " or ".join(f"{package} {version}" for package, version in (fixed_in or {}).items())
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{number} {word}" for word, number in counts.items())
+
+
+def workaround_record(history: CaseHistory) -> str:
+    cells = count(len(history.affected_cells), "reproducing cell")
+    return f"works in {history.workaround_passes} of {cells}"
+
+
+def setting(series: Series) -> str:
+    """Return what sets a series apart from the case's others, if anything does."""
+    backend = series.column.backend
+    parts = [] if backend == backends.DEFAULT else [f"on {backend}"]
+    parts += [ONLY_COMPILED] if series.column.only_compiles else []
+    parts += ["other pins differ too"] if series.held is None else []
+    return "; ".join(parts + ([f"with {named(series.held)}"] if series.held else []))
 
 
 def address(case: Case) -> str | None:
-    """Its report, if that is a page on the web and nothing else."""
+    """Return a case's report, if that is a page on the web and nothing else."""
     is_page = re.fullmatch(r"https?://[\w.-]+(?:[/:][\w./:#?&=%+~@!,-]*)?", case.report or "", re.A)
     return case.report if is_page else None
 
 
 def paragraphs(case: Case) -> list[str]:
-    """The cause, which follows the title."""
+    """Return the paragraphs of the cause, which follows the title."""
     cause = case.docstring.partition("\n")[2]
     return [" ".join(each.split()) for each in cause.split("\n\n") if each.strip()]
 
 
 def blame(transition: Transition) -> tuple[str, str]:
-    """The packages with their versions, and how sure that is."""
+    """Return the packages to blame with their versions, and a sentence on how sure that is."""
     differing = transition.differing
     moves = [
         f"{name} {' → '.join(differing[name])}" if name in differing else name
@@ -90,7 +129,3 @@ def blame(transition: Transition) -> tuple[str, str]:
         "pinned": f"Not tried alone{f': {also} moved too' if also else ''}.",
     }
     return listing(moves), grounds[transition.grounds]
-
-
-def move(difference: Difference) -> str:
-    return f"{difference.old} → {difference.new}"

@@ -1,4 +1,4 @@
-"""Outcomes in words, and how two of them differ."""
+"""How the errors of two outcomes differ."""
 
 import difflib
 import itertools
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from bugmatrix.record.model import Entry
 from bugmatrix.verdict.agreement import is_among
+from bugmatrix.verdict.describe import describe as describe  # TRANSITIONAL
 from bugmatrix.verdict.masking import innermost
 from bugmatrix.verdict.outcome import Outcome
 
@@ -16,40 +17,12 @@ _WORDS = re.compile(r"\w+|\s+|.")
 Marked = list[tuple[str, bool]]
 
 
-def message_of(outcome: Outcome) -> str:
-    """Return an outcome's message, or the code of a failed check that has none."""
-    if outcome.check and not outcome.message.strip():
-        return outcome.check.code
-    return outcome.message
-
-
-def describe(outcome: Outcome) -> str:
-    """One line, which for an error that wraps another gives the inner one."""
-    message = " ".join(message_of(outcome).split())
-    match outcome.kind:
-        case "pass":
-            return "no error"
-        case "timeout":
-            return "it hangs" + (" while it imports" if outcome.origin else "")
-        case "signal":
-            return f"it crashes with {outcome.type}" + (
-                " while it imports" if outcome.origin else ""
-            )
-        case "exit":
-            return f"it exits with {message}" + (" while it imports" if outcome.origin else "")
-        case "conflict":
-            return f"the pins exclude each other: {message}"
-    if inner := innermost(outcome.message):
-        return f"{' '.join(inner.split())} (inside {outcome.short_type})"
-    return f"{outcome.short_type}: {message}" if message else f"{outcome.short_type} (no message)"
-
-
 def error_diff(old: Entry, new: Entry) -> list[str]:
     gone = [each for each in old.outcomes if not is_among(each, new.outcomes)]
     come = [each for each in new.outcomes if not is_among(each, old.outcomes)]
     before, after = [describe(each) for each in gone], [describe(each) for each in come]
     if len(gone) == len(come) == 1:
-        if before == after:  # It lies in what a reader is not usually shown.
+        if before == after:  # The difference lies in what a reader is not usually shown.
             before, after = (
                 [" ".join(" ".join(error_lines(o, False)).split())] for o in (*gone, *come)
             )
@@ -58,13 +31,13 @@ def error_diff(old: Entry, new: Entry) -> list[str]:
 
 
 def _from_first_difference(old: str, new: str) -> tuple[list[str], list[str]]:
-    """Long messages are cut where they are shown, which must not hide how they differ."""
+    """Drop a long common start, since the messages are cut where they are shown."""
     start = _shared(old, new) - 40
     return ([old], [new]) if start < 60 else ([f"...{old[start:]}"], [f"...{new[start:]}"])
 
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:
-    """The length of what both begin with."""
+    """Return the length of the common start."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
 
@@ -75,11 +48,11 @@ def message_diff(old: Outcome, new: Outcome) -> list[str]:
     lines = ["  ..." if line[0] == "@" else f"{line[0]} {line[1:]}".rstrip() for line in lines]
     signs = [[at for at, line in enumerate(lines) if line[:1] == sign] for sign in "+-"]
     cut = {at for side in signs for at in side[MOST_LINES:]}
-    return [line for at, line in enumerate(lines) if at not in cut] + ["  ..."] * bool(cut)
+    return [line for at, line in enumerate(lines) if at not in cut] + (["  ..."] if cut else [])
 
 
 def word_diff(old: Outcome, new: Outcome) -> tuple[Marked, Marked]:
-    """Each message in pieces, of which those that the other lacks are marked."""
+    """Return each message in pieces, of which those that the other lacks are marked."""
     one, other = (_WORDS.findall("\n".join(lines)) for lines in _both(old, new))
     # Matching takes quadratic time, and most rewordings leave both ends as they are.
     head = _shared(one, other)

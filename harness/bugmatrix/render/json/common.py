@@ -5,6 +5,8 @@ from typing import Any
 import msgspec
 
 from bugmatrix.case.model import Case
+from bugmatrix.history.case_history import CaseHistory
+from bugmatrix.history.judging import stand_ins
 from bugmatrix.record.model import Entry
 from bugmatrix.verdict.masking import innermost
 from bugmatrix.verdict.outcome import Outcome
@@ -13,7 +15,6 @@ Document = dict[str, Any]
 
 
 def of_entry(entry: Entry) -> Document:
-    failures = [outcome for outcome in entry.outcomes if not outcome.passed]
     return {
         "python": entry.python,
         "packages": entry.packages,
@@ -21,7 +22,7 @@ def of_entry(entry: Entry) -> Document:
         "platform": entry.platform,
         "pins": entry.pins,
         "verdict": entry.verdict,
-        "error": of_error(failures[0]) if failures else None,
+        "error": None if entry.outcome.passed else of_error(entry.outcome),
         "workaround": entry.workaround and ("works" if entry.workaround.passed else "fails"),
         "device": entry.device and msgspec.structs.asdict(entry.device),
         "notes": entry.notes,
@@ -47,4 +48,17 @@ def of_case(case: Case) -> Document:
         "reported": case.reported,
         "reported_date": case.reported_date,
         "symptom": case.symptom,
+    }
+
+
+def of_shown_case(history: CaseHistory) -> Document:
+    case = history.case
+    return of_case(case) | {
+        "docstring": case.docstring,
+        "stand_ins": stand_ins(case, history.entries),
+        "fixed_in": history.fixed_in,
+        "cells": [
+            {"case": case.slug, **of_entry(entry), "stale": not entry.is_fresh(case)}
+            for entry in history.entries
+        ],
     }

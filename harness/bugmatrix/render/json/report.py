@@ -1,14 +1,13 @@
-"""All that the report knows, as JSON."""
-
-import functools
+"""The report, and the differences between two releases, as JSON."""
 
 from bugmatrix.case.load import source_text, workaround_code
 from bugmatrix.history.case_history import CaseHistory
+from bugmatrix.history.comparison import Difference
 from bugmatrix.history.corpus import Corpus
 from bugmatrix.history.judging import stand_ins
-from bugmatrix.history.reruns import Reruns, public_path
-from bugmatrix.history.series import Series
-from bugmatrix.history.transitions import Transition, transitions_of
+from bugmatrix.history.reruns import public_path
+from bugmatrix.history.series import ReleaseStatus, Series
+from bugmatrix.history.transitions import Transition
 from bugmatrix.render import labels
 from bugmatrix.render.json.common import Document, of_case, of_entry, of_error
 from bugmatrix.render.wording import message_diff
@@ -16,25 +15,25 @@ from bugmatrix.render.wording import message_diff
 FORMAT = 1
 
 
-def of_corpus(corpus: Corpus, reruns: Reruns) -> Document:
-    cases = [_of_life(history, reruns) for history in corpus.histories]
+def of_corpus(corpus: Corpus) -> Document:
     return {
         "format": FORMAT,
-        "releases": {package: releases.names for package, releases in corpus.releases.items()},
-        "cases": cases,
-        "environments": dict(sorted(reruns.environments.items())),
+        "releases": {name: list(map(str, releases)) for name, releases in corpus.releases.items()},
+        "cases": [_of_history(corpus, history) for history in corpus.histories],
+        # This comes last, since the cases have to ask for them first.
+        "environments": dict(sorted(corpus.reruns.environments.items())),
     }
 
 
-def _of_life(history: CaseHistory, reruns: Reruns) -> Document:
-    case, locked = history.case, functools.partial(reruns.locked, history.case)
+def _of_history(corpus: Corpus, history: CaseHistory) -> Document:
+    case, reruns = history.case, corpus.reruns
     cells = [
         of_entry(entry)
         | {
             "source": entry.source,
             "stale": not entry.is_fresh(case),
             "errors": [of_error(outcome) for outcome in entry.outcomes if not outcome.passed],
-            "environment": entry.lock if locked(entry) else None,
+            "environment": entry.lock if reruns.environment(case, entry) else None,
             "command": reruns.run(case, entry),
         }
         for entry in history.entries
@@ -47,6 +46,7 @@ def _of_life(history: CaseHistory, reruns: Reruns) -> Document:
         "grid": case.is_grid,
         "package": history.package,
         "status": history.status.kind,
+        "fixed_in": history.fixed_in,
         "stand_ins": stand_ins(case, history.entries),
         "cells": cells,
         "not_tried": [
@@ -54,33 +54,31 @@ def _of_life(history: CaseHistory, reruns: Reruns) -> Document:
             for column, missing in history.unrecorded.items()
             for pins in missing
         ],
-        "strips": [_of_strip(history, strip) for strip in history.strips],
-        "transitions": [_of_transition(each) for each in transitions_of(history, locked)],
+        "strips": [_of_strip(corpus, strip) for strip in history.strips],
+        "transitions": [_of_transition(each) for each in corpus.transitions(history)],
     }
 
 
-def _of_strip(history: CaseHistory, strip: Series) -> Document:
-    names = history.names(strip.package)
+def _of_strip(corpus: Corpus, strip: Series) -> Document:
     stretches = [
         {
-            "from": names[each.start],
-            "to": names[each.start + each.length - 1],
-            "verdict": each.state.verdict,
-            "evidence": each.state.evidence,
-            "depends": each.state.depends,
+            "from": str(first),
+            "to": str(last),
+            "verdict": status.verdict,
+            "evidence": status.evidence,
+            "depends": status.depends,
         }
-        for each in labels.stretches(strip)
+        for first, last, _, status in labels.ranges(strip, corpus.releases[strip.package])
     ]
     return strip.column._asdict() | {"stretches": stretches}
 
 
 def _of_transition(transition: Transition) -> Document:
-    line = transition.line
-    return line.column._asdict() | {
-        "package": line.package,
-        "held": line.held,
-        "from": transition.first,
-        "to": transition.last,
+    return transition.series.column._asdict() | {
+        "package": transition.series.package,
+        "held": transition.series.held,
+        "from": str(transition.first),
+        "to": str(transition.last),
         "change": transition.change,
         "skipped": transition.skipped,
         "blame": transition.blame,
@@ -88,3 +86,21 @@ def _of_transition(transition: Transition) -> Document:
         "differing": transition.differing,
         "diff": "\n".join(message_diff(transition.old.outcome, transition.new.outcome)),
     }
+
+
+def of_difference(difference: Difference) -> Document:
+    history, series, before, after = difference
+    return {
+        "case": history.case.slug,
+        "title": history.case.title,
+        "backend": series.column.backend,
+        "platform": series.column.platform or None,
+        "held": series.held,
+        "before": _of_status(before),
+        "after": _of_status(after),
+    }
+
+
+def _of_status(status: ReleaseStatus) -> Document:
+    error = of_error(status.failure.outcome) if status.failure else None
+    return {"verdict": status.verdict, "evidence": status.evidence, "error": error}

@@ -1,17 +1,15 @@
-"""The report as Markdown, for a pull request or the summary of a workflow."""
+"""The report and `diff` as Markdown, for a pull request or the summary of a workflow."""
 
-import functools
-import itertools
 from collections.abc import Iterator
 
+from bugmatrix import backends
 from bugmatrix.case.load import workaround_code
 from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.history.change import Change
 from bugmatrix.history.corpus import Corpus
-from bugmatrix.history.grids import Table, tables_of
-from bugmatrix.history.reruns import Reruns
+from bugmatrix.history.grids import Grid, grids_of
+from bugmatrix.history.order import runs_of
 from bugmatrix.history.series import ReleaseStatus, Series
-from bugmatrix.history.transitions import transitions_of
 from bugmatrix.render import labels
 from bugmatrix.render.markdown.syntax import code, fenced, prose, table
 from bugmatrix.render.text import count, plain
@@ -23,9 +21,9 @@ _KEY = "After a range stands how many of its releases were measured."
 _CUT = "The rest is left out, for its size. `bugmatrix report --format markdown CASE` gives a case."
 
 
-def markdown_report(corpus: Corpus, reruns: Reruns) -> str:
+def markdown_report(corpus: Corpus) -> str:
     kept, size = [], 0
-    for block in map(plain, _blocks(corpus, reruns)):
+    for block in map(plain, _blocks(corpus)):
         if (size := size + len(block.encode()) + 2) > _MOST_BYTES:
             kept.append(_CUT)
             break
@@ -33,7 +31,20 @@ def markdown_report(corpus: Corpus, reruns: Reruns) -> str:
     return "\n\n".join(kept) + "\n"
 
 
-def _blocks(corpus: Corpus, reruns: Reruns) -> Iterator[str]:
+def markdown_diff(headline: str, effects: labels.Effects) -> str:
+    blocks = [headline]
+    for effect, differences in effects.items():
+        rows = [
+            [_name(history), str(before), str(after), prose(labels.setting(series))]
+            for history, series, before, after in differences
+        ]
+        if rows:
+            blocks.append(f"### {labels.HEADINGS[effect]}")
+            blocks.append(table([["Case", "Before", "After", "Where"], *rows]))
+    return plain("\n\n".join(blocks))
+
+
+def _blocks(corpus: Corpus) -> Iterator[str]:
     still = sum(history.status.kind == "open" for history in corpus.bugs)
     yield "# bugmatrix"
     yield f"{count(len(corpus.bugs), 'case')}, of which {still} still open. {_KEY}"
@@ -42,58 +53,55 @@ def _blocks(corpus: Corpus, reruns: Reruns) -> Iterator[str]:
         yield table([["Case", "Status", "Releases"], *map(_row, group)])
     for history in corpus.grids:
         yield f"## {prose(history.case.title or history.case.slug)}"
-        yield from (_grid(history, each) for each in tables_of(history))
-    yield from ["## Details"] * bool(corpus.bugs)
+        yield from (_grid(history, each) for each in grids_of(history))
+    if corpus.bugs:
+        yield "## Details"
     for history in corpus.bugs:
         heading = f"<details><summary>\n\n{code(history.case.slug)}\n\n</summary>"
-        yield "\n\n".join([heading, *_details(history, reruns), "</details>"])
+        yield "\n\n".join([heading, *_details(corpus, history), "</details>"])
+
+
+def _name(history: CaseHistory) -> str:
+    return f"{code(history.case.slug)} {prose(history.case.title)}"
 
 
 def _row(history: CaseHistory) -> list[str]:
-    histories = [_history(history, strip) for strip in history.strips]
-    name = f"{code(history.case.slug)} {prose(history.case.title)}"
-    return [name, history.status.words, "<br>".join(filter(None, histories))]
+    strips = filter(None, (_ranges(history, strip) for strip in history.strips))
+    return [_name(history), prose(history.status.words), "<br>".join(strips)]
 
 
-def _history(history: CaseHistory, strip: Series) -> str:
-    names, parts = history.names(strip.package), []
-    tried = [(place, state) for place, state in enumerate(strip.states) if state.verdict]
-    for word, run in itertools.groupby(tried, lambda each: _word(each[1])):
-        places = [place for place, state in run if state.evidence != "inferred"]
-        if places:
-            span = labels.ReleaseRange(
-                places[0], places[-1] - places[0] + 1, strip.states[places[0]]
-            )
-            parts.append(f"{word} {span.span(names)}" + f" ({len(places)})" * (span.length > 1))
-    is_plain = list(history.columns) == [strip.column] and strip.column.backend == "cpu"
+def _ranges(history: CaseHistory, strip: Series) -> str:
+    tried, parts = [version for version, status in strip.releases.items() if status.verdict], []
+    for run in runs_of(tried, lambda version: _word(strip.at(version))):
+        number = f" ({len(run)})" if len(run) > 1 else ""
+        parts.append(f"{_word(strip.at(run[0]))} {labels.span(run[0], run[-1])}{number}")
+    is_plain = list(history.columns) == [strip.column] and strip.column.backend == backends.DEFAULT
     return ("" if is_plain or not parts else f"{_label(history, strip)}: ") + "; ".join(parts)
 
 
-def _label(history: CaseHistory, part: Series | Table) -> str:
+def _label(history: CaseHistory, part: Series | Grid) -> str:
     compiled = f" ({labels.ONLY_COMPILED})" if part.column.only_compiles else ""
     return prose(history.label(part.column)) + compiled
 
 
-def _word(state: ReleaseStatus) -> str:
-    if state.evidence == "stale":
-        return str(state)
-    word = str(state._replace(evidence="measured"))
-    return f"{labels.MARKS[state.verdict]} {f'**{word}**' if state.has_the_bug else word}"
+def _word(status: ReleaseStatus) -> str:
+    word = f"**{status}**" if status.has_the_bug else str(status)
+    return word if status.evidence == "stale" else f"{labels.MARKS[status.verdict]} {word}"
 
 
-def _grid(history: CaseHistory, grid: Table) -> str:
+def _grid(history: CaseHistory, grid: Grid) -> str:
     headings = [
         prose(", ".join(f"{n} {v}" for n, v in zip(grid.across, heading, strict=True) if v))
         for heading in grid.headings
     ]
     rows = [
-        [prose(f"{grid.down} {version}" if version else "not pinned"), *map(_word, states)]
-        for version, states in grid.rows.items()
+        [prose(f"{grid.down} {version}" if version else "not pinned"), *map(_word, statuses)]
+        for version, statuses in grid.rows.items()
     ]
     return table([[f"On {_label(history, grid)}", *headings], *rows])
 
 
-def _details(history: CaseHistory, reruns: Reruns) -> Iterator[str]:
+def _details(corpus: Corpus, history: CaseHistory) -> Iterator[str]:
     case = history.case
     if cause := labels.paragraphs(case):
         yield f"**Cause.** {prose(' '.join(cause))}"
@@ -101,17 +109,18 @@ def _details(history: CaseHistory, reruns: Reruns) -> Iterator[str]:
         yield f"**Symptom.** {code(str(case.symptom))}"
     if case.report:
         yield f"**Report.** {f'<{case.report}>' if labels.address(case) else code(case.report)}"
-    yield from (_grid(history, grid) for grid in tables_of(history) if grid.across)
-    found = transitions_of(history, functools.partial(reruns.locked, case))
+    yield from (_grid(history, grid) for grid in grids_of(history) if grid.across)
+    found = corpus.transitions(history)
     for each in found:
         if each.change is not Change.REWORDED:
-            setting, (packages, grounds) = labels.setting(each.line), labels.blame(each)
-            span = f"{each.line.package} {each.first} and {each.last}{setting and f' ({setting})'}."
+            setting, (packages, grounds) = labels.setting(each.series), labels.blame(each)
+            where = f" ({setting})" if setting else ""
+            span = f"{each.series.package} {each.first} and {each.last}{where}."
             verb = "Suspected" if each.grounds == "pinned" else "To blame"
             said = prose(f"between {span} {verb}: {packages.replace('→', 'to')}. {grounds}")
             yield f"**{each.change.capitalize()}** {said}"
             yield fenced("diff", message_diff(each.old.outcome, each.new.outcome))
-    if reworded := [each.last for each in found if each.change is Change.REWORDED]:
+    if reworded := [str(each.last) for each in found if each.change is Change.REWORDED]:
         yield f"**Reworded** by {prose(', '.join(dict.fromkeys(reworded)))}."
     if workaround := workaround_code(case):
         yield fenced("python", [workaround])

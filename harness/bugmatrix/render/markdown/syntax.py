@@ -10,7 +10,7 @@ _HARMLESS = re.compile(
 
 
 def code(text: str, most: int = 200) -> str:
-    """Within a line, cut to a length."""
+    """Return text as inline code, cut to a length."""
     text = " ".join(text.split())
     text = text if len(text) <= most else f"{text[:most]} [...]"
     ticks = _ticks(text, 1)
@@ -18,7 +18,7 @@ def code(text: str, most: int = 200) -> str:
 
 
 def prose(text: str) -> str:
-    """Within a line that has begun. A word that Markdown or GitHub might act on becomes code."""
+    """Return text for the middle of a line. A word that GitHub might act on becomes code."""
     pieces = re.split(r"`([^`\n]+)`", text)
     words = [
         word if at % 2 == 0 and _HARMLESS.fullmatch(word) else code(word, len(word))
@@ -29,7 +29,7 @@ def prose(text: str) -> str:
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
-    """The first row is its head. Even within code, a bar would end a cell."""
+    """Return a table whose head is the first row. A bar ends a cell even within code."""
     head, *body = [[cell.replace("|", "\\|") for cell in row] for row in rows]
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
 

@@ -1,10 +1,10 @@
 """Writing a report into a folder that may hold other people's files."""
 
-import contextlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from bugmatrix.decoding import decode
 from bugmatrix.errors import BadInput, explain
 from bugmatrix.storage import write_atomically
 
@@ -14,16 +14,16 @@ _ANOTHER = "Give another folder with --out"
 
 
 def publish(folder: Path, files: Mapping[str, str], *, replacing: bool) -> None:
-    """With `replacing`, the pages of cases that have gone are removed."""
+    """Write the files. With `replacing`, also remove the pages of cases that have gone."""
     manifest = folder / _MANIFEST
     try:
-        own = set(manifest.read_text(errors="replace").split()) if manifest.is_file() else set()
+        own = set(decode(manifest.read_bytes()).split()) if manifest.is_file() else set()
         for name in files:
             if os.path.lexists(folder / name) and (name not in own or (folder / name).is_symlink()):
                 hint = f"{_ANOTHER}, or move that file away."
                 raise BadInput("exists, and no report wrote it", hint, folder / name)
-        # Before the pages, so that a report that is cut short doesn't stand in the next one's way.
-        _list(manifest, own | files.keys())
+        # The manifest comes first, so that an interrupted report doesn't block the next one.
+        _write_manifest(manifest, own | files.keys())
         for parent in {(folder / name).parent for name in files}:
             parent.mkdir(exist_ok=True)
         for name, text in files.items():
@@ -31,13 +31,12 @@ def publish(folder: Path, files: Mapping[str, str], *, replacing: bool) -> None:
         pages = {f"cases/{page.name}" for page in folder.glob("cases/*.html")} if replacing else ()
         gone = own.intersection(pages) - files.keys()
         for name in gone:
-            with contextlib.suppress(FileNotFoundError):
-                (folder / name).unlink()
-        _list(manifest, (own | files.keys()) - gone)
+            (folder / name).unlink(missing_ok=True)
+        _write_manifest(manifest, (own | files.keys()) - gone)
     except OSError as error:
         cause = f"the report can't be written: {explain(error)}"
         raise BadInput(cause, f"{_ANOTHER}, or make room in this one.", folder) from None
 
 
-def _list(manifest: Path, names: set[str]) -> None:
+def _write_manifest(manifest: Path, names: set[str]) -> None:
     write_atomically(manifest, "".join(f"{name}\n" for name in sorted(names)).encode())

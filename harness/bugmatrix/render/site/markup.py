@@ -10,15 +10,16 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from bugmatrix.case.header import read_header
-from bugmatrix.case.load import parse, source_text
+from bugmatrix.case.load import source_text
 from bugmatrix.case.model import Case
+from bugmatrix.case.source import parse
 from bugmatrix.render.text import plain
 
 _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter[str](nowrap=True)
 
 
 def prose(text: str) -> Markup:
-    """What a docstring has in backticks is code."""
+    """Return escaped text in which the parts in backticks are code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(plain(text)))))
 
 
@@ -27,7 +28,7 @@ def highlighted(code: str) -> Markup:
 
 
 def body_of(case: Case) -> str:
-    """Its code, without the header and the docstring, which the page gives in its own way."""
+    """Return a case's code without the header and the docstring, which the page shows apart."""
     text = source_text(case)
     lines, header, tree = text.split("\n"), read_header(case.path, text), parse(case.path, text)
     gone = set(
@@ -41,5 +42,5 @@ def body_of(case: Case) -> str:
 
 
 def as_json(value: object) -> Markup:
-    """For a script element, which only a `<` could end."""
+    """Return JSON for a script element, which only a `<` could end."""
     return Markup(msgspec.json.encode(value).decode().replace("<", "\\u003c"))

@@ -1,22 +1,19 @@
 """Which pages the site has, and what each template is given."""
 
-import functools
 import re
 from collections import Counter
 from pathlib import Path
 
 import jinja2
+from packaging.version import Version
 
 from bugmatrix.case.load import workaround_code
-from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.history.corpus import Corpus
-from bugmatrix.history.grids import tables_of
+from bugmatrix.history.grids import grids_of
 from bugmatrix.history.judging import stand_ins
-from bugmatrix.history.reruns import Reruns, public_path
-from bugmatrix.history.transitions import Transition, transitions_of
+from bugmatrix.history.reruns import public_path
 from bugmatrix.render import labels
 from bugmatrix.render.site import data, markup
-from bugmatrix.render.site.cores import on_all_cores
 from bugmatrix.render.text import count, named, plain
 from bugmatrix.render.wording import word_diff
 from bugmatrix.storage import digest
@@ -25,32 +22,36 @@ _HERE = Path(__file__).parent
 _TICKS = 7  # on the axis of a strip
 
 
-def site_of(corpus: Corpus, reruns: Reruns) -> dict[str, str]:
-    """Each file by its name, the first page first."""
-    pages, groups = _page_names(corpus), corpus.by_package()
-    found = {
-        history.case.file: transitions_of(history, functools.partial(reruns.locked, history.case))
-        for history in corpus.histories
-    }
-    render = functools.partial(_render, _templates(), pages=pages, corpus=corpus)
-    overview = data.of_overview(
-        corpus, [history for each in groups.values() for history in each], found
-    )
+def site_of(corpus: Corpus) -> dict[str, str]:
+    """Return the text of each file by its name, the overview first."""
+    pages, groups, templates = _page_names(corpus), corpus.by_package(), _templates(corpus)
+    transitions = {history: corpus.transitions(history) for history in corpus.histories}
+
+    def render(name: str, **context: object) -> str:
+        return templates.get_template(name).render(context, pages=pages)
+
+    rows = {history: transitions[history] for group in groups.values() for history in group}
     files = {
-        "index.html": render("overview.html", groups=groups, data=overview),
+        "index.html": render("overview.html", groups=groups, data=data.of_overview(corpus, rows)),
         "compare.html": render("compare.html", data=data.of_comparisons(corpus, pages)),
         "grids.html": render("grids.html"),
     }
-    for history in corpus.histories:  # Here, since what a fork finds out is lost with it.
-        for entry in history.entries:
-            reruns.locked(history.case, entry)
-
-    def page(history: CaseHistory) -> str:
-        return render("case.html", root="../", **_about(history, found[history.case.file], reruns))
-
-    files |= zip(pages.values(), on_all_cores(page, corpus.histories), strict=True)
-    # As a script, since a page that is opened from a file may fetch nothing.
-    versions = markup.as_json(dict(sorted(reruns.environments.items())))
+    for history in corpus.histories:
+        case = history.case
+        files[pages[case.file]] = render(
+            "case.html",
+            root="../",
+            history=history,
+            case=case,
+            path=public_path(case),
+            transitions=transitions[history],
+            stand_ins=stand_ins(case, history.entries),
+            code=markup.body_of(case),
+            workaround=workaround_code(case),
+            data=data.of_cells(history, corpus.reruns),
+        )
+    # It is a script, since a page that is opened from a file may fetch nothing.
+    versions = markup.as_json(dict(sorted(corpus.reruns.environments.items())))
     files["assets/environments.js"] = f"const ENVIRONMENTS = {versions};\n"
     assets = sorted((_HERE / "assets").iterdir())
     return files | {f"assets/{path.name}": path.read_text(encoding="utf-8") for path in assets}
@@ -69,43 +70,23 @@ def _page_names(corpus: Corpus) -> dict[str, str]:
     return names
 
 
-def _about(
-    history: CaseHistory, transitions: list[Transition], reruns: Reruns
-) -> dict[str, object]:
-    case = history.case
-    failing = [e for e in history.entries if e.verdict == "reproduces" and e.is_fresh(case)]
-    return {
-        "history": history,
-        "case": case,
-        "path": public_path(case),
-        "transitions": transitions,
-        "reruns": reruns,
-        "stand_ins": stand_ins(case, history.entries),
-        "code": markup.body_of(case),
-        "workaround": workaround_code(case),
-        "failing": len(failing),
-        "works": sum(bool(entry.workaround and entry.workaround.passed) for entry in failing),
-        "data": data.of_cells(history, reruns),
-    }
-
-
-def _ticks(names: list[str]) -> list[tuple[int, str]]:
-    last = len(names) - 1
+def _ticks(releases: list[Version]) -> list[tuple[int, Version]]:
+    last = len(releases) - 1
     places = {round(last * step / (_TICKS - 1)) for step in range(_TICKS)}
-    return [(place, names[place]) for place in sorted(places)]
+    return [(place, releases[place]) for place in sorted(places)]
 
 
-def _disarmed(value: object) -> object:
+def _without_controls(value: object) -> object:
     return plain(value) if type(value) is str else value
 
 
-def _templates() -> jinja2.Environment:
+def _templates(corpus: Corpus) -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE / "templates"),
         autoescape=True,
         auto_reload=False,
         undefined=jinja2.StrictUndefined,
-        finalize=_disarmed,
+        finalize=_without_controls,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -115,18 +96,15 @@ def _templates() -> jinja2.Environment:
         "as_json": markup.as_json,
         "anchor": data.anchor,
         "counted": count,
-        "spoken": lambda state: f"{named(state.entries[0].pins)}: {state}",
+        "spoken": lambda status: f"{named(status.entries[0].pins)}: {status}",
     }
     templates.globals |= {
+        "corpus": corpus,
         "labels": labels,
         "named": named,
-        "tables_of": tables_of,
+        "grids_of": grids_of,
         "ticks": _ticks,
         "word_diff": word_diff,
         "root": "",
     }
     return templates
-
-
-def _render(templates: jinja2.Environment, name: str, **context: object) -> str:
-    return templates.get_template(name).render(context)

@@ -1,15 +1,17 @@
 """The cells of one case, as a compact grid."""
 
 import dataclasses
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bugmatrix.case.model import COMPILE_ONLY, Case, Pins
+from bugmatrix import backends
+from bugmatrix.case.model import Case, Pins
+from bugmatrix.history.order import age, runs_of
 from bugmatrix.record.model import Entry, parsed
+from bugmatrix.render import labels
 from bugmatrix.render.terminal.screen import Screen
 from bugmatrix.render.text import named
-from bugmatrix.render.wording import describe
+from bugmatrix.verdict.describe import describe
 from bugmatrix.verdict.outcome import Verdict
 
 _DETAIL_LINES, _LONGEST_LIST = 3, 16
@@ -38,27 +40,27 @@ def grid_cell_of_entry(case: Case, entry: Entry, column: str) -> GridCell:
     return GridCell(entry.pins, column, word, errors, entry.notes)
 
 
-def draw_case(screen: Screen, case: Case, squares: Sequence[GridCell]) -> None:
+def draw_case(screen: Screen, case: Case, cells: Sequence[GridCell]) -> None:
     screen.line()
     screen.line(case.slug, "bold")
     if case.symptom:
         screen.paragraph(f"- {case.symptom}", 2, most=2)
-    failures = _failures(squares) if case.is_grid else {}
+    failures = _failures(cells) if case.is_grid else {}
     if case.is_grid:  # It has to fit on a screen, so its errors come after it.
-        squares = [s if s.is_news else dataclasses.replace(s, details=()) for s in squares]
-    notes = list(dict.fromkeys(note for square in squares for note in square.notes))
+        cells = [c if c.is_news else dataclasses.replace(c, details=()) for c in cells]
+    notes = list(dict.fromkeys(note for cell in cells for note in cell.notes))
     marks = {note: _FOOTNOTES[index % len(_FOOTNOTES)] for index, note in enumerate(notes)}
-    columns = list(dict.fromkeys(square.column for square in squares))
+    columns = list(dict.fromkeys(cell.column for cell in cells))
     for column in columns:
-        if columns != ["cpu"]:
-            is_compiled = column.partition(",")[0] in COMPILE_ONLY
-            screen.line(f"  on {column}{' (compiled, and not run)' if is_compiled else ''}:")
-        rest = [square for square in squares if square.column == column]
+        if columns != [backends.DEFAULT]:
+            is_compiled = backends.compiles_only(column.partition(",")[0])
+            screen.line(f"  on {column}{f' ({labels.ONLY_COMPILED})' if is_compiled else ''}:")
+        rest = [cell for cell in cells if cell.column == column]
         for table in [_whole(case), *case.matrix] if case.is_grid else case.matrix:
             axes = {name: set(versions) for name, versions in table.items()}
-            inside = [square for square in rest if _is_in(axes, square.pins)]
+            inside = [cell for cell in rest if _is_in(axes, cell.pins)]
             if _draw_pairs(screen, table, inside, marks):
-                rest = [square for square in rest if not _is_in(axes, square.pins)]
+                rest = [cell for cell in rest if not _is_in(axes, cell.pins)]
         _draw_list(screen, case, rest, marks)
     for error, places in failures.items():
         screen.paragraph(f"{'; '.join(places)}:", 2, most=2)
@@ -67,17 +69,17 @@ def draw_case(screen: Screen, case: Case, squares: Sequence[GridCell]) -> None:
         screen.paragraph(f"{mark} {note}", 2)
 
 
-def _failures(squares: Sequence[GridCell]) -> dict[str, list[str]]:
+def _failures(cells: Sequence[GridCell]) -> dict[str, list[str]]:
     failures: dict[str, list[str]] = {}
-    for square in squares:
-        if square.word != Verdict.INCOMPATIBLE and square.details and not square.is_news:
-            for error in square.details:
-                failures.setdefault(error, []).append(named(square.pins))
+    for cell in cells:
+        if cell.word != Verdict.INCOMPATIBLE and cell.details and not cell.is_news:
+            for error in cell.details:
+                failures.setdefault(error, []).append(named(cell.pins))
     return failures
 
 
 def _whole(case: Case) -> dict[str, tuple[str, ...]]:
-    """The tables of a matrix as one, which may have gaps."""
+    """Return the tables of a matrix as one, which may have gaps."""
     names = dict.fromkeys(name for table in case.matrix for name in table)
     return {name: sum((table.get(name, ()) for table in case.matrix), ()) for name in names}
 
@@ -86,41 +88,37 @@ def _is_in(table: dict[str, set[str]], pins: Pins) -> bool:
     return table.keys() == pins.keys() and all(pins[name] in table[name] for name in table)
 
 
-def _word(square: GridCell, marks: dict[str, str]) -> str:
-    return square.word + "".join(marks[note] for note in square.notes)
+def _word(cell: GridCell, marks: dict[str, str]) -> str:
+    return cell.word + "".join(marks[note] for note in cell.notes)
 
 
 def _draw_pairs(
     screen: Screen,
     table: dict[str, tuple[str, ...]],
-    squares: list[GridCell],
+    cells: list[GridCell],
     marks: dict[str, str],
 ) -> bool:
-    """One package down and one across, if the cells vary in just two and that fits the screen."""
-    values = {name: sorted({s.pins[name] for s in squares}, key=parsed) for name in table}
+    """Draw one package down and one across. Return False unless just two vary and it fits."""
+    values = {name: sorted({c.pins[name] for c in cells}, key=parsed) for name in table}
     varying = sorted(
         (name for name in table if len(values[name]) > 1), key=lambda n: -len(values[n])
     )
     if len(varying) != 2:
         return False
     down, across = varying
-    at = {(square.pins[down], square.pins[across]): square for square in squares}
+    at = {(cell.pins[down], cell.pins[across]): cell for cell in cells}
     rows = [[f"{down} \\ {across}", *values[across]]]
     details: list[list[str]] = [[]]
     for row in values[down]:
         line = [at.get((row, column)) for column in values[across]]
-        rows.append([row, *(_word(square, marks) if square else "." for square in line)])
+        rows.append([row, *(_word(cell, marks) if cell else "." for cell in line)])
         shared: dict[tuple[str, ...], list[str]] = {}
-        for square in filter(None, line):
-            if square.details:
-                shared.setdefault(square.details, []).append(square.pins[across])
-        details.append(
-            [
-                text
-                for said, where in shared.items()
-                for text in (f"{across} {', '.join(where)}:", *said)
-            ]
-        )
+        for cell in filter(None, line):
+            if cell.details:
+                shared.setdefault(cell.details, []).append(cell.pins[across])
+        details.append([])
+        for said, where in shared.items():
+            details[-1] += [f"{across} {', '.join(where)}:", *said]
     lines = _aligned(rows)
     if max(map(len, lines)) + 2 > screen.width:
         return False
@@ -130,35 +128,35 @@ def _draw_pairs(
     return True
 
 
-def _draw_list(screen: Screen, case: Case, squares: list[GridCell], marks: dict[str, str]) -> None:
-    if not squares:
+def _draw_list(screen: Screen, case: Case, cells: list[GridCell], marks: dict[str, str]) -> None:
+    if not cells:
         return
-    order = [name for table in case.matrix for name in table] + [n for s in squares for n in s.pins]
-    names = [name for name in dict.fromkeys(order) if any(name in s.pins for s in squares)]
-    alone = [square for square in squares if list(square.pins) == names[:1]]
-    if len(squares) > len(alone) > _LONGEST_LIST:  # A long history stands apart from the pairs.
-        _draw_list(screen, case, [s for s in squares if list(s.pins) != names[:1]], marks)
-        squares, names = alone, names[:1]
-    squares = sorted(squares, key=lambda s: [parsed(s.pins.get(name, "0")) for name in names])
+    order = [name for table in case.matrix for name in table] + [n for c in cells for n in c.pins]
+    names = [name for name in dict.fromkeys(order) if any(name in c.pins for c in cells)]
+    alone = [cell for cell in cells if list(cell.pins) == names[:1]]
+    if len(cells) > len(alone) > _LONGEST_LIST:  # A long history stands apart from the pairs.
+        _draw_list(screen, case, [c for c in cells if list(c.pins) != names[:1]], marks)
+        cells, names = alone, names[:1]
+    cells = sorted(cells, key=lambda c: age(c.pins, names))
     if len(names) <= 1:
-        runs = _runs(squares)
+        runs = _runs(cells)
         rows = [[_span(run), _word(run[0], marks)] for run in runs]
         _draw(screen, _aligned(rows), [run[0].details for run in runs])
         return
-    rows = [[*(s.pins.get(name, ".") for name in names), _word(s, marks)] for s in squares]
-    _draw(screen, _aligned([[*names, ""], *rows]), [(), *(square.details for square in squares)])
+    rows = [[*(c.pins.get(name, ".") for name in names), _word(c, marks)] for c in cells]
+    _draw(screen, _aligned([[*names, ""], *rows]), [(), *(cell.details for cell in cells)])
 
 
-def _runs(squares: list[GridCell]) -> list[list[GridCell]]:
-    """In a long history, the releases in a row that look alike. The first gives the errors."""
-    if len(squares) <= _LONGEST_LIST:
-        return [[square] for square in squares]
+def _runs(cells: list[GridCell]) -> list[list[GridCell]]:
+    """Join the neighbours of a long history that look alike. The first gives the errors."""
+    if len(cells) <= _LONGEST_LIST:
+        return [[cell] for cell in cells]
 
-    def look(square: GridCell) -> object:
-        errors = [line[:40] for line in square.details]
-        return square.word, square.notes, errors, square.is_news and square
+    def look(cell: GridCell) -> object:
+        errors = [line[:40] for line in cell.details]
+        return cell.word, cell.notes, errors, cell.is_news and cell
 
-    return [list(run) for _, run in itertools.groupby(squares, look)]
+    return runs_of(cells, look)
 
 
 def _span(run: list[GridCell]) -> str:

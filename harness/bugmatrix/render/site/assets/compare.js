@@ -1,37 +1,16 @@
-// The comparison of two releases. The rules are those of survey/comparison.py.
+// The comparison of two releases. The data has the answer for each pair, so no rule is here.
 "use strict";
 
 const form = document.getElementById("choice");
 const fields = form.elements;
-const STATES = DATA.states.map(([words, verdict, isKnown, passes, error]) => ({
-  words,
-  verdict,
-  isKnown,
-  passes,
-  error,
-}));
+const STATUSES = DATA.statuses.map(([words, verdict, evidence, error]) => ({ words, verdict, evidence, error }));
 
-const ALIKE = new Set(DATA.alike.flatMap(([one, other]) => [`${one} ${other}`, `${other} ${one}`]));
-
-function effectOf(old, now) {
-  if (old.passes || now.passes) return old.passes === now.passes ? null : old.passes ? "brings" : "fixes";
-  const isAlike = old.error === now.error || ALIKE.has(`${old.error} ${now.error}`);
-  const isReworded = old.error !== null && now.error !== null && !isAlike;
-  return old.verdict !== now.verdict || isReworded ? "changes" : "keeps";
-}
-
-function compare(columns, low, high) {
+function compare(columns, from, to) {
   const found = Object.fromEntries(Object.keys(DATA.headings).map((effect) => [effect, []]));
-  for (const [number, lines] of columns) {
-    const sides = lines.map(([setting, isHeld, states]) => {
-      const [old, now] = [STATES[states[low]], STATES[states[high]]];
-      return { number, setting, isHeld, old, now, known: old.isKnown + now.isKnown };
-    });
-    const decided = sides.filter((each) => each.known === 2);
-    const held = decided.filter((each) => each.isHeld);
-    for (const each of held.length ? held : decided) found[effectOf(each.old, each.now)]?.push(each);
-    if (!decided.length) {
-      found.undecided.push(sides.reduce((best, each) => (each.known > best.known ? each : best)));
+  for (const { case: number, settings, kinds, statuses, answers } of columns) {
+    for (const [series, effect] of answers[kinds[from]][kinds[to]]) {
+      const [old, now] = [from, to].map((place) => STATUSES[statuses[kinds[place]][series]]);
+      found[effect].push({ number, setting: settings[series], old, now });
     }
   }
   return found;
@@ -39,10 +18,8 @@ function compare(columns, low, high) {
 
 function item(effect, { number, setting, old, now }) {
   const [slug, title, page] = DATA.cases[number];
-  const chip = ({ words, verdict }) => {
-    const evidence = /^stale|inferred/.exec(words)?.[0] ?? "measured";
-    return element("span", { class: verdict ? `cell ${verdict} ${evidence}` : "cell none" }, words);
-  };
+  const chip = ({ words, verdict, evidence }) =>
+    element("span", { class: verdict ? `cell ${verdict} ${evidence}` : "cell none" }, words);
   const hasErrors = effect === "changes" && old.error !== null && now.error !== null;
   const errors = hasErrors ? Object.entries({ old, new: now }) : [];
   return element(
@@ -50,7 +27,7 @@ function item(effect, { number, setting, old, now }) {
     { "data-case": slug },
     element("a", { class: "name", href: page }, element("span", {}, title || slug), element("small", {}, slug)),
     element("p", {}, chip(old), " → ", chip(now), " ", element("small", {}, setting)),
-    ...errors.map(([side, state]) => element("pre", { class: side }, DATA.errors[state.error])),
+    ...errors.map(([side, status]) => element("pre", { class: side }, status.error)),
   );
 }
 

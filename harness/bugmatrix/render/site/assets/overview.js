@@ -1,14 +1,6 @@
 // Searching and filtering the rows of the overview.
 "use strict";
 
-const SYMPTOMS = {
-  raises: "an error",
-  wrong_value: "a wrong value",
-  warns: "a warning",
-  crashes: "a crash",
-  hangs: "a hang",
-  none: "none declared",
-};
 const BLURS = DATA.blurs.map(([pattern, replacement]) => [new RegExp(pattern, "g"), replacement]);
 const LONGEST_PASTE = 20000;
 const ERROR_TYPE = /\b\w*(?:error|exception|warning):/;
@@ -18,7 +10,7 @@ const fields = form.elements;
 const items = document.querySelectorAll(".row");
 const rows = DATA.rows.map((row, at) => ({ ...row, item: items[at], text: plainly(row.text) }));
 
-// These two are those of lookup/wordings.py.
+// These two are those of matching/known_errors.py.
 function plainly(text) {
   return text.toLowerCase().replace(/["`‘’“”]/g, "'").replace(/\s+/g, " ").trim();
 }
@@ -59,12 +51,13 @@ function search(typed) {
   return last.split(" ").length < 3 ? [] : having([last]);
 }
 
-function isAffected(row, version, backend) {
+// For each of a row's series, what it says of a version: "x" has the bug, "-" lacks it, "?" unknown.
+function marksAt(row, version, backend) {
   const [name, number] = version.split(" ");
   const place = DATA.releases[name]?.indexOf?.(number);
-  return row.affected.some(
-    ([its, on, places]) => its === name && (!backend || on === backend) && places.includes(place),
-  );
+  return row.marks
+    .filter(([its, on]) => its === name && (!backend || on === backend))
+    .map(([, , marks]) => marks[place] ?? "?");
 }
 
 function chosen() {
@@ -74,16 +67,16 @@ function chosen() {
 
 function show() {
   const { q, package: name, version, symptom, backend, open } = chosen();
-  const fitting = new Set(
-    search(q).filter(
-      (row) =>
-        (!name || row.packages.includes(name)) &&
-        (!version || isAffected(row, version, backend)) &&
-        (!symptom || row.symptom === symptom) &&
-        (!backend || row.backends.includes(backend)) &&
-        (!open || row.open),
-    ),
+  const filtered = search(q).filter(
+    (row) =>
+      (!name || row.packages.includes(name)) &&
+      (!symptom || row.symptom === symptom) &&
+      (!backend || row.backends.includes(backend)) &&
+      (!open || row.open),
   );
+  const marks = new Map(filtered.map((row) => [row, version ? marksAt(row, version, backend) : ["x"]]));
+  const fitting = new Set(filtered.filter((row) => marks.get(row).includes("x")));
+  const undecided = [...marks.values()].filter((each) => each.length && each.every((mark) => mark === "?"));
   for (const row of rows) {
     if (row.item.hidden === fitting.has(row)) row.item.hidden = !fitting.has(row);
   }
@@ -93,7 +86,9 @@ function show() {
   }
   const isAll = fitting.size === rows.length;
   const all = counted(rows.length, "case");
-  document.getElementById("count").textContent = isAll ? all : `${fitting.size} of ${all}`;
+  document.getElementById("count").textContent =
+    (isAll ? all : `${fitting.size} of ${all}`) +
+    (undecided.length ? `. For ${undecided.length}, the records can't tell.` : "");
   document.getElementById("clear").hidden = isAll;
   document.getElementById("nothing").hidden = fitting.size > 0;
 }
@@ -143,7 +138,7 @@ function byFrequency(values) {
 
 const packages = byFrequency(rows.flatMap((row) => row.packages));
 offer(fields.package, packages);
-offer(fields.symptom, byFrequency(rows.map((row) => row.symptom)), (kind) => SYMPTOMS[kind]);
+offer(fields.symptom, byFrequency(rows.map((row) => row.symptom)), (kind) => DATA.symptoms[kind]);
 offer(fields.backend, byFrequency(rows.flatMap((row) => row.backends)));
 
 form.addEventListener("submit", (event) => event.preventDefault());

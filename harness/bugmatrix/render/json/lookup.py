@@ -1,0 +1,51 @@
+"""The cases that `lookup` found, as JSON."""
+
+from collections.abc import Sequence
+
+from bugmatrix.case.load import workaround_code
+from bugmatrix.history.case_history import CaseHistory
+from bugmatrix.history.exposure import Exposure
+from bugmatrix.matching.matcher import Match
+from bugmatrix.render import labels
+from bugmatrix.render.json.common import Document
+
+
+def of_match(match: Match) -> Document:
+    return _of_history(match.history) | {
+        "error": {"type": match.error.type or None, "message": match.error.message},
+        "verdict": "reproduces" if match.is_symptom else "changed",
+        "evidence": "message and frames" if match.frames_agree else "message",
+    }
+
+
+def of_exposures(exposures: Sequence[Exposure]) -> Document:
+    return {
+        "matches": [_of_exposure(each) for each in exposures if each.status.is_known],
+        "undecided": [_of_exposure(each) for each in exposures if not each.status.is_known],
+    }
+
+
+def _of_exposure(exposure: Exposure) -> Document:
+    nearest = exposure.status.entries
+    return _of_history(exposure.history) | {
+        "verdict": nearest[0].verdict,
+        "evidence": labels.evidence(exposure.status),
+        "silent": exposure.is_silent,
+        "backends": exposure.backends,
+        "nearest": [{"pins": entry.pins, "verdict": entry.verdict} for entry in nearest],
+    }
+
+
+def _of_history(history: CaseHistory) -> Document:
+    case = history.case
+    return {
+        "case": case.slug,
+        "path": case.file,
+        "title": case.title,
+        "cause": case.docstring.partition("\n")[2].strip(),
+        "report": case.report,
+        "backends": history.affected_backends,
+        "versions": history.affected_releases,
+        "fixed_in": history.fixed_in,
+        "workaround": workaround_code(case),
+    }
