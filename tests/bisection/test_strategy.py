@@ -8,14 +8,14 @@ from bugmatrix.bisection.strategy import (
     BUDGET,
     INCOMPATIBLE,
     UNAVAILABLE,
-    History,
+    Observations,
     likely_next,
     next_steps,
     reach_within,
 )
 
 # A history is written with a letter for each release: a pass, three failures, and the two skips.
-SIGHTS = {letter: frozenset(letter) for letter in ".ABC"} | {"#": INCOMPATIBLE, "_": UNAVAILABLE}
+CLASSES = {letter: frozenset(letter) for letter in ".ABC"} | {"#": INCOMPATIBLE, "_": UNAVAILABLE}
 stretches = st.tuples(st.sampled_from("...ABC#_"), st.integers(1, 3) | st.integers(1, 20))
 histories = st.lists(stretches, min_size=1, max_size=9).map(
     lambda parts: "".join(letter * length for letter, length in parts)
@@ -24,10 +24,10 @@ hints = st.sets(st.integers(0, 60), max_size=3)
 
 
 def explore(truth, hints=(), every=False, known=(), width=2):
-    seen = {step: SIGHTS[truth[step]] for step in known if step < len(truth)}
+    seen = {step: CLASSES[truth[step]] for step in known if step < len(truth)}
     reach = reach_within(BUDGET - bool(hints), len(truth) - truth.count("_"), REACH)
     while True:
-        history = History(len(truth), seen)
+        history = Observations(len(truth), seen)
         has_failed = any(truth[step] in "ABC" for step in seen)
         sweep = len(truth) if every else 0 if has_failed else width
         steps = next_steps(history, hints, reach, sweep, BUDGET)
@@ -35,7 +35,7 @@ def explore(truth, hints=(), every=False, known=(), width=2):
             return history
         ahead = likely_next(history, steps, sweep)
         assert len({*steps, *ahead, *seen}) == len(steps) + len(set(ahead)) + len(seen)
-        seen = seen | {step: SIGHTS[truth[step]] for step in steps}
+        seen = seen | {step: CLASSES[truth[step]] for step in steps}
 
 
 def true_transitions(truth):
@@ -55,7 +55,7 @@ def test_each_transition_that_is_reported_is_true_and_adjacent(truth, hints, kno
     history = explore(truth, hints, known=known)
     assert set(history.transitions()) <= set(true_transitions(truth))
     assert history.transitions() == history.differing(history.comparable)
-    assert hints & set(range(len(truth))) <= history.seen.keys()
+    assert hints & set(range(len(truth))) <= history.classes.keys()
 
 
 @given(histories, hints)
@@ -65,7 +65,7 @@ def test_every_finds_them_all(truth, hints):
 
 @given(histories)
 def test_a_failure_is_found_however_short_lived(truth):
-    found = {truth[step] for step in explore(truth).seen}
+    found = {truth[step] for step in explore(truth).classes}
     assert bool(found & set("ABC")) == bool(set(truth) & set("ABC"))
 
 
@@ -116,17 +116,17 @@ def test_a_stretch_of_incompatible_releases_has_two_borders():
     assert explore("." * 20 + "#" * 8 + "." * 20).borders() == [(19, 20), (27, 28)]
 
 
-def test_one_transition_among_48_takes_at_most_12_probes():
+def test_one_transition_among_48_takes_at_most_12_steps():
     for at, hint, (old, new) in itertools.product(range(1, 48), range(-1, 48), [".A", "A."]):
         history = explore(old * at + new * (48 - at), hints=[hint] if hint >= 0 else [])
         assert history.transitions() == [(at - 1, at)]
-        assert len(history.seen) <= 12
+        assert len(history.classes) <= 12
 
 
 def test_a_hint_finds_a_short_window_without_a_sweep():
     history = explore("." * 30 + "A" + "." * 29, hints=[30])
     assert history.transitions() == [(29, 30), (30, 31)]
-    assert len(history.seen) < 20
+    assert len(history.classes) < 20
 
 
 def test_both_borders_are_found_around_what_cannot_be_installed():
@@ -140,9 +140,10 @@ def test_a_lone_working_release_among_incompatible_ones_is_the_side():
 
 
 def test_the_builds_ahead_are_those_that_either_answer_needs():
-    history = History(17, {0: SIGHTS["."], 16: SIGHTS["A"]})
+    history = Observations(17, {0: CLASSES["."], 16: CLASSES["A"]})
     assert next_steps(history, (), 99, 0) == [8]
     wanted = [
-        next_steps(History(17, history.seen | {8: SIGHTS[letter]}), (), 99, 0) for letter in "A."
+        next_steps(Observations(17, history.classes | {8: CLASSES[letter]}), (), 99, 0)
+        for letter in "A."
     ]
     assert [[step] for step in likely_next(history, [8], 0)] == wanted

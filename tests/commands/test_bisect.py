@@ -97,7 +97,7 @@ def test_another_failure_does_not_end_the_search_for_the_symptom(workspace, publ
     publish("B..A...")
     document = workspace.json("bisect", "bug.py", "--raises", "ValueError", "--message", "bad ...s")
     assert [change[:3] for change in changes(document)] == [
-        ("1.0", "1.1", "fixed"),
+        ("1.0", "1.1", "changed"),  # An unrelated error before the bug is no fix.
         ("1.2", "1.3", "introduced"),
         ("1.3", "1.4", "fixed"),
     ]
@@ -218,6 +218,37 @@ def test_a_pass_after_a_flaky_release_is_a_fix(workspace, publish, tmp_path):
     document = workspace.json("bisect", "bug.py", "--raises", "ValueError", "--repeat", "5")
     assert [step["verdict"] for step in document["history"]] == ["flaky", "fixed"]
     assert document["answer"] == "Fixed in top 1.1. It is flaky on top 1.0 (1 of 5 runs failed)."
+
+
+@pytest.mark.parametrize(
+    ("unsteady", "verdicts", "change"),
+    [
+        (BAD, ["flaky", "fixed"], "fixed"),
+        ("raise KeyError", ["changed", "unaffected"], "changed"),
+    ],
+)
+def test_flaky_steps_get_the_verdicts_of_a_record(workspace, publish, unsteady, verdicts, change):
+    # Only the second run fails, whose hash seed is 1.
+    publish("~.", **{"~": f"import os\n    if os.environ['PYTHONHASHSEED'] == '1': {unsteady}"})
+    code = "import top\ntop.spin()\n"
+    workspace.case(dependencies='["top"]', matrix='top = ["1.0"]', code=code)
+    document = workspace.json("bisect", "spin", "--repeat", "2", "--record")
+    assert [step["verdict"] for step in document["history"]] == verdicts
+    assert changes(document) == [("1.0", "1.1", change, ["top"])]
+    recorded = json.loads(workspace.record().read_text())["cells"]
+    assert [cell["verdict"] for cell in recorded] == verdicts
+    (case,) = workspace.json("report")["cases"]
+    assert [each["change"] for each in case["transitions"]] == [change]
+
+
+def test_the_record_knows_of_the_bug_before_the_range(workspace):
+    workspace.case()
+    flags = ["bisect", "spin", "--from", "1.2", "--with", "gear==1.0"]
+    assert workspace.json(*flags)["history"][-1]["verdict"] == "unaffected"
+    workspace.run("run", "--with", "gear==1.0", "--record")
+    document = workspace.json(*flags)
+    assert [step["verdict"] for step in document["history"]] == ["changed", "fixed"]
+    assert changes(document) == [("1.2", "2.0", "fixed", ["widget"])]
 
 
 def test_two_errors_that_take_turns_are_not_one_way_to_fail(workspace, publish, tmp_path):

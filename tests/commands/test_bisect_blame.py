@@ -1,10 +1,12 @@
 """Whose fault it is: the package, the day and the commit."""
 
+import contextlib
 import shlex
 import subprocess
 
 import pytest
 
+from commands.test_cluster import Cluster
 from registry import PYTHON
 
 BAD = "raise ValueError('bad axis')"
@@ -131,6 +133,32 @@ def test_the_commit_inside_a_merge_with_the_clone_untouched(workspace, clone):
     said = workspace.run("bisect", "bug.py", "--repo", str(clone.folder))
     assert f"- Commit: {culprit[:12]} of " in said
     assert "`` Check `axes` <b> ``" in said
+
+
+def test_a_cluster_finds_what_one_machine_finds(workspace, stack, tmp_path):
+    stack()
+    clone = Clone(tmp_path / "clone")
+    engine = clone.folder / "src" / "engine.py"
+    for spin, tag in [("return 1", "v1.0"), (BAD, "culprit"), (f"{BAD}  # again", "v2.0")]:
+        engine.write_text(f"def spin():\n    {spin}\n")
+        clone.commit(CALLS)
+        clone.git("tag", tag)
+    searches = [
+        ["bisect", "bug.py"],
+        ["bisect", "bug.py", "--since=2024-01-19", "--until=2024-01-22", "--package=engine"],
+    ]
+    searches[1].append(f"--repo={clone.folder}")
+    with contextlib.closing(Cluster(tmp_path, workspace.variables)) as cluster:
+        waited = workspace.json(*searches[0], "--cluster", cluster.address, "--wait=0", status=3)
+        assert "the cluster had no worker" in waited["history"][0]["reason"]
+        cluster.worker()
+        remote = [workspace.json(*each, "--cluster", cluster.address) for each in searches]
+    assert list(tmp_path.glob("node */cache/environments/*"))
+    local = [workspace.json(*each, "--fresh") for each in searches]
+    assert [each["transitions"] for each in remote] == [each["transitions"] for each in local]
+    found = [(t["to"], t["blame"], t["commit"]) for each in remote for t in each["transitions"]]
+    culprit = clone.git("rev-parse", "culprit")
+    assert found == [("2.0", ["engine"], None), ("2024-01-20", ["engine"], culprit)]
 
 
 def test_a_broken_commit_widens_the_answer_and_no_tag_is_needed(workspace, clone):

@@ -1,1 +1,1 @@
-"""From a failing script to the releases, the packages and the commits that changed it."""
+"""Bisection: finding the releases, the packages and the commits that change a script's outcome."""

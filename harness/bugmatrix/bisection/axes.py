@@ -1,27 +1,34 @@
-"""The steps of a bisection: the releases of a package, its commits, or the days since a date."""
+"""From the range that was asked for to an axis: a package's releases, its commits, or days."""
 
 import bisect
-import dataclasses
 import datetime
+import math
+import re
+import shlex
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec.structs import replace
 from packaging.requirements import Requirement
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
-from bugmatrix.bisection.search import Axis
-from bugmatrix.bisection.source import Source
+from bugmatrix.bisection.commits import Clone
+from bugmatrix.bisection.steps import Axis
 from bugmatrix.bisection.strategy import BUDGET, reach_within
-from bugmatrix.case.model import Case
-from bugmatrix.cells import Cell, Overrides, spec_of
+from bugmatrix.case.model import Case, Pins
+from bugmatrix.cells import Cell, Overrides, package_of, spec_of
 from bugmatrix.environment.lock_store import obtain_lock
 from bugmatrix.environment.releases import releases
 from bugmatrix.environment.resolution import era
 from bugmatrix.environment.resolution.resolve import why_uninstallable
 from bugmatrix.environment.rules import rules
 from bugmatrix.environment.tools import conda
-from bugmatrix.environment.tools.git import Commit
+from bugmatrix.environment.tools.git import Commit, Repository
 from bugmatrix.errors import BadInput, Unavailable
+from bugmatrix.execution.choices import admitted, published
+from bugmatrix.execution.plan import check_release
+from bugmatrix.history.transitions import recorded_edges
 from bugmatrix.record.model import Record
 from bugmatrix.verdict.outcome import Untried
 
@@ -30,36 +37,167 @@ REACH = 7
 _SURVEYED = 8
 
 
-@dataclasses.dataclass(frozen=True)
-class Range:
-    package: str
-    first: Version | None = None
-    last: Version | None = None
-    pre: bool = False
-    yanked: bool = False
+@dataclass(frozen=True)
+class BisectRange:
+    """What a bisection is asked to go along. The fields are the arguments of `bisect`."""
 
+    case: Case
+    backend: str
+    held: Overrides
+    package: str | None
+    start: str | None
+    end: str | None
+    pre: bool
+    yanked: bool
+    since: datetime.date | None
+    until: datetime.date
+    repo: Path | None
 
-def along_releases(
-    case: Case, backend: str, overrides: Overrides, wanted: Range, record: Record
-) -> Axis:
-    package, versions = wanted.package, _versions(case, wanted)
-    if not versions:
+    @property
+    def is_releases(self) -> bool:
+        return not (self.since or self._is_revision(self.start) or self._is_revision(self.end))
+
+    def main_package(self) -> str:
+        if package := self.package or package_of(self.case):
+            return package
+        example = min(self._dependencies(), default="python")
+        hint = f"Give --package, like --package {example}, or --since DATE."
+        raise BadInput("it isn't clear whose releases to try", hint, self.case.path)
+
+    def clone(self) -> Clone | None:
+        return Clone(Repository.open(self.repo), self.main_package()) if self.repo else None
+
+    def axis(self, clone: Clone | None, record: Record) -> Axis:
+        if self.since:
+            return self._along_days(self.since)
+        if clone and not self.is_releases:
+            return self._along_commits(clone)
+        return self._along_releases(self.main_package(), record)
+
+    def _along_releases(self, package: str, record: Record) -> Axis:
+        case, versions = self.case, self._versions(package)
+        cells = [self._cell({package: str(version)}) for version in versions]
+        obstacles = {step: why_uninstallable(cell.spec) for step, cell in enumerate(cells)}
+        absent = {step: Untried(why, impossible=True) for step, why in obstacles.items() if why}
+        usable = {v: step for step, v in enumerate(versions) if step not in absent}
+        edges = recorded_edges(record.cells, package, self.backend)
+        hints = {usable[version] for version in edges if version in usable}
+        if package in case.reported:
+            # Where the reported release can't be had, the next that can is the best guess.
+            later = [step for v, step in usable.items() if v >= Version(case.reported[package])]
+            hints.update(later[:1])
+        reach = reach_within(BUDGET - 1 if hints else BUDGET, len(usable), REACH)
+        labels, left_out = list(map(str, versions)), _yanked_among(package, versions)
+        return Axis(package, "release", labels, cells, reach, hints, absent, left_out)
+
+    def _versions(self, package: str) -> list[Version]:
+        """Return the releases in the range. A named end counts, even if yanked or a pre-release."""
+        if package in self.held.pins:
+            cause = f"--with holds {package} still, and its releases are the ones to try"
+            raise BadInput(cause, "Leave it out of --with, or give another --package.")
+        first, last = _release("--from", package, self.start), _release("--to", package, self.end)
+        if first and last and first > last:
+            raise self._reversed()
+        ends = [end for end in (first, last) if end]
+        if package == "python":
+            offered = _pythons(self.pre, in_full=any(len(end.release) > 2 for end in ends))
+        else:
+            pair, offered = rules().pair, published(package, self.yanked)
+            offered += [Version(b.version) for b in pair.conda if package == pair.companion]
+        versions = {*admitted(self.case, package, offered, self.pre), *ends}
+        if inside := sorted(v for v in versions if (first or v) <= v <= (last or v)):
+            return inside
         hint = "Widen --from and --to, or admit more with --pre or --yanked."
         raise BadInput(f"{package} has no release in that range", hint)
-    cells = [
-        Cell(case, spec_of(case, {package: str(v)}, backend, overrides), backend) for v in versions
-    ]
-    obstacles = {step: why_uninstallable(cell.spec) for step, cell in enumerate(cells)}
-    absent = {step: Untried(why, impossible=True) for step, why in obstacles.items() if why}
-    usable = {v: step for step, v in enumerate(versions) if step not in absent}
-    hints = {usable[v] for v in _recorded_edges(case, record, package, backend) if v in usable}
-    if usable and package in case.reported:
-        # Where the reported release can't be had, the next that can is the best guess.
-        later = [step for v, step in usable.items() if v >= Version(case.reported[package])]
-        hints.update(later[:1])
-    reach = reach_within(BUDGET - bool(hints), len(usable), REACH)
-    labels, left_out = list(map(str, versions)), _yanked_among(package, versions)
-    return Axis(package, "release", labels, cells, reach, hints, absent, left_out)
+
+    def _along_days(self, first: datetime.date) -> Axis:
+        if self.start or self.end or self.yanked:
+            hint = "Leave out --from, --to and --yanked. --until ends the range."
+            raise BadInput("--since bisects days, and not the releases of one package", hint)
+        if first > (last := self.until):
+            raise BadInput(f"the range is reversed: {first} is after {last}", "Swap the two days.")
+        for name in self._dependencies():
+            if any(release.date is None for release in releases(name).values()):
+                raise Unavailable(f"the index doesn't say when the releases of {name} came out")
+        days = [first + datetime.timedelta(count) for count in range((last - first).days + 1)]
+        # Whoever changed nothing still has the Python of the first day.
+        pins = {} if "python" in self.held.pins else self._python_on(first)
+        cells = [self._cell(pins, day) for day in days]
+        return Axis(self.package or "", "day", list(map(str, days)), cells, _reach(len(days)))
+
+    def _python_on(self, day: datetime.date) -> Pins:
+        cell = self._cell({}, day)
+        try:
+            python = obtain_lock(cell.spec, cell.root).python
+        except Unavailable as error:
+            if not error.impossible:
+                raise
+            cause = f"its dependencies can't be installed as of {day}: {error}"
+            raise BadInput(cause, "Give a later --since.", self.case.path) from None
+        return {"python": era.minor(python)} if python else {}
+
+    def _along_commits(self, clone: Clone) -> Axis:
+        """Return commits in the environment of the first release after them, or of the newest."""
+        package, repository = clone.package, clone.repository
+        if self.start is None:
+            hint = f"Give --from too: a commit, or a release of {package}."
+            raise BadInput("a range of commits needs a start", hint)
+        start = self._commit("--from", self.start, clone)
+        end = self._commit("--to", self.end or "HEAD", clone) or repository.commit("HEAD")
+        if start and start != end and repository.is_ancestor(end, start):
+            raise self._reversed()
+        listed = [each for each in releases(package).values() if not each.yanked]
+        later = [each for each in listed if each.date and str(each.date.date()) >= end.date]
+        cells = (self._cell({package: str(each.version)}) for each in [*later, *reversed(listed)])
+        cell = next((cell for cell in cells if not why_uninstallable(cell.spec)), None)
+        if cell is None:
+            raise Unavailable(f"no release of {package} can be installed to run commits in")
+        modules = clone.modules(end, cell)
+        line = repository.line(start, end, modules) or [end]
+        return clone.axis(line, modules, cell, _reach(len(line)))
+
+    def _commit(self, flag: str, text: str, clone: Clone) -> Commit | None:
+        if not self._is_revision(text):
+            version = _release(flag, clone.package, text)
+            find = clone.start_of if flag == "--from" else clone.end_of
+            return find(version) if version else None
+        try:
+            return clone.repository.commit(text)
+        except Unavailable:
+            cause = f"{flag} {text} is neither a version nor a commit of this clone"
+            raise BadInput(cause, "Check it, or fetch the commit.", self.repo) from None
+
+    def _is_revision(self, text: str | None) -> bool:
+        if self.repo is None or text is None or text == "latest":
+            return False
+        return not re.fullmatch(r"v?\d+(\.\d+)+[\w.+]*|\d{1,6}", text)
+
+    def _reversed(self) -> BadInput:
+        end = self.end or "HEAD"
+        swapped = shlex.join(["--from", end, "--to", str(self.start)])
+        hint = f"Write {swapped}. It doesn't matter which of them fails."
+        return BadInput(f"the range is reversed: {self.start} is newer than {end}", hint)
+
+    def _dependencies(self) -> set[str]:
+        return {Requirement(text).name for text in self.case.dependencies} - {"python"}
+
+    def _cell(self, pins: Pins, as_of: datetime.date | None = None) -> Cell:
+        spec = spec_of(self.case, pins, self.backend, replace(self.held, as_of=as_of))
+        return Cell(self.case, spec, self.backend)
+
+
+def _release(flag: str, package: str, text: str | None) -> Version | None:
+    """Read an end of the range. None stands for no limit."""
+    if text is None or (flag, text) == ("--to", "latest"):
+        return None
+    try:
+        version = Version(text)
+    except InvalidVersion:
+        hint = f"Name a release of {package}. A commit needs --repo, and a date --since."
+        raise BadInput(f"{flag} {text} is not a version", hint) from None
+    if wrong := check_release(package, str(version)):
+        raise BadInput(f"{flag} {text}: {wrong[0]}", wrong[1])
+    return version
 
 
 def _yanked_among(package: str, versions: Sequence[Version]) -> dict[str, int]:
@@ -72,108 +210,12 @@ def _yanked_among(package: str, versions: Sequence[Version]) -> dict[str, int]:
     }
 
 
-def _versions(case: Case, wanted: Range) -> list[Version]:
-    """An end that is named counts as asked for, even if it is yanked or a pre-release."""
-    ends = [end for end in (wanted.first, wanted.last) if end]
-    if wanted.package == "python":
-        offered = _pythons(wanted, in_full=any(len(end.release) > 2 for end in ends))
-    else:
-        pair = rules().pair
-        listed = releases(wanted.package).values()
-        offered = [each.version for each in listed if wanted.yanked or not each.yanked]
-        offered += [Version(b.version) for b in pair.conda if wanted.package == pair.companion]
-    finals = [version for version in offered if wanted.pre or not version.is_prerelease]
-    own = [r for r in map(Requirement, case.dependencies) if r.name == wanted.package]
-    limits = [each for r in own if not r.marker for each in r.specifier if each.operator != "=="]
-    return sorted(
-        version
-        for version in {*finals, *ends}
-        if (wanted.first or version) <= version <= (wanted.last or version)
-        and (version in ends or all(limit.contains(version, True) for limit in limits))
-    )
-
-
-def _pythons(wanted: Range, in_full: bool) -> list[Version]:
+def _pythons(pre: bool, in_full: bool) -> list[Version]:
     oldest = Version(rules().pythons[0].version)
-    offered = [v for v in conda.pythons() if v >= oldest and (wanted.pre or not v.is_prerelease)]
+    offered = [v for v in conda.pythons() if v >= oldest and (pre or not v.is_prerelease)]
     return offered if in_full else [Version(era.minor(str(version))) for version in offered]
 
 
-def _recorded_edges(case: Case, record: Record, package: str, backend: str) -> set[Version]:
-    """The recorded releases that stand beside one with another outcome, or beside none."""
-    known: dict[Version, frozenset[tuple[str, ...]]] = {}
-    for entry in record.cells:
-        if entry.backend == backend and entry.source == "lock" and package in entry.pins:
-            version = Version(entry.pins[package])
-            known[version] = known.get(version, frozenset()) | entry.signatures
-    order = sorted(known)
-    outcomes = [None, *(known[version] for version in order), None]
-    return {v for at, v in enumerate(order) if len(set(outcomes[at : at + 3])) > 1}
-
-
-def along_days(
-    case: Case,
-    backend: str,
-    overrides: Overrides,
-    suspect: str,
-    span: tuple[datetime.date, datetime.date],
-) -> Axis:
-    first, last = span
-    days = [first + datetime.timedelta(count) for count in range((last - first).days + 1)]
-    _check_dates(case)
-    # Whoever changed nothing still has the Python of the first day.
-    pins = {} if "python" in overrides.pins else _python_of(case, backend, overrides, days)
-    cells = [
-        Cell(case, spec_of(case, pins, backend, replace(overrides, as_of=d)), backend) for d in days
-    ]
-    return Axis(suspect, "day", [day.isoformat() for day in days], cells, _reach(len(days)))
-
-
-def _check_dates(case: Case) -> None:
-    for name in {Requirement(text).name for text in case.dependencies} - {"python"}:
-        if any(release.date is None for release in releases(name).values()):
-            raise Unavailable(f"the index doesn't say when the releases of {name} came out")
-
-
-def _python_of(
-    case: Case, backend: str, overrides: Overrides, days: Sequence[datetime.date]
-) -> dict[str, str]:
-    cell = Cell(case, spec_of(case, {}, backend, replace(overrides, as_of=days[0])), backend)
-    try:
-        python = obtain_lock(cell.spec, cell.root).python
-    except Unavailable as error:
-        if not error.impossible:
-            raise
-        cause = f"its dependencies can't be installed as of {days[0]}: {error}"
-        raise BadInput(cause, "Give a later --since.", case.path) from None
-    return {"python": era.minor(python)} if python else {}
-
-
-def along_commits(
-    case: Case,
-    backend: str,
-    overrides: Overrides,
-    source: Source,
-    ends: tuple[Commit | None, Commit],
-) -> Axis:
-    """They run in the environment of the first release after them, or else of the newest."""
-    start, end = ends
-    listed = [each for each in releases(source.package).values() if not each.yanked]
-    later = [each for each in listed if each.date and each.date.date().isoformat() >= end.date]
-    cells = [
-        Cell(
-            case, spec_of(case, {source.package: str(release.version)}, backend, overrides), backend
-        )
-        for release in [*later, *reversed(listed)]
-    ]
-    cell = next((cell for cell in cells if not why_uninstallable(cell.spec)), None)
-    if cell is None:
-        raise Unavailable(f"no release of {source.package} can be installed to run commits in")
-    modules = source.modules(end, cell)
-    line = source.repository.line(start, end, modules) or [end]
-    return source.axis(line, modules, cell, _reach(len(line)))
-
-
 def _reach(size: int) -> int:
-    """Days and commits can be thousands, and few of them change anything."""
-    return max(REACH, -(-size // _SURVEYED))
+    """Return the spacing for days or commits, which can be thousands that change nothing."""
+    return max(REACH, math.ceil(size / _SURVEYED))

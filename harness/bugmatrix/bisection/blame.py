@@ -1,38 +1,65 @@
-"""Which of the packages that differ across a transition made the difference."""
+"""Finding which of the packages that differ across a transition made the difference.
+
+This is delta debugging from both ends. A mixture is the set of the packages that it takes from the
+new side. The search keeps one mixture that behaves like the old side and a larger one that behaves
+like the new, and moves them together.
+"""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from bugmatrix.bisection.comparison import is_unsteady
-from bugmatrix.bisection.isolate import Mixture, Side, between, isolate
+from bugmatrix.bisection.comparison import Side
 from bugmatrix.bisection.search import Search
-from bugmatrix.bisection.strategy import Pair
-from bugmatrix.bisection.ties import find_ties
+from bugmatrix.bisection.strategy import StepPair
+from bugmatrix.bisection.ties import Tie, find_ties
 from bugmatrix.case.model import Pins
 from bugmatrix.cells import Cell, named_packages
 from bugmatrix.environment.rules import rules
-from bugmatrix.verdict.outcome import Measurement, Untried
+from bugmatrix.progress import Event, emit
+from bugmatrix.runner.job import Observation
+from bugmatrix.verdict.outcome import Untried
+
+Mixture = frozenset[str]
+
+# Each mixture is an environment to build. One culprit among 100 packages takes 8 that take a side.
+MOST_MIXTURES = 12
+MOST_MISSES = 4
 
 
 @dataclass(frozen=True)
-class Swap:
-    """A mixture of the two environments that was tried."""
+class MixtureTried(Event):
+    """A mixture of the environments of two steps, and the side that it behaved like."""
 
-    taken: Mixture  # from the new side
-    seen: Measurement | Untried
+    old: str
+    new: str
+    taken: Mixture
+    seen: Observation
     side: Side | None
+
+    @property
+    def name(self) -> str:
+        return f"{self.old} with the new {', '.join(sorted(self.taken))}"
+
+    @property
+    def behaviour(self) -> str:
+        if isinstance(self.seen, Untried):
+            return "can't be had"
+        return "like " + {"old": self.old, "new": self.new, None: "neither"}[self.side]
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.behaviour}"
 
 
 @dataclass(frozen=True)
 class Blame:
     packages: tuple[str, ...]
-    differing: tuple[str, ...]  # all that differ
+    differing: tuple[str, ...]  # all the packages that differ between the sides
     ties: tuple[str, ...] = ()  # the requirements that keep those to blame together
-    unresolved: tuple[Swap, ...] = ()  # the swaps that might have parted them
-    gave_up: bool = False  # with mixtures left that might have parted them
+    misses: tuple[MixtureTried, ...] = ()  # the mixtures that would have told them apart
+    gave_up: bool = False  # while there were still mixtures to try
 
     def without(self, package: str) -> "Blame":
         """Return the blame once a package is cleared. One that is blamed alone stays so."""
@@ -42,7 +69,7 @@ class Blame:
         return dataclasses.replace(self, packages=others or self.packages)
 
 
-def find_blame(search: Search, pair: Pair, watch: Callable[[Swap], None]) -> Blame:
+def find_blame(search: Search, pair: StepPair) -> Blame:
     cells = [search.axis.cells[step] for step in pair]
     old, new = (search.measurements[step].versions for step in pair)
     differing = _by_likelihood(search, [n for n in old.keys() & new.keys() if old[n] != new[n]])
@@ -51,23 +78,22 @@ def find_blame(search: Search, pair: Pair, watch: Callable[[Swap], None]) -> Bla
         names = tuple(differing or sorted(old.keys() ^ new.keys()))
         return Blame(names, names)
     ties = find_ties(cells, old, new, differing)
-    swaps: list[Swap] = []
+    old_label, new_label = (search.axis.labels[step] for step in pair)
+    tried: dict[Mixture, MixtureTried] = {}
 
     def side_of(taken: Mixture) -> Side | None:
-        versions = new | old | {name: new[name] for name in taken}
-        seen = _as_asked(_measure(search, _mixed(cells, versions)), versions)
-        swaps.append(Swap(taken, seen, search.side(pair, seen)))
-        watch(swaps[-1])
-        return swaps[-1].side
+        seen = _measure(search, cells[1], new | old | {name: new[name] for name in taken})
+        tried[taken] = MixtureTried(old_label, new_label, taken, seen, search.side(pair, seen))
+        emit(tried[taken])
+        return tried[taken].side
 
     low, high = isolate(differing, ties, side_of)
-    tried = {swap.taken for swap in swaps}
     return Blame(
         tuple(name for name in differing if name in high - low),
         tuple(differing),
         tuple(why for tie, why in ties.items() if set(tie) <= high - low),
-        tuple(swap for swap in swaps if low < swap.taken < high),
-        gave_up=any(each not in tried for each in between(low, high, differing, ties)),
+        tuple(each for each in tried.values() if low < each.taken < high),
+        gave_up=any(each not in tried for each in _between(low, high, differing, ties)),
     )
 
 
@@ -77,32 +103,74 @@ def _by_likelihood(search: Search, names: list[str]) -> list[str]:
     return [name for name in dict.fromkeys([*likely, *sorted(names)]) if name in names]
 
 
-def _mixed(cells: list[Cell], versions: Pins) -> Cell:
-    """Those that the resolver must be told of are pinned, and the rest held in case of need."""
-    pair, spec = rules().pair, cells[1].spec
-    pinned = [*spec.pins, "python", pair.leader, pair.companion]
+def _measure(search: Search, cell: Cell, versions: Pins) -> Observation:
+    """Measure a cell with other versions. It counts as untried unless it gets exactly those."""
+    # The resolver must be told of these. The rest are only held, in case something needs them.
+    pair, repeats = rules().pair, search.repeats
+    pinned = [*cell.spec.pins, "python", pair.leader, pair.companion]
     pins = {name: versions[name] for name in pinned if name in versions}
     held = {name: version for name, version in versions.items() if name not in pins}
-    return replace(cells[1], spec=replace(spec, pins=pins, held=held))
-
-
-def _measure(search: Search, cell: Cell) -> Measurement | Untried:
-    repeats = search.repeats
+    mixed = replace(cell, spec=replace(cell.spec, pins=pins, held=held))
     runs = repeats.to_confirm if repeats.raised else max(repeats.at_first, 2)
-    ((_, seen, _),) = search.pool.measure([repeats.job(cell, runs)])
-    if isinstance(seen, Measurement):
-        repeats.raised |= is_unsteady(cell.case.symptom, seen)
-    return seen
-
-
-def _as_asked(seen: Measurement | Untried, wanted: Pins) -> Measurement | Untried:
-    """Return the measurement, unless it is not of the mixture that was asked for."""
+    seen = search.session.measure_one(repeats.job(mixed, runs))
     if isinstance(seen, Untried):
         return seen
+    repeats.note(cell.case.symptom, seen)
     if seen.outcomes[0].kind == "conflict":
         return Untried(seen.outcomes[0].message, impossible=True)
     for name, version in seen.versions.items():
-        if wanted.get(name, version) != version:
-            reason = f"it resolves to {name} {version} in place of {wanted[name]}"
+        if versions.get(name, version) != version:
+            reason = f"it resolves to {name} {version} in place of {versions[name]}"
             return Untried(reason, impossible=True)
     return seen
+
+
+def isolate(
+    packages: Sequence[str], ties: Collection[Tie], side_of: Callable[[Mixture], Side | None]
+) -> tuple[Mixture, Mixture]:
+    """Return the two closest mixtures that behave differently. The likeliest package is first.
+
+    `side_of` gives None for a miss: a mixture that can't be had, or that behaves like neither side.
+    The search gives up after `MOST_MIXTURES`, or after `MOST_MISSES` in a row.
+    """
+    old, new = frozenset[str](), frozenset(packages)
+    tried: set[Mixture] = set()
+    misses = 0
+    while len(tried) < MOST_MIXTURES and misses < MOST_MISSES:
+        untried = (each for each in _between(old, new, packages, ties) if each not in tried)
+        if (mixture := next(untried, None)) is None:
+            break
+        tried.add(mixture)
+        if side := side_of(mixture):
+            old, new = (mixture, new) if side == "old" else (old, mixture)
+        misses = 0 if side else misses + 1
+    return old, new
+
+
+def _between(
+    old: Mixture, new: Mixture, packages: Sequence[str], ties: Collection[Tie]
+) -> Iterator[Mixture]:
+    """Yield the mixtures between two that the ties allow, in the order in which to try them."""
+    backwards = [(b, a) for a, b in ties]
+    for part in _parts([name for name in packages if name in new - old], packages[:1]):
+        for mixture in (old | _closure(part, ties), new - _closure(part, backwards)):
+            if old < mixture < new:
+                yield mixture
+
+
+def _parts(names: list[str], suspect: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Yield the chief suspect alone, and then the halves of the names, the quarters and so on."""
+    if names[:1] == suspect:
+        yield suspect
+    size = len(names)
+    while size > 1:
+        size = (size + 1) // 2
+        yield from (names[start : start + size] for start in range(0, len(names), size))
+
+
+def _closure(part: Sequence[str], ties: Collection[Tie]) -> Mixture:
+    """Return some packages, and all those that have to move when they do."""
+    moved = list(part)
+    for name in moved:  # grows as it is read
+        moved += [b for a, b in ties if a == name and b not in moved]
+    return frozenset(moved)

@@ -1,128 +1,200 @@
-"""From a transition to the commit that made it."""
+"""Finding the commit that made a transition, in a git clone of the package."""
 
+import datetime
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from packaging.version import Version
+from msgspec.structs import replace
+from packaging.version import InvalidVersion, Version
 
 from bugmatrix.bisection.comparison import OutcomeComparer
-from bugmatrix.bisection.search import Axis, Search
-from bugmatrix.bisection.source import Source
-from bugmatrix.bisection.strategy import INCOMPATIBLE, UNAVAILABLE, History, OutcomeClass, Pair
+from bugmatrix.bisection.search import Search
+from bugmatrix.bisection.steps import Axis
+from bugmatrix.bisection.strategy import (
+    INCOMPATIBLE,
+    UNAVAILABLE,
+    Observations,
+    OutcomeClass,
+    StepPair,
+)
+from bugmatrix.bisection.ties import installed
 from bugmatrix.cells import Cell
-from bugmatrix.environment.tools.git import Commit
+from bugmatrix.environment.releases import releases
+from bugmatrix.environment.tools.git import Commit, Repository, Snapshot
 from bugmatrix.errors import Unavailable
-from bugmatrix.verdict.outcome import Measurement, Untried
+from bugmatrix.runner.job import Observation
+from bugmatrix.verdict.outcome import Untried
+
+# An untagged release was made from some commit of about its date.
+_SLACK = datetime.timedelta(days=14)
+
+
+@dataclass(frozen=True)
+class Clone:
+    """A package's git repository: where its code lies, and which commits its releases are."""
+
+    repository: Repository
+    package: str
+
+    def start_of(self, version: Version) -> Commit | None:
+        """Return a commit that is not after a release, or None for the start of the history."""
+        return self._commit_of(version, -_SLACK)
+
+    def end_of(self, version: Version) -> Commit:
+        """Return a commit that is not before a release."""
+        return self._commit_of(version, _SLACK) or self.repository.commit("HEAD")
+
+    def tagged(self, version: Version) -> Commit | None:
+        """Return the commit that has a release's tag, if the clone has one."""
+        prefix = rf"(?i)(?:{re.escape(self.package)}|release)[-_/]?"
+        for tag in self.repository.tags():
+            try:
+                if Version(re.sub(prefix, "", tag, count=1)) == version:
+                    return self.repository.commit(f"refs/tags/{tag}")
+            except InvalidVersion:
+                continue
+        return None
+
+    def _commit_of(self, version: Version, slack: datetime.timedelta) -> Commit | None:
+        if commit := self.tagged(version):
+            return commit
+        release = releases(self.package).get(version)
+        if release and release.date:
+            return self.repository.last_before(release.date + slack)
+        return None
+
+    def modules(self, commit: Commit, cell: Cell) -> tuple[str, ...]:
+        """Return a commit's paths of the top-level modules that the cell's release installs."""
+        files, found = self.repository.files(commit), []
+        for module in self._module_files(cell):
+            if places := [file for file in files if f"/{file}".endswith(f"/{module}")]:
+                nearest = min(places, key=lambda file: file.count("/"))  # at the top, or in `src`
+                found.append(nearest.removesuffix("/__init__.py"))
+        if not found:
+            raise Unavailable(f"commit {commit.id[:10]} doesn't hold the code of {self.package}")
+        return tuple(found)
+
+    def _module_files(self, cell: Cell) -> list[str]:
+        """Return the file of each top-level module. A namespace package has none."""
+        with installed(cell) as packages:
+            files = packages[self.package].files if self.package in packages else None
+        if not files or any(file.suffix in (".so", ".dylib") for file in files):
+            raise Unavailable(f"{self.package} has compiled code, and commits are run as they are")
+        python = [file for file in files if file.suffix == ".py"]
+        return sorted(str(file) for file in python if file.parts[1:] in ((), ("__init__.py",)))
+
+    def axis(
+        self, line: Sequence[Commit], modules: tuple[str, ...], cell: Cell, reach: int
+    ) -> Axis:
+        """Return an axis of commits that all run in one cell's environment."""
+        path = str(self.repository.path)
+        cells = [replace(cell, snapshot=Snapshot(path, commit.id, modules)) for commit in line]
+        return Axis(self.package, "commit", [commit.id[:10] for commit in line], cells, reach)
 
 
 @dataclass(frozen=True)
 class Culprit:
-    """Either commits or a reason."""
+    """The commits that may have made a transition, or else the reason why none is named."""
 
-    commits: tuple[Commit, ...] = ()  # the last behaves like the new side; the others can't tell
-    merge: Commit | None = None  # that brought it to the main line
+    commits: tuple[Commit, ...] = ()  # The last behaves like the new side; the others like neither.
+    merge: Commit | None = None  # that brought them to the main line
     reason: str = ""
-    # It behaves like each side in that side's environment, so the cause is in another package.
-    witness: Commit | None = None
+    is_cleared: bool = False  # A commit has shown that the cause is in another package.
 
 
-class _BetweenSides(Search):
-    """A commit is like one of the two sides or is skipped: between releases, much is broken."""
+class _SideSearch(Search):
+    """A search that skips each commit which is like neither side, since many commits are broken."""
 
-    budget = 0
+    is_open_ended = False
 
-    def __init__(self, axis: Axis, outer: Search, pair: Pair) -> None:
-        super().__init__(axis, outer.pool, outer.repeats, outer.watch)
+    def __init__(self, axis: Axis, outer: Search, pair: StepPair) -> None:
+        super().__init__(axis, outer.session, outer.repeats)
         self._outer, self._pair = outer, pair
 
-    def history(self) -> History:
-        """Once both sides have shown, where the broken commits begin beyond them doesn't matter."""
-        history = super().history()
-        if not history.differing(inside := history.comparable):
-            return history
-        beyond = [step for step in range(history.size) if not inside[0] <= step <= inside[-1]]
-        return History(history.size, dict.fromkeys(beyond, UNAVAILABLE) | dict(history.seen))
+    def observations(self) -> Observations:
+        """Return what is known. Once both sides have shown, the commits beyond them are ignored."""
+        known = super().observations()
+        if not known.differing(inside := known.comparable):
+            return known
+        beyond = [step for step in range(known.size) if not inside[0] <= step <= inside[-1]]
+        return Observations(known.size, dict.fromkeys(beyond, UNAVAILABLE) | dict(known.classes))
 
-    def _sight(self, lens: OutcomeComparer, seen: Measurement | Untried) -> OutcomeClass:
+    def _classify(self, comparer: OutcomeComparer, seen: Observation) -> OutcomeClass:
         if side := self._outer.side(self._pair, seen):
             return frozenset({side})
         return UNAVAILABLE if isinstance(seen, Untried) else INCOMPATIBLE
 
-    def _sweep(self) -> int:
-        return 0
-
-    def _doubtful_ends(self, history: History) -> dict[int, int]:
-        return {}
-
 
 class CommitFinder:
-    def __init__(self, source: Source, search: Search, pair: Pair) -> None:
-        self._source, self._repository = source, source.repository
+    """Finds the culprit of one transition or border of a search."""
+
+    def __init__(self, clone: Clone, search: Search, pair: StepPair) -> None:
+        self._clone, self._repository = clone, clone.repository
         self._search, self._pair = search, pair
-        self._sights: dict[tuple[str, Commit], OutcomeClass] = {}  # by environment and commit
+        self._sides: dict[tuple[str, Commit], OutcomeClass] = {}  # by environment and commit
 
     def find(self) -> Culprit:
         try:
             if self._search.axis.noun == "commit":
-                return self._within(self._search, self._pair)
+                return self._culprit_at(self._search, self._pair)
             return self._between_releases()
         except Unavailable as error:
             return Culprit(reason=str(error))
 
     def _between_releases(self) -> Culprit:
-        search, source = self._search, self._source
-        old, new = (search.measurements[step].versions[source.package] for step in self._pair)
+        search, clone = self._search, self._clone
+        old, new = (search.measurements[step].versions[clone.package] for step in self._pair)
         cells = [search.axis.cells[step] for step in self._pair]
-        end = source.end_of(Version(new))
-        modules = source.modules(end, cells[1])
-        line = self._repository.line(source.start_of(Version(old)), end, modules)
+        end = clone.end_of(Version(new))
+        modules = clone.modules(end, cells[1])
+        line = self._repository.line(clone.start_of(Version(old)), end, modules)
         # jax's commits need the old jaxlib up to some point, and the new one after it.
         for cell in cells:
             if culprit := self._along(line, modules, cell):
                 return culprit
-        if witness := next((commit for commit in line if self._follows(commit, cells)), None):
-            reason = (
-                f"commit {witness.id[:12]} behaves like {old} in the environment of {old}, and like"
-                f" {new} in that of {new}, so the change is not in the commits of {source.package}"
-            )
-            return Culprit(reason=reason, witness=witness)
+        for commit in line:
+            in_old, in_new = (self._sides.get((cell.spec.name, commit), ()) for cell in cells)
+            if "old" in in_old and "new" in in_new:
+                reason = (
+                    f"commit {commit.id[:12]} behaves like {old} in the environment of {old}, and"
+                    f" like {new} in that of {new}, so the change is not in the commits of"
+                    f" {clone.package}"
+                )
+                return Culprit(reason=reason, is_cleared=True)
         if self._repository.is_shallow:
-            raise Unavailable("the clone is shallow; `git fetch --unshallow --tags` completes it")
+            return Culprit(
+                reason="the clone is shallow; `git fetch --unshallow --tags` completes it"
+            )
         reason = f"no commit from {old} to {new} shows it, in the environment of either"
-        if not source.tagged(Version(new)):
+        if not clone.tagged(Version(new)):
             reason += f". The clone has no tag for {new}, and may lack the commit"
-        raise Unavailable(reason)
-
-    def _follows(self, commit: Commit, cells: Sequence[Cell]) -> bool:
-        """Return whether a commit took the side of each environment in which it ran."""
-        sights = [self._sights.get((cell.spec.name, commit)) for cell in cells]
-        return sights == [frozenset({"old"}), frozenset({"new"})]
+        return Culprit(reason=reason)
 
     def _along(
         self, line: Sequence[Commit], modules: tuple[str, ...], cell: Cell
     ) -> Culprit | None:
+        """Search a line of commits in one cell's environment."""
         if len(line) < 2:
             return None
         # Either end may be broken in this environment, so two between them are tried as well.
-        axis = self._source.axis(line, modules, cell, reach=len(line) // 3 + 1)
-        search = _BetweenSides(axis, self._search, self._pair)
+        axis = self._clone.axis(line, modules, cell, reach=len(line) // 3 + 1)
+        search = _SideSearch(axis, self._search, self._pair)
         search.run()
-        seen = search.history().seen
-        self._sights |= {(cell.spec.name, line[step]): sight for step, sight in seen.items()}
+        sides = search.observations().classes
+        self._sides |= {(cell.spec.name, line[step]): side for step, side in sides.items()}
         # Of a change that was reverted and made again, the last is the one that was released.
-        found = [pair for pair in search.transitions() if "new" in seen[pair[1]]]
-        return self._within(search, found[-1]) if found else None
+        found = [pair for pair in search.transitions() if "new" in sides[pair[1]]]
+        return self._culprit_at(search, found[-1]) if found else None
 
-    def _within(self, search: Search, pair: Pair) -> Culprit:
-        """The commits of a transition; or, if that is one merge, those of its branch."""
+    def _culprit_at(self, search: Search, pair: StepPair) -> Culprit:
+        """Return the commits of a transition. If that is one merge, search its branch."""
         cells = search.axis.cells[pair[0] + 1 : pair[1] + 1]
         snapshots = [cell.snapshot for cell in cells if cell.snapshot]
         commits = tuple(self._repository.commit(each.commit) for each in snapshots)
         if len(commits) == 1 and len(commits[0].parents) == 2:
             modules = snapshots[0].modules
-            main, branch = map(self._repository.commit, commits[0].parents)
-            if inner := self._along(
-                self._repository.line(main, branch, modules), modules, cells[0]
-            ):
+            main, tip = map(self._repository.commit, commits[0].parents)
+            if inner := self._along(self._repository.line(main, tip, modules), modules, cells[0]):
                 return Culprit(inner.commits, commits[0])
         return Culprit(commits)

@@ -1,75 +1,86 @@
-"""What a measurement shows to a bisection. Pure."""
+"""Deciding which measurements count as the same outcome in a bisection. Pure."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from typing import Literal
 
-from bugmatrix.bisection.isolate import Side
 from bugmatrix.bisection.strategy import INCOMPATIBLE, UNAVAILABLE, OutcomeClass, alike
-from bugmatrix.case.model import Symptom
 from bugmatrix.history.change import Change, change_between
+from bugmatrix.history.judging import representative_outcome
+from bugmatrix.runner.job import Observation
 from bugmatrix.verdict.agreement import agree
 from bugmatrix.verdict.judge import distinct, judge, matches
 from bugmatrix.verdict.outcome import Measurement, Outcome, Untried, Verdict
+from bugmatrix.verdict.symptoms import Symptom
+
+Side = Literal["old", "new"]
 
 
 def failures(symptom: Symptom | None, seen: Measurement) -> list[Outcome]:
-    """Those of each run that had one, the symptom's first."""
+    """Return the outcome of each run that failed."""
     outcomes = [distinct(symptom, [outcome])[0] for outcome in seen.outcomes]
-    failed = [outcome for outcome in outcomes if not outcome.passed]
-    return sorted(failed, key=lambda outcome: not (symptom and matches(symptom, outcome)))
+    return [outcome for outcome in outcomes if not outcome.passed]
 
 
-def representative_outcome(symptom: Symptom | None, seen: Measurement) -> Outcome:
-    """The outcome that stands for them all. A bug that shows in one run of many is there."""
-    return next(iter(failures(symptom, seen)), Outcome("pass"))
-
-
-def is_unsteady(symptom: Symptom | None, seen: Measurement) -> bool:
-    """Whether it gives reason to doubt any single run."""
-    hangs = any(outcome.kind == "timeout" for outcome in seen.outcomes)
-    return hangs or len(distinct(symptom, seen.outcomes)) > 1
-
-
-@dataclass(frozen=True)
 class OutcomeComparer:
-    symptom: Symptom | None
-    # The errors whose message differs from run to run, which would make every step a transition.
-    varying: tuple[Outcome, ...] = ()
-    coarse: bool = False  # Failures differ only in whether they are the symptom.
+    """Sorts measurements into classes. If `coarse`, failures differ only in being the symptom."""
 
-    @classmethod
-    def of(
-        cls, symptom: Symptom | None, measurements: Iterable[Measurement], coarse: bool = False
-    ) -> "OutcomeComparer":
-        outcomes = [each for seen in measurements for each in distinct(symptom, seen.outcomes)]
-        return cls(symptom, tuple(each for each in outcomes if each.varies), coarse)
+    def __init__(self, symptom: Symptom | None, known: Iterable[Measurement], coarse: bool) -> None:
+        self._symptom, self._coarse = symptom, coarse
+        outcomes = [each for seen in known for each in distinct(symptom, seen.outcomes)]
+        # A message that differs from run to run would otherwise make every step a transition.
+        self.varying = [each for each in outcomes if each.varies]
 
-    def sight(self, seen: Measurement | Untried) -> OutcomeClass:
+    def classify(self, seen: Observation) -> OutcomeClass:
         if isinstance(seen, Untried):
             return UNAVAILABLE
-        if judge(self.symptom, seen.outcomes, seen.workaround) is Verdict.INCOMPATIBLE:
+        if judge(self._symptom, seen.outcomes, seen.workaround) is Verdict.INCOMPATIBLE:
             return INCOMPATIBLE
-        return frozenset(map(self._key, failures(self.symptom, seen) or [Outcome("pass")]))
+        return frozenset(map(self._key, failures(self._symptom, seen) or [Outcome("pass")]))
 
-    def side(self, seen: Measurement | Untried, old: Measurement, new: Measurement) -> Side | None:
-        """The side of a transition that something behaves like, if it is just one.
+    def side(self, seen: Observation, old: Measurement, new: Measurement) -> Side | None:
+        """Return the side of a transition or a border that a mixture or a commit behaves like.
 
-        An environment that nobody released may well give a side's error in words of its own.
+        An environment that nobody released may give a side's error in words of its own. One that
+        is broken in a way of its own is like neither side.
         """
-        sight, symptom = self.sight(seen), self.symptom
-        if isinstance(seen, Untried) or sight == INCOMPATIBLE:
+        if isinstance(seen, Untried):
             return None
-        like = [alike(sight, self.sight(side)) for side in (old, new)]
-        own, *sides = (representative_outcome(symptom, each) for each in (seen, old, new))
-        if not any(like) and change_between(symptom, *sides) is not Change.REWORDED:
-            like = [change_between(symptom, own, side) is Change.REWORDED for side in sides]
-        return None if like[0] == like[1] else "old" if like[0] else "new"
+        sides = (old, new)
+        if INCOMPATIBLE in map(self.classify, sides):
+            like_old, like_new = (self._is_like_border_side(seen, side) for side in sides)
+            return "old" if like_old else "new" if like_new else None
+        if (own := self.classify(seen)) == INCOMPATIBLE:
+            return None
+        like_old, like_new = (alike(own, self.classify(side)) for side in sides)
+        if not (like_old or like_new or self._is_rewording(old, new)):
+            like_old, like_new = (self._is_rewording(seen, side) for side in sides)
+        return None if like_old == like_new else "old" if like_old else "new"
+
+    def _is_rewording(self, one: Measurement, other: Measurement) -> bool:
+        outcomes = [representative_outcome(self._symptom, each.outcomes) for each in (one, other)]
+        return change_between(self._symptom, *outcomes) is Change.REWORDED
+
+    def _is_like_border_side(self, seen: Measurement, side: Measurement) -> bool:
+        classes = self.classify(seen), self.classify(side)
+        if INCOMPATIBLE not in classes:
+            return alike(*classes) or self._is_rewording(seen, side)
+        outcomes = [representative_outcome(self._symptom, each.outcomes) for each in (seen, side)]
+        return alike(*classes) and _is_same_obstacle(*outcomes)
 
     def _key(self, outcome: Outcome) -> Hashable:
-        is_symptom = bool(self.symptom and matches(self.symptom, outcome))
-        if self.coarse and not outcome.passed:
+        is_symptom = bool(self._symptom and matches(self._symptom, outcome))
+        if self._coarse and not outcome.passed:
             return ("failure", is_symptom)
         for known in () if outcome.check else self.varying:
             if agree(known, outcome) or (is_symptom and known.type == outcome.type):
                 return (known.kind, known.type, is_symptom, "" if is_symptom else known.message)
         return outcome.signature
+
+
+def _is_same_obstacle(one: Outcome, other: Outcome) -> bool:
+    """Return whether two errors keep the script from running for one reason, in any words."""
+    origins = {one.origin, other.origin}
+    if one.signature == other.signature or origins == {"lacks"}:
+        return True
+    # Failed imports are left out: any two share their innermost function, which is `<module>`.
+    return origins == {None} and change_between(None, one, other) is Change.REWORDED

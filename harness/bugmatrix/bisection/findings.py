@@ -1,92 +1,51 @@
-"""A whole bisection: the search, then the blame and the commit of each transition."""
+"""A whole bisection: the search, then the blame and the commit of each transition and border."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from bugmatrix.bisection.blame import Blame, Swap, find_blame
-from bugmatrix.bisection.commits import CommitFinder, Culprit
-from bugmatrix.bisection.comparison import failures, representative_outcome
-from bugmatrix.bisection.search import Axis, Search
-from bugmatrix.bisection.source import Source
-from bugmatrix.bisection.strategy import INCOMPATIBLE, UNAVAILABLE, OutcomeClass, Pair
-from bugmatrix.case.model import Case
-from bugmatrix.cells import Cell
+from bugmatrix.bisection.blame import Blame, find_blame
+from bugmatrix.bisection.commits import Clone, CommitFinder, Culprit
+from bugmatrix.bisection.search import Search
+from bugmatrix.bisection.steps import Axis, Step
+from bugmatrix.bisection.strategy import StepPair
+from bugmatrix.execution.results import results_of
 from bugmatrix.history.change import Change, change_between
-from bugmatrix.verdict.judge import judge, matches
-from bugmatrix.verdict.outcome import Measurement, Outcome, Untried, Verdict
-
-Evidence = Literal["run", "cached", "inferred", "none"]
-
-
-@dataclass(frozen=True)
-class Step:
-    label: str
-    cell: Cell
-    evidence: Evidence
-    verdict: Verdict | None = None  # None where a bisection was interrupted before it
-    sight: OutcomeClass = UNAVAILABLE
-    seen: Measurement | Untried | None = None
-
-    @property
-    def measurement(self) -> Measurement:
-        assert isinstance(self.seen, Measurement)
-        return self.seen
-
-    @property
-    def outcome(self) -> Outcome:
-        return representative_outcome(self.cell.case.symptom, self.measurement)
-
-    @property
-    def failed_runs(self) -> int:
-        return len(failures(self.cell.case.symptom, self.measurement))
-
-    @property
-    def is_unsteady(self) -> bool:
-        """Whether its runs differ in more than what the bisection disregards.
-
-        That needn't be the verdict `flaky`: none of them may have shown the symptom.
-        """
-        if not isinstance(self.seen, Measurement) or self.sight == INCOMPATIBLE:
-            return False
-        return 0 < self.failed_runs < len(self.seen.outcomes) or len(self.sight) > 1
-
-    @property
-    def could_run(self) -> bool:
-        """Whether the script got past its imports and had its names, or showed the symptom."""
-        if not isinstance(self.seen, Measurement) or self.sight == INCOMPATIBLE:
-            return False
-        symptom = self.cell.case.symptom
-        return any(
-            each.origin != "import" or (symptom and matches(symptom, each))
-            for each in self.seen.outcomes
-        )
+from bugmatrix.progress import Event, emit, notify
+from bugmatrix.record.model import Record
+from bugmatrix.verdict.outcome import Untried, Verdict
 
 
 @dataclass(frozen=True)
-class Transition:
-    old: Step
-    new: Step
-    skipped: list[Step]
-    change: Change
-    blame: Blame | None  # None where a bisection was interrupted before it
-    culprit: Culprit | None
+class BisectionPlanned(Event):
+    axis: Axis
+
+    def __str__(self) -> str:
+        axis, labels = self.axis, self.axis.labels
+        noun = axis.noun if len(labels) == 1 else f"{axis.noun}s"
+        steps = noun if axis.noun == "day" else f"{noun} of {axis.name}"
+        return f"Plan: {len(labels)} {steps}, from {labels[0]} to {labels[-1]}."
 
 
 @dataclass(frozen=True)
-class Border:
-    """Two neighbours of which only one can run the script."""
+class Boundary:
+    """Two steps that differ: a transition, or a border if one of them is incompatible."""
 
     old: Step
     new: Step
     skipped: list[Step]
-    blame: Blame | None  # None where a bisection was interrupted before it
+    blame: Blame | None  # None if the bisection was interrupted before it was known
     culprit: Culprit | None
+
+    @property
+    def change(self) -> Change:
+        old, new, symptom = self.old, self.new, self.old.cell.case.symptom
+        is_before_bug = new.verdict is Verdict.UNAFFECTED
+        return change_between(symptom, old.outcome, new.outcome, is_before_bug=is_before_bug)
 
     @property
     def side(self) -> Literal["lower", "upper"]:
-        """The end of the compatible steps at which it lies."""
-        return "lower" if self.old.sight == INCOMPATIBLE else "upper"
+        """The end of the compatible steps at which a border lies."""
+        return "upper" if self.old.is_comparable else "lower"
 
     @property
     def incompatible(self) -> Step:
@@ -97,137 +56,88 @@ class Border:
         return self.new if self.side == "lower" else self.old
 
 
-@dataclass(frozen=True)
-class Findings:
-    case: Case
-    axis: Axis
-    steps: list[Step]
-    transitions: list[Transition]
-    borders: list[Border]
-    probes: int
-    saw_the_bug: bool
-    varying: list[str]  # the types of the errors whose messages differ from run to run
-    complete: bool
-    coarse: bool
-    # The inferred steps, but for days whose environment is the same as that of a measured one.
-    guessed: list[Step]
-
-    @property
-    def could_run(self) -> bool:
-        return any(step.could_run for step in self.steps)
-
-
-def steps_of(search: Search) -> list[Step]:
-    axis, symptom, history = search.axis, search.case.symptom, search.history()
-    inferred = history.inferred()
-    steps: list[Step] = []
-    reproduced = False
-    for at, (label, cell) in enumerate(zip(axis.labels, axis.cells, strict=True)):
-        seen = search.observed.get(at)
-        if isinstance(seen, Measurement):
-            verdict = judge(symptom, seen.outcomes, seen.workaround, reproduced)
-            # The symptom leads a step's failures, so one run that showed it counts, as in a record.
-            reproduced |= bool(symptom and matches(symptom, representative_outcome(symptom, seen)))
-            evidence: Evidence = "run" if at in search.ran else "cached"
-            steps.append(Step(label, cell, evidence, verdict, history.seen[at], seen))
-        elif seen:
-            steps.append(Step(label, cell, "none", Verdict.UNAVAILABLE, seen=seen))
-        elif at in inferred or at in history.seen:
-            before = next(step for step in reversed(steps) if step.evidence != "none")
-            steps.append(Step(label, cell, "inferred", before.verdict, before.sight))
-        else:
-            steps.append(Step(label, cell, "none"))
-    return steps
-
-
 class Bisection:
-    def __init__(
-        self,
-        search: Search,
-        source: Source | None,
-        announce: Callable[[str], None],
-        watch_swap: Callable[[Search, Pair, Swap], None],
-    ) -> None:
-        self._search, self._source = search, source
-        self._announce, self._watch_swap = announce, watch_swap
-        self._blames: dict[Pair, Blame] = {}
-        self._culprits: dict[Pair, Culprit] = {}
-        self._complete = False
+    def __init__(self, search: Search, clone: Clone | None) -> None:
+        self.search, self._clone = search, clone
+        self.blames: dict[StepPair, Blame] = {}
+        self.culprits: dict[StepPair, Culprit] = {}
+        self.complete = False
 
     def run(self, every: bool) -> None:
-        search = self._search
-        while not self._complete:
+        search = self.search
+        emit(BisectionPlanned(search.axis))
+        while not self.complete:
             search.run(every)
             runs = search.repeats.to_confirm
-            self._blames, self._culprits = {}, {}
-            for pair in [*search.transitions(), *search.history().borders()]:
+            self.blames, self.culprits = {}, {}
+            for pair in [*search.transitions(), *search.observations().borders()]:
                 self._explain(pair)
-            # Where flakiness first showed only now, all that came before rests on too few runs.
-            self._complete = runs == search.repeats.to_confirm
+            # If flakiness first showed in a mixture or a commit, the search had too few runs.
+            self.complete = runs == search.repeats.to_confirm
 
-    def _explain(self, pair: Pair) -> None:
-        search, source, axis = self._search, self._source, self._search.axis
+    def _explain(self, pair: StepPair) -> None:
+        """Find the blame for a transition or a border and, given a clone, the commit."""
+        search, clone, axis = self.search, self._clone, self.search.axis
         span = " to ".join(axis.labels[step] for step in pair)
         if any(search.measurements[step].outcomes[0].kind == "conflict" for step in pair):
             # That side has no environment to mix, or to run a commit in.
             moved = (axis.name,) if axis.noun == "release" else ()
-            self._blames[pair] = Blame(moved, moved)
-            if source:
-                self._culprits[pair] = Culprit(reason="the pins exclude each other on one side")
+            self.blames[pair] = Blame(moved, moved)
+            if clone:
+                self.culprits[pair] = Culprit(reason="the pins exclude each other on one side")
             return
         if axis.noun == "commit":
             blame = Blame((axis.name,), (axis.name,))
         else:
-            self._announce(f"Looking for the package to blame, from {span}.")
-            blame = find_blame(search, pair, lambda swap: self._watch_swap(search, pair, swap))
-        self._blames[pair] = blame
-        if source and source.package in blame.packages:
-            self._announce(f"Looking for the commit of {source.package}, from {span}.")
-            self._culprits[pair] = culprit = CommitFinder(source, search, pair).find()
-            # Commits can part what no two releases could.
+            notify(f"Looking for the package to blame, from {span}.")
+            blame = find_blame(search, pair)
+        self.blames[pair] = blame
+        if clone and clone.package in blame.packages:
+            notify(f"Looking for the commit of {clone.package}, from {span}.")
+            self.culprits[pair] = culprit = CommitFinder(clone, search, pair).find()
+            # Commits can tell apart packages whose releases can't be mixed.
             if culprit.commits:
-                self._blames[pair] = Blame((source.package,), blame.differing)
-            elif culprit.witness:
-                self._blames[pair] = blame.without(source.package)
-            search.watch(search, None)
-        elif source:
-            self._culprits[pair] = Culprit(reason=f"{source.package} is not to blame")
+                self.blames[pair] = Blame((clone.package,), blame.differing)
+            elif culprit.is_cleared:
+                self.blames[pair] = blame.without(clone.package)
+            search.report_progress()
+        elif clone:
+            self.culprits[pair] = Culprit(reason=f"{clone.package} is not to blame")
 
-    def findings(self) -> Findings:
-        """What is known so far. Nothing that is unconfirmed is a transition."""
-        search, history = self._search, self._search.history()
-        steps, symptom = steps_of(search), search.case.symptom
-        transitions = [
-            Transition(
-                steps[old],
-                steps[new],
-                steps[old + 1 : new],
-                change_between(symptom, steps[old].outcome, steps[new].outcome),
-                self._blames.get((old, new)),
-                self._culprits.get((old, new)),
+
+class Findings:
+    """What a bisection has found so far. Nothing that is unconfirmed is a transition."""
+
+    def __init__(self, bisection: Bisection, record: Record) -> None:
+        search, known = bisection.search, bisection.search.observations()
+        self.case, self.axis, self.coarse = search.case, search.axis, search.coarse
+        self.complete, self.saw_the_bug = bisection.complete, search.has_seen_the_bug()
+        # The steps that a record could hold are judged together with it, as `run` judges them.
+        cells = {at: search.axis.cells[at] for at in search.measurements}
+        cells = {at: cell for at, cell in cells.items() if cell.spec.is_usual and not cell.snapshot}
+        observed = {cell.id: search.measurements[at] for at, cell in cells.items()}
+        results = results_of(self.case, list(cells.values()), observed, record)
+        self.differences = [result for result in results if result.differs]
+        self.steps = search.steps({at: r.verdict for at, r in zip(cells, results, strict=True)})
+        self.measured = [self.steps[at] for at in search.measurements]
+        self.guessed = [self.steps[at] for at in known.inferred()]
+        self.could_run = any(step.could_run for step in self.steps)
+        # The types of the errors whose messages differ from run to run.
+        self.varying = sorted({each.short_type or each.kind for each in search.comparer.varying})
+
+        def boundary(pair: StepPair) -> Boundary:
+            old, *skipped, new = self.steps[pair[0] : pair[1] + 1]
+            return Boundary(
+                old, new, skipped, bisection.blames.get(pair), bisection.culprits.get(pair)
             )
-            for old, new in search.transitions()
-        ]
-        borders = [
-            Border(
-                steps[old],
-                steps[new],
-                steps[old + 1 : new],
-                self._blames.get((old, new)),
-                self._culprits.get((old, new)),
-            )
-            for old, new in history.borders()
-        ]
-        return Findings(
-            search.case,
-            search.axis,
-            steps,
-            transitions,
-            borders,
-            len(search.ran),
-            search.has_seen_the_bug(),
-            sorted({each.type.rpartition(".")[2] or each.kind for each in search.lens.varying}),
-            self._complete,
-            search.coarse,
-            [steps[at] for at in sorted(history.inferred())],
-        )
+
+        self.transitions = list(map(boundary, search.transitions()))
+        self.borders = list(map(boundary, known.borders()))
+
+    @property
+    def was_hindered(self) -> bool:
+        """Whether nothing could run the script, or a mishap kept something from being tried."""
+        blames = [each.blame for each in self.transitions + self.borders if each.blame]
+        tried = [step.seen for step in self.steps] + [m.seen for b in blames for m in b.misses]
+        had_mishap = any(isinstance(seen, Untried) and not seen.impossible for seen in tried)
+        return had_mishap or not self.could_run

@@ -1,44 +1,37 @@
-"""A bisection and the record of its case: what contradicts it, and `--record`."""
+"""`bisect --record`: saving the sides of the transitions in the case and its record."""
 
 import dataclasses
 
 from msgspec.structs import replace
 
-from bugmatrix.bisection.findings import Findings, Step
+from bugmatrix.bisection.findings import Findings
 from bugmatrix.case.edit import with_cells
 from bugmatrix.case.load import load_case
 from bugmatrix.case.model import Case
 from bugmatrix.environment.lock_store import check_committable, known_lock
 from bugmatrix.errors import BadInput, explain
-from bugmatrix.execution.results import Result, results_of
+from bugmatrix.execution.results import CellResult, results_of
 from bugmatrix.execution.saving import Saved, save
 from bugmatrix.record.model import Record
 from bugmatrix.record.store import record_lock, record_path
 from bugmatrix.storage import write_atomically
-from bugmatrix.verdict.outcome import Measurement
-
-
-def results(case: Case, steps: list[Step], record: Record) -> list[Result]:
-    measured = [step for step in steps if isinstance(step.seen, Measurement)]
-    cells = [replace(step.cell, case=case) for step in measured]
-    observed = {step.cell.id: step.measurement for step in measured}
-    return results_of(case, cells, observed, record)
 
 
 def record_sides(findings: Findings, record: Record) -> Saved:
     """Put both sides of each transition into the matrix of the case, and into its record."""
     case = findings.case
-    sides = {step.label: step for each in findings.transitions for step in (each.old, each.new)}
-    for cell in (step.cell for step in sides.values()):
-        if lock := known_lock(cell.spec, cell.root):
-            check_committable(cell.spec, lock)  # before the case is edited
+    sides = [s for s in findings.steps if any(s in (t.old, t.new) for t in findings.transitions)]
+    for step in sides:
+        if lock := known_lock(step.cell.spec, step.cell.root):
+            check_committable(step.cell.spec, lock)  # before the case is edited
     # With no matrix, a case runs on its reported versions. A matrix must not orphan their record.
     is_recorded = any(entry.pins == case.reported for entry in record.cells)
     implied = [case.reported] if case.reported and not case.matrix and is_recorded else []
-    source = with_cells(case, implied + [step.cell.spec.pins for step in sides.values()])
+    source = with_cells(case, implied + [step.cell.spec.pins for step in sides])
     edited = _replace_source(case, source)
-    blamed = [_with_blame(each, findings) for each in results(edited, [*sides.values()], record)]
-    saved = save(edited, blamed, record)
+    cells = [replace(step.cell, case=edited) for step in sides]
+    results = results_of(edited, cells, {step.cell.id: step.measurement for step in sides}, record)
+    saved = save(edited, [_with_blame(result, findings) for result in results], record)
     if saved.unsaved:
         cause = f"{len(saved.unsaved)} of the results were not saved, since {saved.unsaved[0]}"
         raise BadInput(cause, "Bisect again to save them on top of that.", record_path(case))
@@ -64,7 +57,8 @@ def _replace_source(case: Case, source: bytes) -> Case:
     return new
 
 
-def _with_blame(result: Result, findings: Findings) -> Result:
+def _with_blame(result: CellResult, findings: Findings) -> CellResult:
+    """Return a result with the blame for the transition into it, by the lock of the old side."""
     blame = {
         each.old.measurement.lock: tuple(sorted(each.blame.packages))
         for each in findings.transitions

@@ -1,175 +1,151 @@
-"""Following the strategy along some steps, until every transition is narrowed and confirmed."""
+"""Following the strategy along an axis, until every transition is narrowed and confirmed."""
 
 import itertools
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from bugmatrix.bisection.borders import side_of_border
-from bugmatrix.bisection.comparison import OutcomeComparer, failures, is_unsteady
-from bugmatrix.bisection.isolate import Side
+from bugmatrix.bisection.comparison import OutcomeComparer, Side
+from bugmatrix.bisection.steps import Axis, Step, StepEvidence
 from bugmatrix.bisection.strategy import (
     BUDGET,
-    INCOMPATIBLE,
-    History,
+    Observations,
     OutcomeClass,
-    Pair,
+    StepPair,
     likely_next,
     next_steps,
 )
-from bugmatrix.cells import Cell
-from bugmatrix.execution.executors.local import LocalExecutor
-from bugmatrix.runner.runner import FLAKY_RUNS, Job
-from bugmatrix.verdict.judge import matches
-from bugmatrix.verdict.outcome import Measurement, Untried
-
-USUAL_RUNS = 3
-# Most flaky releases show it within this many runs, and are then no side that needs all the rest.
-_INTERIM_RUNS = 8
-
-
-@dataclass
-class Repeats:
-    """How many runs it takes to believe an outcome. One bisection has one such rule throughout."""
-
-    asked: int | None = None
-    raised: bool = False
-
-    @property
-    def at_first(self) -> int:
-        return self.asked or 1
-
-    @property
-    def to_confirm(self) -> int:
-        return max(self.asked, 2) if self.asked else FLAKY_RUNS if self.raised else USUAL_RUNS
-
-    def next_for(self, seen: Measurement) -> int:
-        """Return how many runs a side is to have next, on its way to being confirmed."""
-        is_early = not self.asked and not seen.has_runs(_INTERIM_RUNS)
-        return min(self.to_confirm, _INTERIM_RUNS) if is_early else self.to_confirm
-
-    def job(self, cell: Cell, runs: int, known: Measurement | None = None) -> Job:
-        return Job(
-            cell, to_confirm=known, runs=runs, timeout_retries=max(self.asked or 0, FLAKY_RUNS)
-        )
+from bugmatrix.execution.repeats import BisectRepeats, is_unsteady
+from bugmatrix.execution.session import Session
+from bugmatrix.history.judging import judge_in_order
+from bugmatrix.progress import Event, emit
+from bugmatrix.runner.job import Observation
+from bugmatrix.verdict.outcome import AFFECTED, Measurement, Untried, Verdict
 
 
 @dataclass(frozen=True)
-class Axis:
-    """What a search goes along."""
+class SearchProgress(Event):
+    """The state of every step, sent when a batch of steps starts and when one of them has ended."""
 
-    name: str  # of the package; along days, of the chief suspect if there is one
-    noun: Literal["release", "day", "commit"]
-    labels: Sequence[str]
-    cells: Sequence[Cell]
-    reach: int  # no run of this many steps stays untried
-    hints: Collection[int] = ()
-    absent: dict[int, Untried] = field(default_factory=dict)  # known without trying
-    yanked: dict[str, int] = field(default_factory=dict)  # left out, each before that step
+    axis: Axis
+    steps: Sequence[Step]
+    running: frozenset[int]
+    ended: Step | None
+    raised_runs: int | None  # the runs that a side needs, once flakiness has raised that number
 
-    @property
-    def prefix(self) -> str:
-        """What goes before a label."""
-        return {"release": f"{self.name} ", "day": "", "commit": "commit "}[self.noun]
+    def __str__(self) -> str:
+        if self.ended:
+            return f"{self.axis.prefix}{self.ended.label}: {self.ended.verdict}"
+        labels = ", ".join(self.axis.labels[step] for step in sorted(self.running))
+        return f"Running {self.axis.prefix}{labels}." if labels else "The commit search has ended."
 
 
 class Search:
-    """`watch` hears of the steps that are about to be run, and of each that has ended."""
+    """Measures the steps that the strategy asks for, and holds what they gave."""
 
-    budget = BUDGET
+    # Whether it looks for any change, and so spends the budget, hunts the bug and repeats the ends.
+    is_open_ended = True
 
     def __init__(
-        self,
-        axis: Axis,
-        pool: LocalExecutor,
-        repeats: Repeats,
-        watch: Callable[["Search", int | None], None] = lambda *_: None,
-        coarse: bool = False,
+        self, axis: Axis, session: Session, repeats: BisectRepeats, coarse: bool = False
     ) -> None:
-        self.coarse = coarse
-        self.axis, self.pool, self.repeats, self.watch = axis, pool, repeats, watch
+        self.axis, self.session, self.repeats, self.coarse = axis, session, repeats, coarse
         self.case = axis.cells[0].case
-        self.observed: dict[int, Measurement | Untried] = dict(axis.absent)
-        self.ran: set[int] = set()  # as against those that the cache answered for
-        self.running: set[int] = set()
+        self.measurements: dict[int, Measurement] = {}  # oldest first
+        self._untried = dict(axis.absent)
+        self._ran: set[int] = set()  # as against those that the cache answered for
+        self._running: set[int] = set()
 
     def run(self, every: bool = False) -> None:
         for step, cell in enumerate(self.axis.cells):
-            if step not in self.observed and (known := self.pool.get_cached(cell)):
-                self._note(step, known)
+            is_new = step not in self.measurements and step not in self._untried
+            if is_new and (cached := self.session.cached(cell)):
+                self._note(step, cached)
+        budget = BUDGET if self.is_open_ended else 0
         while True:
-            history = self.history()
-            sweep = history.size if every else self._sweep()
+            known = self.observations()
+            is_hunting = self.is_open_ended and not self.has_seen_the_bug()
+            sweep = known.size if every else self.session.workers if is_hunting else 0
             # Repeats come first: one that disagrees moves the transitions.
-            runs = self._doubtful(history)
+            runs = self._missing_runs(known)
             if not runs:
-                steps = next_steps(history, self.axis.hints, self.axis.reach, sweep, self.budget)
-                runs = dict.fromkeys(steps, self.repeats.at_first) or self._doubtful_ends(history)
+                steps = next_steps(known, self.axis.hints, self.axis.reach, sweep, budget)
+                runs = dict.fromkeys(steps, self.repeats.at_first) or self._runs_for_ends(known)
             if not runs:
                 return
-            self._measure(runs, likely_next(history, runs, sweep))
+            self._measure(runs, likely_next(known, runs, sweep))
 
     @property
-    def measurements(self) -> dict[int, Measurement]:
-        return {
-            s: seen for s, seen in sorted(self.observed.items()) if isinstance(seen, Measurement)
-        }
+    def comparer(self) -> OutcomeComparer:
+        return OutcomeComparer(self.case.symptom, self.measurements.values(), self.coarse)
 
-    @property
-    def lens(self) -> OutcomeComparer:
-        return OutcomeComparer.of(self.case.symptom, self.measurements.values(), self.coarse)
-
-    def history(self) -> History:
-        lens, measured = self.lens, self.measurements
-        seen = {step: self._sight(lens, each) for step, each in self.observed.items()}
+    def observations(self) -> Observations:
+        comparer, observed = self.comparer, self.measurements | self._untried
+        classes = {step: self._classify(comparer, seen) for step, seen in observed.items()}
         # Between two days with the same environment, nothing was released that concerns it.
-        for old, new in itertools.pairwise(measured):
-            if self._is_same(old, new):
-                seen = dict.fromkeys(range(old, new), seen[old]) | seen
-        return History(len(self.axis.cells), seen)
+        for old, new in itertools.pairwise(self.measurements):
+            if self._share_environment(old, new):
+                classes = dict.fromkeys(range(old, new), classes[old]) | classes
+        return Observations(len(self.axis.cells), classes)
 
-    def transitions(self) -> list[Pair]:
-        """Those that are confirmed, which after `run` is all."""
-        history = self.history()
-        doubtful = self._doubtful(history).keys()
-        return [pair for pair in history.transitions() if doubtful.isdisjoint(pair)]
+    def transitions(self) -> list[StepPair]:
+        """Return the transitions that are confirmed, which after `run` is all of them."""
+        known = self.observations()
+        doubtful = self._missing_runs(known).keys()
+        return [pair for pair in known.transitions() if doubtful.isdisjoint(pair)]
 
-    def side(self, pair: Pair, seen: Measurement | Untried) -> Side | None:
-        """Return the side of a transition or a border that a mixture or a commit behaves like."""
-        lens, (old, new) = self.lens, (self.measurements[step] for step in pair)
-        if INCOMPATIBLE in (lens.sight(old), lens.sight(new)):
-            return side_of_border(lens, seen, old, new)
-        return lens.side(seen, old, new)
+    def side(self, pair: StepPair, seen: Observation) -> Side | None:
+        return self.comparer.side(seen, *(self.measurements[step] for step in pair))
+
+    def steps(self, recorded: Mapping[int, Verdict] | None = None) -> list[Step]:
+        """Return every step with its verdict. An inferred step has that of the one before it.
+
+        The `recorded` verdicts take the place of those that the order of the steps alone gives.
+        """
+        axis, known = self.axis, self.observations()
+        in_order = judge_in_order(self.case.symptom, self.measurements.values())
+        verdicts = dict(zip(self.measurements, in_order, strict=True)) | dict(recorded or {})
+        inferred = {*known.inferred(), *known.measured}
+        steps: list[Step] = []
+        for at, (label, cell) in enumerate(zip(axis.labels, axis.cells, strict=True)):
+            if seen := self.measurements.get(at):
+                evidence: StepEvidence = "run" if at in self._ran else "cached"
+                steps.append(Step(label, cell, evidence, verdicts[at], known.classes[at], seen))
+            elif at in self._untried:
+                steps.append(Step(label, cell, "none", Verdict.UNAVAILABLE, seen=self._untried[at]))
+            elif at in inferred:
+                before = next(step for step in reversed(steps) if step.evidence != "none")
+                steps.append(Step(label, cell, "inferred", before.verdict, before.outcome_class))
+            else:
+                steps.append(Step(label, cell, "none"))
+        return steps
 
     def has_seen_the_bug(self) -> bool:
-        symptom, measured = self.case.symptom, self.measurements
-        return any(
-            not symptom or matches(symptom, failure)
-            for step in measured.keys() & self.history().comparable
-            for failure in failures(symptom, measured[step])
-        )
+        return any(step.verdict in AFFECTED for step in self.steps())
 
-    def _sight(self, lens: OutcomeComparer, seen: Measurement | Untried) -> OutcomeClass:
-        return lens.sight(seen)
+    def report_progress(self, ended: int | None = None) -> None:
+        steps = self.steps()
+        step = None if ended is None else steps[ended]
+        runs = self.repeats.to_confirm if self.repeats.raised else None
+        emit(SearchProgress(self.axis, steps, frozenset(self._running), step, runs))
 
-    def _sweep(self) -> int:
-        return 0 if self.has_seen_the_bug() else self.pool.workers
+    def _classify(self, comparer: OutcomeComparer, seen: Observation) -> OutcomeClass:
+        return comparer.classify(seen)
 
-    def _doubtful(self, history: History) -> dict[int, int]:
-        """The steps that have had too few runs, and how many they need."""
+    def _missing_runs(self, known: Observations) -> dict[int, int]:
+        """Return the steps that have had too few runs, with the number that each needs."""
         measured = self.measurements
         needed = dict.fromkeys(measured, self.repeats.at_first)
-        sides = [step for pair in history.transitions() for step in pair]
+        sides = [step for pair in known.transitions() for step in pair]
         needed |= {step: self.repeats.next_for(measured[step]) for step in sides}
         return {step: runs for step, runs in needed.items() if not measured[step].has_runs(runs)}
 
-    def _doubtful_ends(self, history: History) -> dict[int, int]:
-        """Return the runs that the ends lack, where no transition has had any step repeated.
+    def _runs_for_ends(self, known: Observations) -> dict[int, int]:
+        """Return the runs that the two ends need, where no transition has had a step repeated.
 
         Single runs that all agree may owe that to the one hash seed which they share.
         """
-        measured, inside = self.measurements, history.comparable
-        ends = [] if history.transitions() else inside[:1] + inside[-1:]
+        measured, inside = self.measurements, known.comparable
+        ends = inside[:1] + inside[-1:] if self.is_open_ended and not known.transitions() else []
         needed = {step: self.repeats.next_for(measured[step]) for step in ends}
         return {
             step: runs
@@ -181,28 +157,29 @@ class Search:
     def _measure(self, runs: dict[int, int], likely: Sequence[int]) -> None:
         cells, measured, steps = self.axis.cells, self.measurements, list(runs)
         jobs = [self.repeats.job(cells[step], runs[step], measured.get(step)) for step in steps]
-        self.running = set(steps)
-        self.watch(self, None)
-        for number, seen, cached in self.pool.measure(jobs, [cells[step] for step in likely]):
+        self._running = set(steps)
+        self.report_progress()
+        for number, seen, cached in self.session.measure(jobs, [cells[step] for step in likely]):
             step = steps[number]
-            self.running.discard(step)
+            self._running.discard(step)
             if isinstance(seen, Measurement) and not cached:
-                self.ran.add(step)
+                self._ran.add(step)
             self._note(step, seen)
-            self.watch(self, step)
+            self.report_progress(step)
 
-    def _note(self, step: int, seen: Measurement | Untried) -> None:
-        self.observed[step] = seen
-        if isinstance(seen, Measurement):
-            self.repeats.raised |= is_unsteady(self.case.symptom, seen)
-            twins = {s: m for s, m in self.measurements.items() if self._is_same(s, step)}
-            fullest = max(twins.values(), key=lambda each: len(each.outcomes), default=seen)
-            self.observed |= dict.fromkeys(twins, fullest)
+    def _note(self, step: int, seen: Observation) -> None:
+        if isinstance(seen, Untried):
+            self._untried[step] = seen
+            self.measurements.pop(step, None)
+            return
+        self.repeats.note(self.case.symptom, seen)
+        self.measurements = measured = dict(sorted((self.measurements | {step: seen}).items()))
+        # Days with one environment all take the measurement that has the most runs.
+        twins = [other for other in measured if self._share_environment(other, step)]
+        fullest = max(map(measured.__getitem__, twins), key=lambda m: len(m.outcomes), default=seen)
+        measured |= dict.fromkeys(twins, fullest)
 
-    def _is_same(self, one: int, other: int) -> bool:
-        """Whether two measured steps ran the same code in the same environment."""
-        cells, first, second = self.axis.cells, self.observed[one], self.observed[other]
-        assert isinstance(first, Measurement)
-        assert isinstance(second, Measurement)
-        is_dated = cells[one].spec.as_of is not None
-        return is_dated and first.lock is not None and first.lock == second.lock
+    def _share_environment(self, one: int, other: int) -> bool:
+        """Return whether two measured steps are days that resolved to the same lock."""
+        lock = self.measurements[one].lock
+        return self.axis.noun == "day" and bool(lock) and lock == self.measurements[other].lock

@@ -1,4 +1,4 @@
-"""Which steps of a history to try next, and what those that were tried show. Pure.
+"""Choosing the steps to try next, and finding the transitions among those that were tried. Pure.
 
 A step is a release, a day or a commit, and is known here only by its position.
 """
@@ -9,14 +9,14 @@ import math
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-# What a step showed. A flaky one can show several things, and is like any step that shares one.
+# The outcomes of a step. A flaky step can have several, and is like any step that shares one.
 OutcomeClass = frozenset[Hashable]
 UNAVAILABLE: OutcomeClass = frozenset()
 INCOMPATIBLE: OutcomeClass = frozenset({"incompatible"})
 
-Pair = tuple[int, int]
+StepPair = tuple[int, int]  # an older step and a newer one
 
-# The probes that a search spends even if it needs fewer, so a range of this size is run whole.
+# A search tries this many steps even if it needs fewer, so a range of this size is run whole.
 BUDGET = 12
 
 
@@ -25,53 +25,56 @@ def alike(one: OutcomeClass, other: OutcomeClass) -> bool:
 
 
 @dataclass(frozen=True)
-class History:
+class Observations:
+    """The outcome class of each step that has been tried, out of `size` steps."""
+
     size: int
-    seen: Mapping[int, OutcomeClass]
+    classes: Mapping[int, OutcomeClass]
 
     @property
     def untried(self) -> list[int]:
-        return [step for step in range(self.size) if step not in self.seen]
+        return [step for step in range(self.size) if step not in self.classes]
 
     @property
     def measured(self) -> list[int]:
-        return sorted(step for step, sight in self.seen.items() if sight != UNAVAILABLE)
+        return sorted(step for step, found in self.classes.items() if found != UNAVAILABLE)
 
     @property
     def comparable(self) -> list[int]:
-        return [step for step in self.measured if self.seen[step] != INCOMPATIBLE]
+        return [step for step in self.measured if self.classes[step] != INCOMPATIBLE]
 
-    def untried_in(self, pair: Pair) -> list[int]:
-        return [step for step in range(pair[0] + 1, pair[1]) if step not in self.seen]
+    def untried_in(self, pair: StepPair) -> list[int]:
+        return [step for step in range(pair[0] + 1, pair[1]) if step not in self.classes]
 
-    def differing(self, steps: Sequence[int]) -> list[Pair]:
+    def differing(self, steps: Sequence[int]) -> list[StepPair]:
         pairs = itertools.pairwise(steps)
-        return [(old, new) for old, new in pairs if not alike(self.seen[old], self.seen[new])]
+        return [(old, new) for old, new in pairs if not alike(self.classes[old], self.classes[new])]
 
-    def transitions(self) -> list[Pair]:
-        """Steps that differ, with nothing between them that could be compared or is untried."""
+    def transitions(self) -> list[StepPair]:
+        """Return the pairs that differ, with no comparable or untried step between them."""
         return [pair for pair in self.differing(self.comparable) if not self.untried_in(pair)]
 
-    def borders(self) -> list[Pair]:
+    def borders(self) -> list[StepPair]:
         """Return the neighbours of which one is incompatible and the other can be compared."""
         return [
             pair
             for pair in self.differing(self.measured)
-            if any(self.seen[step] == INCOMPATIBLE for step in pair) and not self.untried_in(pair)
+            if any(self.classes[step] == INCOMPATIBLE for step in pair)
+            and not self.untried_in(pair)
         ]
 
-    def inferred(self) -> dict[int, int]:
-        """Each untried step that lies between two that are alike, with the older of those."""
-        return {
-            step: old
+    def inferred(self) -> list[int]:
+        """Return the untried steps that lie between two which are alike."""
+        return [
+            step
             for old, new in itertools.pairwise(self.measured)
-            if alike(self.seen[old], self.seen[new])
+            if alike(self.classes[old], self.classes[new])
             for step in self.untried_in((old, new))
-        }
+        ]
 
 
 def reach_within(budget: int, size: int, most: int) -> int:
-    """Return the closest spacing of a survey that leaves enough probes to narrow one transition.
+    """Return the closest spacing of a survey that leaves enough steps to narrow one transition.
 
     Even a short range is surveyed at every other step. What is left of the budget takes the rest.
     """
@@ -83,32 +86,32 @@ def reach_within(budget: int, size: int, most: int) -> int:
 
 
 def next_steps(
-    history: History, hints: Collection[int], reach: int, sweep: int, budget: int = 0
+    known: Observations, hints: Collection[int], reach: int, sweep: int, budget: int = 0
 ) -> list[int]:
-    """Return the steps that all have to be tried, whatever each shows; none, when it is done.
+    """Return the next batch of steps, which is empty when the search is done.
 
     No `reach` steps in a row stay untried. Once nothing is left to narrow down, more are taken from
     wherever least is known: `sweep` of them, or else what is left of the budget.
     """
     return (
-        _survey(history, hints, reach)
-        or _narrowing(history)
-        or list(itertools.islice(_spread_out(history), sweep or _left_of(budget, history)))
+        _survey(known, hints, reach)
+        or [_middle(gap) for gap in _gaps(known)]
+        or list(itertools.islice(_spread_out(known), sweep or _left_of(budget, known)))
     )
 
 
-def _left_of(budget: int, history: History) -> int:
-    """Return the unspent probes. Each transition after the first earns half a budget more.
+def _left_of(budget: int, known: Observations) -> int:
+    """Return the unspent budget. Each transition after the first earns half a budget more.
 
     An outcome that has changed twice is likely to have changed again.
     """
-    further = max(0, len(history.transitions()) - 1)
-    return max(0, budget + further * (budget // 2) - len(history.measured))
+    further = max(0, len(known.transitions()) - 1)
+    return max(0, budget + further * (budget // 2) - len(known.measured))
 
 
-def likely_next(history: History, trying: Collection[int], sweep: int) -> list[int]:
-    """What may be wanted after the steps that are being tried."""
-    if gaps := _gaps(history):
+def likely_next(known: Observations, trying: Collection[int], sweep: int) -> list[int]:
+    """Return the steps that may follow those being tried, so that they can be built ahead."""
+    if gaps := _gaps(known):
         halves = [
             [step for step in gap if (step < tried) == below]
             for gap in gaps
@@ -116,47 +119,43 @@ def likely_next(history: History, trying: Collection[int], sweep: int) -> list[i
             for below in (True, False)
         ]
         return [_middle(half) for half in (set(h).difference(trying) for h in halves) if half]
-    later = (step for step in _spread_out(history) if step not in trying)
-    return list(itertools.islice(later, sweep if history.measured else 0))
+    later = (step for step in _spread_out(known) if step not in trying)
+    return list(itertools.islice(later, sweep if known.measured else 0))
 
 
-def _survey(history: History, hints: Collection[int], reach: int) -> list[int]:
-    """The hints, both ends, and enough of the steps between."""
-    untried, measured = history.untried, history.measured
+def _survey(known: Observations, hints: Collection[int], reach: int) -> list[int]:
+    """Return the hints, both ends, and evenly spaced steps between them, unless already tried."""
+    untried, measured = known.untried, known.measured
     chosen = set(untried).intersection(hints)
     if untried and (not measured or untried[0] < measured[0]):
         chosen.add(untried[0])
     if untried and (not measured or untried[-1] > measured[-1]):
         chosen.add(untried[-1])
     for pair in itertools.pairwise(sorted([*chosen, *measured])):
-        gap = history.untried_in(pair)
+        gap = known.untried_in(pair)
         parts = math.ceil((len(gap) + 1) / reach)
         chosen |= {gap[(len(gap) + 1) * part // parts - 1] for part in range(1, parts)}
     return sorted(chosen)
 
 
-def _gaps(history: History) -> list[list[int]]:
-    """The untried steps between those that differ.
+def _gaps(known: Observations) -> list[list[int]]:
+    """Return each stretch of untried steps that lies between two steps which differ.
 
-    Within a transition even a run of incompatible steps is tried whole: one that works among
+    Within a transition even a stretch of incompatible steps is tried whole: one that works among
     them would be its true side.
     """
-    pairs = history.differing(history.measured)
+    pairs = known.differing(known.measured)
     pairs += [
         inner
-        for outer in history.differing(history.comparable)
-        for inner in itertools.pairwise(s for s in history.measured if outer[0] <= s <= outer[1])
+        for outer in known.differing(known.comparable)
+        for inner in itertools.pairwise(s for s in known.measured if outer[0] <= s <= outer[1])
     ]
-    return [gap for pair in sorted(set(pairs)) if (gap := history.untried_in(pair))]
+    return [gap for pair in sorted(set(pairs)) if (gap := known.untried_in(pair))]
 
 
-def _narrowing(history: History) -> list[int]:
-    return [_middle(gap) for gap in _gaps(history)]
-
-
-def _spread_out(history: History) -> Iterator[int]:
-    """Every untried step, each from the middle of the longest run that is left; newest first."""
-    gaps = map(history.untried_in, itertools.pairwise([-1, *history.measured, history.size]))
+def _spread_out(known: Observations) -> Iterator[int]:
+    """Yield every untried step, each from the middle of the longest (then newest) gap left."""
+    gaps = map(known.untried_in, itertools.pairwise([-1, *known.measured, known.size]))
     heap = sorted((-len(gap), -gap[0], gap) for gap in gaps if gap)
     while heap:
         gap = heapq.heappop(heap)[2]

@@ -1,43 +1,56 @@
-"""The packages that can't be mixed across two environments, as their metadata tells.
+"""Finding the packages that can't be mixed across two environments, from their metadata.
 
-This only spares installs that are bound to fail: the resolver has the last word.
+This only saves installs that are bound to fail: the resolver has the last word.
 """
 
-import importlib.metadata
+import contextlib
 from collections.abc import Collection, Iterator, Sequence
+from importlib.metadata import Distribution, distributions
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from bugmatrix.bisection.metadata import installed
 from bugmatrix.case.model import Pins
 from bugmatrix.cells import Cell
 from bugmatrix.environment.accelerators import extras_of
+from bugmatrix.environment.provide import provide
 from bugmatrix.environment.releases import releases
 from bugmatrix.environment.resolution import era
 from bugmatrix.environment.rules import rules
 from bugmatrix.errors import Unavailable
+from bugmatrix.runner.runner import machine
 
-# (a, b) and the reason: a, as one side has it, refuses b as the other side has it.
-Refusal = tuple[tuple[str, str], str]
+Tie = tuple[str, str]  # (a, b): no mixture can take a from the new side and b from the old.
 
 
 def find_ties(
     cells: Sequence[Cell], old: Pins, new: Pins, differing: Collection[str]
-) -> dict[tuple[str, str], str]:
-    """Return each (a, b) such that the new a can't go with the old b, and the reason."""
+) -> dict[Tie, str]:
+    """Return the ties among the packages that differ between two cells, each with its reason."""
     ties = {(b, a): why for (a, b), why in _refusals(cells[0], old, new)}
     ties |= _refusals(cells[1], new, old)
     return {tie: why for tie, why in ties.items() if all(name in differing for name in tie)}
 
 
-def _refusals(cell: Cell, own: Pins, other: Pins) -> Iterator[Refusal]:
+@contextlib.contextmanager
+def installed(cell: Cell) -> Iterator[dict[str, Distribution]]:
+    """Yield the metadata of the packages from the index in a cell's environment, by name."""
+    with machine(alone=False), provide(cell.spec, cell.root) as environment:
+        if environment.python is None:
+            raise Unavailable(f"the pins exclude each other: {cell.spec}")
+        folders = environment.python.parents[1].glob("lib/python*/site-packages")
+        found = distributions(path=list(map(str, folders)))
+        yield {canonicalize_name(each.name): each for each in found}
+
+
+def _refusals(cell: Cell, own: Pins, other: Pins) -> Iterator[tuple[tuple[str, str], str]]:
+    """Yield each (a, b) where this cell's a refuses the other side's b, with the reason."""
     pair = rules().pair
     try:
-        with installed(cell) as distributions:
-            needs = {name: _requirements(each) for name, each in distributions.items()}
-            pure = {name for name, each in distributions.items() if _is_pure(each)}
+        with installed(cell) as packages:
+            needs = {name: _requirements(each) for name, each in packages.items()}
+            pure = {name for name, each in packages.items() if _is_pure(each)}
     except Unavailable:
         needs, pure = {}, set()
     if era.minor(own["python"]) != era.minor(other["python"]):
@@ -75,11 +88,11 @@ def lacks_build(name: str, version: str, python: str) -> bool:
     return release is not None and not release.has_file_for(python)
 
 
-def _is_pure(distribution: importlib.metadata.Distribution) -> bool:
+def _is_pure(distribution: Distribution) -> bool:
     return "-none-any" in (distribution.read_text("WHEEL") or "")
 
 
-def _requirements(distribution: importlib.metadata.Distribution) -> list[Requirement]:
+def _requirements(distribution: Distribution) -> list[Requirement]:
     python = distribution.metadata.get_all("Requires-Python") or []
     found = []
     for text in [*(distribution.requires or ()), *(f"python{each}" for each in python)]:

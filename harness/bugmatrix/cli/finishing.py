@@ -15,14 +15,14 @@ from bugmatrix.case.edit import with_cells
 from bugmatrix.case.load import load_case
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell, Overrides, cells_of, spec_of
-from bugmatrix.cli.bisect import SCRIPT_TIMEOUT, bisect
+from bugmatrix.cli.bisect import RangeFlags, bisect
 from bugmatrix.cli.check import draw_findings
-from bugmatrix.cli.ranges import BisectRange
 from bugmatrix.cli.run import run
 from bugmatrix.environment.releases import releases
 from bugmatrix.environment.resolution import era
 from bugmatrix.errors import Exit, Unavailable, command_line, shown
 from bugmatrix.execution.executors.local import LocalExecutor
+from bugmatrix.python_api.bisect import SCRIPT_TIMEOUT
 from bugmatrix.python_api.check import check
 from bugmatrix.render.terminal.screen import Screen
 from bugmatrix.render.wording import describe
@@ -53,7 +53,7 @@ def finish(path: Path, draft: CaseDraft, screen: Screen) -> int:
     first = _first_release(draft.package, cell.spec.pins.get(draft.package))
     # Their reports are for the reader, and standard output may be kept for JSON.
     with contextlib.redirect_stdout(screen.stream):
-        along = BisectRange(package=draft.package, first=first)
+        along = RangeFlags(package=draft.package, start=first)
         status = bisect(str(path), along=along, pins=held, coarse=True, record=True)
         if status != Exit.INTERRUPTED:
             status = run(str(path), record=True) or status

@@ -10,9 +10,9 @@ from bugmatrix.authoring.reported_errors import ReportedError, reported_errors
 from bugmatrix.case.load import MAX_BYTES, load_case, parse
 from bugmatrix.cli.finishing import finish
 from bugmatrix.cli.flags import Json
-from bugmatrix.cli.ranges import BisectRange
 from bugmatrix.cli.writing import check_free, write_new
 from bugmatrix.errors import BadInput, Exit, command_line, shown
+from bugmatrix.execution.choices import named_package
 from bugmatrix.paste.bug_report import BugReport, parse_report
 from bugmatrix.paste.github import fetch_issue, is_reference
 from bugmatrix.paste.text import STDIN, read_text
@@ -56,7 +56,7 @@ def new(
     complaint = _choose(found, error, source != "-", screen)
     if complaint in found[1:]:  # The thread's title is about the first.
         thread = dataclasses.replace(thread, title="")
-    draft = draft_of(thread, complaint, report, BisectRange(package=package).named_package())
+    draft = draft_of(thread, complaint, report, named_package(package))
     if not (draft.program.text or complaint) or len(draft.source.encode()) > MAX_BYTES:
         cause = "has over 1 MB of code" if draft.program.text else "has neither code nor an error"
         raise BadInput(cause, "Give the report itself.", STDIN if source == "-" else source)

@@ -1,67 +1,108 @@
-"""The findings of a bisection as JSON."""
+"""The findings of a bisection as the typed parts of its JSON document."""
 
 from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from bugmatrix.bisection.commits import Culprit
-from bugmatrix.bisection.findings import Border, Findings, Step, Transition
+from bugmatrix.bisection.findings import Boundary, Findings
+from bugmatrix.bisection.steps import Step, StepEvidence
 from bugmatrix.cells import Cell
+from bugmatrix.history.change import Change
 from bugmatrix.render.json.common import Document, of_error
 from bugmatrix.render.markdown.bisection import why_together
 from bugmatrix.render.markdown.headline import answer
 from bugmatrix.render.wording import message_diff
-from bugmatrix.verdict.outcome import Measurement, Untried
+from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
 
 
-def of_findings(findings: Findings, rebuild: Callable[[Cell], str]) -> Document:
-    borders = [
-        {
-            "side": border.side,
-            "incompatible": border.incompatible.label,
-            "compatible": border.compatible.label,
-            "skipped": [step.label for step in border.skipped],
-            "error": of_error(border.incompatible.outcome),
-            **_cause(border),
-            "command": rebuild(border.incompatible.cell),
-        }
-        for border in findings.borders
-    ]
+class BisectStep(Struct, frozen=True):
+    at: str
+    verdict: Verdict | None
+    evidence: StepEvidence
+    runs: int = 0
+    failed: int = 0
+    error: Document | None = None
+    reason: str | None = None
+
+
+class BisectSide(BisectStep, frozen=True, kw_only=True):
+    python: str
+    packages: dict[str, str]
+    notes: list[str]
+    command: str
+
+
+class _Cause(Struct, frozen=True, kw_only=True):
+    skipped: list[str]
+    blame: list[str]
+    inseparable: bool
+    why_together: list[str]
+    gave_up: bool
+    commit: str | None
+    commits: list[dict[str, str]]
+    merge: str | None
+    no_commit: str | None
+
+
+class BisectTransition(_Cause, frozen=True):
+    from_: str = field(name="from")
+    to: str
+    change: Change
+    diff: str
+    before: BisectSide
+    after: BisectSide
+
+
+class BisectBorder(_Cause, frozen=True):
+    side: Literal["lower", "upper"]
+    incompatible: str
+    compatible: str
+    error: Document
+    command: str
+
+
+def of_findings(findings: Findings, command: Callable[[Cell], str]) -> Document:
+    def side(step: Step) -> BisectSide:
+        packages = dict(step.measurement.versions)
+        return BisectSide(
+            **asdict(_step(step)),
+            python=packages.pop("python"),
+            packages=packages,
+            notes=list(step.measurement.notes),
+            command=command(step.cell),
+        )
+
+    def transition(each: Boundary) -> BisectTransition:
+        old, new = each.old, each.new
+        diff = "\n".join(message_diff(old.outcome, new.outcome))
+        sides = side(old), side(new)
+        return BisectTransition(old.label, new.label, each.change, diff, *sides, **_cause(each))
+
+    def border(each: Boundary) -> BisectBorder:
+        step = each.incompatible
+        labels, error = (step.label, each.compatible.label), of_error(step.outcome)
+        return BisectBorder(each.side, *labels, error, command(step.cell), **_cause(each))
+
     return {
         "case": findings.case.slug,
         "package": findings.axis.name or None,
         "answer": answer(findings),
-        "transitions": [_transition(each, rebuild) for each in findings.transitions],
-        "borders": borders,
-        "history": [_step(step) for step in findings.steps],
-        "probes": findings.probes,
+        "transitions": list(map(transition, findings.transitions)),
+        "borders": list(map(border, findings.borders)),
+        "history": list(map(_step, findings.steps)),
+        "probes": sum(step.evidence == "run" for step in findings.steps),
         "complete": findings.complete,
     }
 
 
-def _transition(transition: Transition, rebuild: Callable[[Cell], str]) -> Document:
-    old, new = transition.old, transition.new
-
-    def side(step: Step) -> Document:
-        packages = dict(step.measurement.versions)
-        environment = {"python": packages.pop("python"), "packages": packages}
-        notes = step.measurement.notes
-        return _step(step) | environment | {"notes": notes, "command": rebuild(step.cell)}
-
-    return {
-        "from": old.label,
-        "to": new.label,
-        "change": transition.change,
-        "skipped": [step.label for step in transition.skipped],
-        "diff": "\n".join(message_diff(old.outcome, new.outcome)),
-        **_cause(transition),
-        "before": side(old),
-        "after": side(new),
-    }
-
-
-def _cause(each: Transition | Border) -> Document:
+def _cause(each: Boundary) -> Document:
     blame, culprit = each.blame, each.culprit or Culprit()
     commits = [{"id": c.id, "date": c.date, "subject": c.subject} for c in culprit.commits]
     return {
+        "skipped": [step.label for step in each.skipped],
         "blame": sorted(blame.packages) if blame else [],
         "inseparable": bool(blame and len(blame.packages) > 1),
         "why_together": why_together(blame) if blame else [],
@@ -73,14 +114,11 @@ def _cause(each: Transition | Border) -> Document:
     }
 
 
-def _step(step: Step) -> Document:
-    measured = isinstance(step.seen, Measurement)
-    return {
-        "at": step.label,
-        "verdict": step.verdict,
-        "evidence": step.evidence,
-        "runs": len(step.measurement.outcomes) if measured else 0,
-        "failed": step.failed_runs if measured else 0,
-        "error": of_error(step.outcome) if measured and not step.outcome.passed else None,
-        "reason": step.seen.reason if isinstance(step.seen, Untried) else None,
-    }
+def _step(step: Step) -> BisectStep:
+    if isinstance(step.seen, Measurement):
+        error = None if step.outcome.passed else of_error(step.outcome)
+        return BisectStep(
+            step.label, step.verdict, step.evidence, step.runs, step.failed_runs, error
+        )
+    reason = step.seen.reason if isinstance(step.seen, Untried) else None
+    return BisectStep(step.label, step.verdict, step.evidence, reason=reason)

@@ -3,39 +3,41 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
-from bugmatrix.bisection.blame import Blame, Swap
+from bugmatrix.bisection.blame import Blame, MixtureTried
 from bugmatrix.bisection.commits import Culprit
-from bugmatrix.bisection.findings import Border, Findings, Step, Transition
+from bugmatrix.bisection.findings import Boundary, Findings
+from bugmatrix.bisection.steps import Step
 from bugmatrix.bisection.strategy import alike
 from bugmatrix.cells import Cell
 from bugmatrix.environment.spec import PLATFORM
 from bugmatrix.environment.tools.git import Commit
-from bugmatrix.render.markdown.headline import answer, runs_of, span, when
+from bugmatrix.render.markdown.headline import answer, span, stretches_of, when
 from bugmatrix.render.markdown.syntax import code, fenced
 from bugmatrix.render.text import count, listing
-from bugmatrix.render.wording import MOST_LINES, describe, error_lines, message_diff
-from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
+from bugmatrix.render.wording import MOST_LINES, error_lines, message_diff
+from bugmatrix.verdict.describe import describe
+from bugmatrix.verdict.outcome import Untried, Verdict
 
 _COMMITS_LISTED = 10
 _REASONS_LISTED = 4
 
 
-def summary(findings: Findings, rebuild: Callable[[Cell], str]) -> str:
+def summary(findings: Findings, command: Callable[[Cell], str]) -> str:
     axis, steps = findings.axis, findings.steps
     along = "with its dependencies as of" if axis.noun == "day" else f"on {axis.name}"
     blocks = [f"## {code(findings.case.path.name)} {along} {span(steps)}", answer(findings)]
     for transition in findings.transitions:
-        blocks += _transition(findings, transition, rebuild)
+        blocks += _transition(findings, transition, command)
     for border in findings.borders:
-        blocks += _border(findings, border, rebuild)
+        blocks += _border(findings, border, command)
     blocks += ["### History", "\n".join(_history(findings)), " ".join(_method(findings))]
     return "\n\n".join(blocks)
 
 
-def _transition(findings: Findings, each: Transition, rebuild: Callable[[Cell], str]) -> list[str]:
+def _transition(findings: Findings, each: Boundary, command: Callable[[Cell], str]) -> list[str]:
     sides = (each.old, each.new)
     facts = list(_cause(each))
-    runs = [f"{s.failed_runs} of {len(s.measurement.outcomes)} on {s.label}" for s in sides]
+    runs = [f"{s.failed_runs} of {s.runs} on {s.label}" for s in sides]
     facts.append(f"- Runs that failed: {', '.join(runs)}.")
     notes = dict.fromkeys(note for step in sides for note in step.measurement.notes)
     facts += [f"- Note: {code(note)}" for note in notes]
@@ -43,19 +45,20 @@ def _transition(findings: Findings, each: Transition, rebuild: Callable[[Cell], 
         f"### {each.change.capitalize()} {when(findings, each)}",
         fenced("diff", message_diff(each.old.outcome, each.new.outcome)),
         "\n".join(facts),
-        fenced("sh", [f"{rebuild(step.cell)}  # {step.verdict}" for step in sides]),
+        fenced("sh", [f"{command(step.cell)}  # {step.verdict}" for step in sides]),
     ]
 
 
-def _cause(each: Transition | Border) -> Iterator[str]:
+def _cause(each: Boundary) -> Iterator[str]:
     if each.blame and not each.new.cell.snapshot:
         yield from _blame(each, each.blame)
     if each.culprit:
         yield from _culprit(each.culprit)
-    yield from _skipped(each.skipped)
+    for verdict, group in itertools.groupby(each.skipped, lambda step: step.verdict):
+        yield f"- In between, and skipped as {verdict}: {listing([step.label for step in group])}."
 
 
-def _blame(each: Transition | Border, blame: Blame) -> Iterator[str]:
+def _blame(each: Boundary, blame: Blame) -> Iterator[str]:
     old, new = each.old.measurement.versions, each.new.measurement.versions
 
     def moved(names: Sequence[str], mark: str = "") -> str:
@@ -63,30 +66,30 @@ def _blame(each: Transition | Border, blame: Blame) -> Iterator[str]:
             [f"{mark}{n}{mark} {old.get(n, '(absent)')} → {new.get(n, '(absent)')}" for n in names]
         )
 
-    because = "; ".join(map(code, why_together(blame)[:_REASONS_LISTED]))
+    reasons = "; ".join(map(code, why_together(blame)[:_REASONS_LISTED]))
+    because = f": {reasons}" if reasons else ""
     if blame.gave_up:
         yield f"- No package could be singled out. The cause is among {moved(blame.packages)}."
-        yield f"  The search stopped at its limit of mixtures{because and ': '}{because}."
+        yield f"  The search stopped at its limit of mixtures{because}."
     else:
         yield f"- To blame: {moved(blame.packages, '**') or 'no package differs'}."
         if len(blame.packages) > 1:
-            lead = "They can't be tried apart, so they are named together"
-            yield f"  {lead}{because and ': '}{because}."
+            yield f"  They can't be tried apart, so they are named together{because}."
     if innocent := [name for name in blame.differing if name not in blame.packages]:
         yield f"  That alone flips the outcome. Also different: {listing(innocent)}."
 
 
 def why_together(blame: Blame) -> list[str]:
     """Return the reasons for which the packages of a blame were not told apart."""
-    misses = [why_neither(swap) for swap in blame.unresolved]
+    misses = [why_neither(mixture) for mixture in blame.misses]
     return list(dict.fromkeys([*misses, *blame.ties] if blame.gave_up else [*blame.ties, *misses]))
 
 
-def why_neither(swap: Swap) -> str:
+def why_neither(mixture: MixtureTried) -> str:
     """Return the reason for which a mixture took no side."""
-    if isinstance(swap.seen, Untried):
-        return swap.seen.reason
-    return f"a mixture gives {describe(swap.seen.outcomes[-1])}"
+    if isinstance(mixture.seen, Untried):
+        return mixture.seen.reason
+    return f"a mixture gives {describe(mixture.seen.outcomes[-1])}"
 
 
 def _culprit(culprit: Culprit) -> Iterator[str]:
@@ -94,7 +97,7 @@ def _culprit(culprit: Culprit) -> Iterator[str]:
         return f"{commit.id[:12]} of {commit.date}, {code(commit.subject)}"
 
     match culprit.commits:
-        case () if culprit.witness:
+        case () if culprit.is_cleared:
             yield f"- No commit is to blame: {code(culprit.reason, 300)}"
         case ():
             yield f"- No commit was found: {code(culprit.reason, 300)}"
@@ -102,19 +105,14 @@ def _culprit(culprit: Culprit) -> Iterator[str]:
             yield f"- Commit: {named(only)}"
         case several:
             yield f"- One of {len(several)} commits, of which all but the last can't be compared:"
-            yield from ["  - ..."] * (len(several) > _COMMITS_LISTED)
+            if len(several) > _COMMITS_LISTED:
+                yield "  - ..."
             yield from (f"  - {named(commit)}" for commit in several[-_COMMITS_LISTED:])
     if culprit.merge:
         yield f"- Merged by: {named(culprit.merge)}"
 
 
-def _skipped(steps: Sequence[Step]) -> Iterator[str]:
-    for verdict, group in itertools.groupby(steps, lambda step: step.verdict):
-        labels = listing([step.label for step in group])
-        yield f"- In between, and skipped as {verdict}: {labels}."
-
-
-def _border(findings: Findings, border: Border, rebuild: Callable[[Cell], str]) -> list[str]:
+def _border(findings: Findings, border: Boundary, command: Callable[[Cell], str]) -> list[str]:
     step, name = border.incompatible, findings.axis.prefix
     is_lower = border.side == "lower"
     nearest = f"- The {'first' if is_lower else 'last'} that is not: {border.compatible.label}."
@@ -122,12 +120,12 @@ def _border(findings: Findings, border: Border, rebuild: Callable[[Cell], str]) 
         f"### Incompatible {'up to' if is_lower else 'from'} {name}{step.label}",
         fenced("text", error_lines(step.outcome)[:MOST_LINES]),
         "\n".join([nearest, *_cause(border)]),
-        fenced("sh", [rebuild(step.cell)]),
+        fenced("sh", [command(step.cell)]),
     ]
 
 
 def _history(findings: Findings) -> Iterator[str]:
-    for stretch in _stretches([s for s in findings.steps if s.verdict is not Verdict.UNAVAILABLE]):
+    for stretch in _by_outcome([s for s in findings.steps if s.verdict is not Verdict.UNAVAILABLE]):
         measured = [step for step in stretch if step.seen]
         if not measured:
             yield f"- {span(stretch)}: not tried"
@@ -141,7 +139,7 @@ def _history(findings: Findings) -> Iterator[str]:
         yield f"  - Run: {', '.join(map(_with_counts, measured))}"
         if inferred := _ranges(findings, [step for step in stretch if not step.seen]):
             yield f"  - Inferred: {inferred}"
-    reasons: dict[str, list[Step]] = {}
+    reasons: dict[str, list[Step]] = {}  # The steps whose reasons differ only in their labels.
     for step in findings.steps:
         if isinstance(step.seen, Untried):
             reasons.setdefault(step.seen.reason.replace(step.label, "*"), []).append(step)
@@ -151,11 +149,12 @@ def _history(findings: Findings) -> Iterator[str]:
         yield f"- {_ranges(findings, steps)}: unavailable,{such} {code(steps[-1].seen.reason)}"
 
 
-def _stretches(steps: Sequence[Step]) -> list[list[Step]]:
+def _by_outcome(steps: Sequence[Step]) -> list[list[Step]]:
+    """Group neighbouring steps that have the same outcome."""
     stretches: list[list[Step]] = []
     for step in steps:
-        last = stretches[-1][-1] if stretches else None
-        if last and (alike(last.sight, step.sight) or last.sight == step.sight):
+        last = stretches[-1][-1].outcome_class if stretches else None
+        if last == step.outcome_class or (last and alike(last, step.outcome_class)):
             stretches[-1].append(step)
         else:
             stretches.append([step])
@@ -165,19 +164,20 @@ def _stretches(steps: Sequence[Step]) -> list[list[Step]]:
 def _with_counts(step: Step) -> str:
     if not step.is_unsteady:
         return step.label
-    return f"{step.label} (flaky: {step.failed_runs} of {len(step.measurement.outcomes)} failed)"
+    return f"{step.label} (flaky: {step.failed_runs} of {step.runs} failed)"
 
 
 def _ranges(findings: Findings, steps: Sequence[Step]) -> str:
-    return ", ".join(map(span, runs_of(findings, steps)))
+    return ", ".join(map(span, stretches_of(findings, steps)))
 
 
 def _method(findings: Findings) -> Iterator[str]:
+    """Yield the sentences that say how the result was obtained."""
     case, noun = findings.case, findings.axis.noun
     evidence = [step.evidence for step in findings.steps]
     cached, inferred = evidence.count("cached"), evidence.count("inferred")
     yield (
-        f"Of {count(len(evidence), noun)}, bugmatrix ran {findings.probes}"
+        f"Of {count(len(evidence), noun)}, bugmatrix ran {evidence.count('run')}"
         + (f" and knew {cached} from earlier runs" if cached else "")
         + f", on {PLATFORM} ({findings.steps[0].cell.backend})."
     )
@@ -186,8 +186,7 @@ def _method(findings: Findings) -> Iterator[str]:
             f"{inferred} {'is' if inferred == 1 else 'are'} inferred from the {noun}s on either"
             " side, so a short-lived change could hide there; `--every` runs them all."
         )
-    measured = [step.seen for step in findings.steps if isinstance(step.seen, Measurement)]
-    outcomes = [outcome for seen in measured for outcome in seen.outcomes]
+    outcomes = [outcome for step in findings.measured for outcome in step.measurement.outcomes]
     if any(outcome.kind == "timeout" for outcome in outcomes):
         yield f"A hang is a run with no end within {case.time_limit:g} s."
     if findings.varying:

@@ -3,12 +3,12 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from bugmatrix.bisection.findings import Border, Findings, Step, Transition
-from bugmatrix.bisection.strategy import INCOMPATIBLE
+from bugmatrix.bisection.findings import Boundary, Findings
+from bugmatrix.bisection.steps import Step
 from bugmatrix.render.markdown.syntax import code
 from bugmatrix.render.text import count, listing
-from bugmatrix.render.wording import describe
-from bugmatrix.verdict.outcome import Measurement, Untried
+from bugmatrix.verdict.describe import describe
+from bugmatrix.verdict.outcome import Untried
 
 _MOST_NAMED = 4  # ranges or packages in one list
 
@@ -22,7 +22,7 @@ def answer(findings: Findings) -> str:
     return " ".join([*found, *_unknown(findings)])
 
 
-def when(findings: Findings, transition: Transition) -> str:
+def when(findings: Findings, transition: Boundary) -> str:
     """Return the words that place a transition, like "in jax 0.4.36"."""
     old, new = transition.old.label, transition.new.label
     name = findings.axis.prefix
@@ -40,11 +40,11 @@ def span(steps: Sequence[Step]) -> str:
     return " to ".join(dict.fromkeys([steps[0].label, steps[-1].label]))
 
 
-def runs_of(findings: Findings, steps: Sequence[Step]) -> list[list[Step]]:
-    """Group some of the steps into runs of neighbours."""
+def stretches_of(findings: Findings, steps: Sequence[Step]) -> list[list[Step]]:
+    """Group some of the steps into stretches of neighbours."""
     labels = {step.label for step in steps}
-    runs = itertools.groupby(findings.steps, lambda step: step.label in labels)
-    return [list(run) for inside, run in runs if inside]
+    groups = itertools.groupby(findings.steps, lambda step: step.label in labels)
+    return [list(group) for inside, group in groups if inside]
 
 
 def _changes(findings: Findings) -> str:
@@ -59,12 +59,11 @@ def _error(step: Step) -> str:
 
 
 def _never_ran(findings: Findings) -> str:
-    noun = findings.axis.noun
-    measured = [step for step in findings.steps if isinstance(step.seen, Measurement)]
+    noun, measured = findings.axis.noun, findings.measured
     if not measured:
         return f"No {noun} could be tried, which says nothing about the bug."
     kinds = {
-        "is incompatible with" if step.sight == INCOMPATIBLE else "fails in its imports on"
+        "fails in its imports on" if step.is_comparable else "is incompatible with"
         for step in measured
     }
     return (
@@ -87,9 +86,7 @@ def _history(findings: Findings) -> Iterator[str]:
 
 def _steady(findings: Findings) -> str:
     """Return what the script does wherever it can run, given that there is no transition."""
-    usable = [
-        s for s in findings.steps if isinstance(s.seen, Measurement) and s.sight != INCOMPATIBLE
-    ]
+    usable = [step for step in findings.steps if step.is_comparable]
     lead = "Otherwise" if findings.borders else "No transition:"
     where = f"every {findings.axis.noun} that was run"
     if flaky := _flaky(findings):
@@ -108,9 +105,9 @@ def _flaky(findings: Findings) -> str:
     if not flaky:
         return ""
     failed = sum(step.failed_runs for step in flaky)
-    runs = sum(len(step.measurement.outcomes) for step in flaky)
+    runs = sum(step.runs for step in flaky)
     labels = _few([step.label for step in flaky])
-    ways = ", in more than one way" if any(len(step.sight) > 1 for step in flaky) else ""
+    ways = ", in more than one way" if any(len(step.outcome_class) > 1 for step in flaky) else ""
     return f"{findings.axis.prefix}{labels} ({failed} of {runs} runs failed{ways})"
 
 
@@ -130,7 +127,7 @@ def _borders(findings: Findings) -> Iterator[str]:
         yield f"It can't run {where}: {_error(step)}{_cause(border)}."
 
 
-def _cause(border: Border) -> str:
+def _cause(border: Boundary) -> str:
     blame, commits = border.blame, border.culprit.commits if border.culprit else ()
     if not blame or not blame.packages or blame.gave_up:
         return ""
@@ -141,14 +138,14 @@ def _cause(border: Border) -> str:
 def _unknown(findings: Findings) -> Iterator[str]:
     """Yield a sentence for each kind of step that has no outcome of its own."""
     axis, steps = findings.axis, findings.steps
-    changes: list[Transition | Border] = [*findings.transitions, *findings.borders]
-    untried = runs_of(findings, [step for step in steps if isinstance(step.seen, Untried)])
+    changes = findings.transitions + findings.borders
+    untried = stretches_of(findings, [step for step in steps if isinstance(step.seen, Untried)])
     if untried and len(untried[0]) < len(steps):
         # A gap that widens an answer is named however many others there are.
         gaps = {step.label for each in changes for step in each.skipped}
-        others = [run for run in untried if run[0].label not in gaps]
+        others = [each for each in untried if each[0].label not in gaps]
         cut = others[_MOST_NAMED:]
-        names = [span(run) for run in untried if run not in cut]
+        names = [span(each) for each in untried if each not in cut]
         names += [f"{sum(map(len, cut))} more"] if cut else []
         yield f"Couldn't be tried: {axis.prefix}{listing(names)}."
     places = {step.label: at for at, step in enumerate(steps)}
@@ -158,8 +155,8 @@ def _unknown(findings: Findings) -> Iterator[str]:
         if any(places[each.old.label] < at <= places[each.new.label] for each in changes)
     ]:
         yield f"Yanked, and not tried without `--yanked`: {axis.prefix}{listing(yanked)}."
-    if guessed := runs_of(findings, findings.guessed):
-        where = f"{axis.prefix}{listing([span(run) for run in guessed])}"
+    if guessed := stretches_of(findings, findings.guessed):
+        where = f"{axis.prefix}{listing([span(each) for each in guessed])}"
         if len(guessed) > _MOST_NAMED:
             where = (
                 f"{count(len(findings.guessed), axis.noun)} from {span(findings.guessed)},"

@@ -1,39 +1,62 @@
-"""What a bisection shows while it runs: a line for each probe and, on a terminal, a live strip."""
+"""What a bisection shows while it runs: a line for each step and, on a terminal, a live strip."""
 
 import contextlib
+import math
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from rich.text import Text
 
 from bugmatrix import logs
-from bugmatrix.bisection.blame import Swap
-from bugmatrix.bisection.findings import Step, steps_of
-from bugmatrix.bisection.search import Axis, Search
-from bugmatrix.bisection.strategy import OutcomeClass, Pair, alike
+from bugmatrix.bisection.blame import MixtureTried
+from bugmatrix.bisection.findings import BisectionPlanned
+from bugmatrix.bisection.search import SearchProgress
+from bugmatrix.bisection.steps import Step
+from bugmatrix.bisection.strategy import OutcomeClass, alike
 from bugmatrix.errors import shown
+from bugmatrix.progress import Event
 from bugmatrix.render.markdown.bisection import why_neither
-from bugmatrix.render.terminal.run_progress import Progress
+from bugmatrix.render.terminal.run_progress import ProgressLines
 from bugmatrix.render.terminal.screen import STYLES, Screen
-from bugmatrix.render.text import count, plain
-from bugmatrix.render.wording import describe
-from bugmatrix.verdict.outcome import PASSING, Measurement, Untried, Verdict
+from bugmatrix.render.text import plain
+from bugmatrix.verdict.describe import describe
+from bugmatrix.verdict.outcome import PASSING, Untried, Verdict
 
+# For each verdict that is no failure: the mark of a step that was run, and of an inferred one.
 _MARKS = {Verdict.INCOMPATIBLE: "#:", Verdict.UNAVAILABLE: "__"} | dict.fromkeys(PASSING, "+-")
 _KEY = "+ passes  A B fail  # incompatible  _ unavailable  - a b : inferred  ? running"
 
 
-class Timeline(Progress):
-    def __init__(self, screen: Screen) -> None:
-        super().__init__(screen)
-        self._letters: list[OutcomeClass] = []
-        self._raised = False
+class Timeline(contextlib.ExitStack):
+    """A listener for a bisection's events. The strip stays at the bottom until it is closed."""
 
-    @contextlib.contextmanager
-    def showing(self, axis: Axis) -> Iterator[None]:
-        case, say = axis.cells[0].case, self._screen.paragraph
-        steps = count(len(axis.labels), axis.noun) + f" of {axis.name}" * (axis.noun != "day")
-        say(f"Plan: {steps}, from {axis.labels[0]} to {axis.labels[-1]}.", style="bold")
+    def __init__(self, screen: Screen) -> None:
+        super().__init__()
+        self._screen, self._lines = screen, ProgressLines(screen)
+        self._letters: list[OutcomeClass] = []
+
+    def __call__(self, event: Event) -> None:
+        say = self._lines.say
+        if isinstance(event, BisectionPlanned):
+            self._plan(event)
+        elif isinstance(event, SearchProgress):
+            if step := event.ended:
+                say(f"{_word(step):<12} {event.axis.prefix}{step.label}{_detail(step)}", most=1)
+            if runs := event.raised_runs:
+                self._lines.say_once(
+                    f"A hang, or runs that disagree: a pass now takes {runs} runs to believe."
+                )
+            self._show(self._strip(event.steps, event.running))
+        elif isinstance(event, MixtureTried):
+            say(f"{event.behaviour:<12} {event.name}", most=1)
+            if event.side is None:
+                say(f"{'':<12} because {why_neither(event)}", most=3)
+        elif not str(event).startswith("building"):  # Most builds are for a step, which has a line.
+            self._lines.say_once(str(event))
+
+    def _plan(self, event: BisectionPlanned) -> None:
+        axis, case, say = event.axis, event.axis.cells[0].case, self._screen.paragraph
+        say(str(event), style="bold")
         if axis.absent:
             say(f"{len(axis.absent)} of them can't be installed here.", 2)
         if not case.has_header:
@@ -41,66 +64,44 @@ class Timeline(Progress):
         say(f"A run that takes over {case.time_limit:g} s is a hang.", 2)
         self._screen.line(f"  Log: {shown(logs.path())}")
         self._screen.line()
-        with self._screen.footer() as self._show:
-            yield
+        self._show = self.enter_context(self._screen.footer())
 
-    def announce(self, text: str) -> None:
-        self._say("", text)
-
-    def news(self, text: str) -> None:
-        if not text.startswith("building"):  # Most builds are for a probe that has its own line.
-            super().news(text)
-
-    def step(self, search: Search, ended: int | None) -> None:
-        steps = steps_of(search)
-        if ended is not None:
-            self._probe(steps[ended], search.axis.prefix + steps[ended].label)
-        if search.repeats.raised and not self._raised:
-            self._raised, runs = True, search.repeats.to_confirm
-            self.announce(
-                f"A hang, or runs that disagree: a pass now takes {runs} runs to believe."
-            )
-        self._show(self._strip(steps, search.running))
-
-    def _probe(self, step: Step, name: str) -> None:
-        word = Verdict.PASSES if step.verdict in PASSING else step.verdict
-        if isinstance(step.seen, Untried):
-            detail = f": {step.seen.reason}"
-        else:
-            runs = len(step.measurement.outcomes)
-            detail = f", {step.failed_runs} of {runs} runs failed" if runs > 1 else ""
-            detail = f", {runs} runs" if runs > 1 and not step.is_unsteady else detail
-            detail += ", cached" if step.evidence == "cached" else ""
-            detail += "" if step.outcome.passed else f": {describe(step.outcome)}"
-        self._say("", f"{word:<12} {name}{detail}", most=1)
-
-    def swap(self, search: Search, pair: Pair, swap: Swap) -> None:
-        old, new = (search.axis.labels[step] for step in pair)
-        word = {"old": f"like {old}", "new": f"like {new}", None: "like neither"}[swap.side]
-        word = word if isinstance(swap.seen, Measurement) else "can't be had"
-        self._say("", f"{word:<12} {old} with the new {', '.join(sorted(swap.taken))}", most=1)
-        if swap.side is None:
-            self._say("", f"{'':<12} because {why_neither(swap)}", most=3)
-
-    def _strip(self, steps: Sequence[Step], running: set[int]) -> Text:
-        """One mark for each step; or, where they are too many, for the most telling of a few."""
+    def _strip(self, steps: Sequence[Step], running: frozenset[int]) -> Text:
+        """Return a mark for each step or, if they don't fit, for one out of every few."""
         marks = [("?", "bold") if at in running else self._mark(s) for at, s in enumerate(steps)]
-        ends = steps[0].label, steps[-1].label
-        room = max(10, self._screen.width - len(" ".join(ends)) - 2)
-        size = -(-len(steps) // room)
+        first, last = plain(steps[0].label), plain(steps[-1].label)
+        size = math.ceil(len(steps) / max(10, self._screen.width - len(first + last) - 3))
+        # Of the steps that share a place, one that is running wins, and then one that was tried.
         order = sorted(range(len(steps)), key=lambda at: (at in running, bool(steps[at].seen)))
         chosen = dict(sorted({at // size: marks[at] for at in order}.items()))
-        first, last = map(plain, ends)
         return Text.assemble(f"\n{first} ", *chosen.values(), f" {last}\n", (_KEY, "dim"))
 
     def _mark(self, step: Step) -> tuple[str, str]:
         if step.verdict is None:
             return ".", "dim"
-        marks = _MARKS.get(step.verdict)
-        if not marks:
-            if not any(alike(step.sight, known) for known in self._letters):
-                self._letters.append(step.sight)
-            number = next(i for i, known in enumerate(self._letters) if alike(step.sight, known))
-            marks = string.ascii_uppercase[number % 26] + string.ascii_lowercase[number % 26]
-        style = STYLES[Verdict.PASSES if step.verdict in PASSING else step.verdict]
-        return marks[step.evidence == "inferred"], style
+        marks = _MARKS.get(step.verdict) or self._letter(step.outcome_class)
+        return marks[1 if step.evidence == "inferred" else 0], STYLES[_word(step)]
+
+    def _letter(self, failure: OutcomeClass) -> str:
+        """Return a failure's letter in both cases. It keeps that letter from then on."""
+        if not any(alike(failure, known) for known in self._letters):
+            self._letters.append(failure)
+        number = next(at for at, known in enumerate(self._letters) if alike(failure, known))
+        return string.ascii_uppercase[number % 26] + string.ascii_lowercase[number % 26]
+
+
+def _word(step: Step) -> str:
+    return str(Verdict.PASSES if step.verdict in PASSING else step.verdict)
+
+
+def _detail(step: Step) -> str:
+    if isinstance(step.seen, Untried):
+        return f": {step.seen.reason}"
+    runs = (
+        f"{step.failed_runs} of {step.runs} runs failed"
+        if step.is_unsteady
+        else f"{step.runs} runs"
+    )
+    detail = f", {runs}" if step.runs > 1 else ""
+    detail += ", cached" if step.evidence == "cached" else ""
+    return detail if step.outcome.passed else f"{detail}: {describe(step.outcome)}"

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bugmatrix.bisection.isolate import MOST_MISSES, MOST_MIXTURES, isolate
+from bugmatrix.bisection.blame import MOST_MISSES, MOST_MIXTURES, isolate
 
 NAMES = list("abcdefghijklmnopqrst")
 name = st.sampled_from(NAMES)

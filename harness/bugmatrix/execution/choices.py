@@ -1,0 +1,64 @@
+"""The choices that several commands make alike: a package, its releases, and a backend."""
+
+from collections.abc import Mapping
+
+from packaging.requirements import Requirement
+from packaging.utils import InvalidName, canonicalize_name
+from packaging.version import Version
+
+from bugmatrix import backends
+from bugmatrix.case.model import Case
+from bugmatrix.environment.releases import releases
+from bugmatrix.errors import BadInput, Unavailable
+from bugmatrix.execution.plan import check_release
+from bugmatrix.record.model import Record
+from bugmatrix.verdict.outcome import Verdict
+
+
+def named_package(text: str | None) -> str | None:
+    """Return the canonical form of `--package`, once the index is known to have it."""
+    if text is None:
+        return None
+    try:
+        name = canonicalize_name(text, validate=True)
+    except InvalidName:
+        hint = "Give its name alone. Versions go in --from and --to."
+        raise BadInput(f"--package {text} is not the name of a package", hint) from None
+    if wrong := check_release(name, None):
+        raise BadInput(f"--package {text}: {wrong[0]}", wrong[1])
+    return name
+
+
+def published(package: str, yanked: bool = False) -> list[Version]:
+    return [each.version for each in releases(package).values() if yanked or not each.yanked]
+
+
+def admitted(case: Case, package: str, versions: list[Version], pre: bool = False) -> list[Version]:
+    """Return the versions that a case's `dependencies` allow, if its exact pin is set aside."""
+    own = [r for r in map(Requirement, case.dependencies) if r.name == package and not r.marker]
+    limits = [each for r in own for each in r.specifier if each.operator != "=="]
+    return [
+        version
+        for version in versions
+        if (pre or not version.is_prerelease)
+        and all(each.contains(version, True) for each in limits)
+    ]
+
+
+def usable_backends(case: Case, asked: str | None, absent: Mapping[str, str]) -> list[str]:
+    """Return the backend that was asked for, or the case's that are present, or else all of its."""
+    if asked:
+        if reason := case.unfit_for(backends.check_name(asked)):
+            raise BadInput(reason, "Give another --backend, or change the case.", case.path)
+        return [asked]
+    present = [name for name in backends.ALL if name in case.backends and name not in absent]
+    return present or list(case.backends)
+
+
+def choose_backend(case: Case, asked: str | None, record: Record, absent: Mapping[str, str]) -> str:
+    """Return one usable backend: if possible, one on which the record reproduces."""
+    failing = {entry.backend for entry in record.cells if entry.verdict is Verdict.REPRODUCES}
+    name = min(usable_backends(case, asked, absent), key=lambda name: name not in failing)
+    if name in absent:
+        raise Unavailable(absent[name], impossible=True)
+    return name

@@ -1,0 +1,178 @@
+"""`bugmatrix.bisect`: check what was asked, search, and record."""
+
+import contextlib
+import datetime
+import functools
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Unpack
+
+from msgspec.structs import replace
+from packaging.utils import canonicalize_name
+
+from bugmatrix import backends
+from bugmatrix.bisection.axes import BisectRange
+from bugmatrix.bisection.findings import Bisection, Findings
+from bugmatrix.bisection.recording import record_sides
+from bugmatrix.bisection.search import Search
+from bugmatrix.case.find import find_case
+from bugmatrix.cells import Cell, Overrides, cells_of
+from bugmatrix.errors import BadInput, Exit, Interrupted, command_line
+from bugmatrix.execution.choices import choose_backend, named_package
+from bugmatrix.execution.plan import check_releases
+from bugmatrix.execution.repeats import BisectRepeats
+from bugmatrix.execution.results import CellResult
+from bugmatrix.execution.saving import Saved, check_writable
+from bugmatrix.execution.session import DEFAULT_WAIT, open_session
+from bugmatrix.history.reruns import with_flags
+from bugmatrix.progress import Listener
+from bugmatrix.python_api import arguments, header_keys
+from bugmatrix.python_api.base import Result, StrPath, call
+from bugmatrix.python_api.run import NotRecorded
+from bugmatrix.record.store import read_record
+from bugmatrix.render.json.bisection import BisectBorder, BisectStep, BisectTransition, of_findings
+from bugmatrix.render.markdown.bisection import summary
+
+# A bisection may meet a hang dozens of times, and a script from a report takes seconds.
+SCRIPT_TIMEOUT = 30.0
+_MOST_WORKERS = 4  # by default, since each holds an environment that no budget can evict
+
+
+@dataclass(repr=False)
+class BisectResult(Result):
+    """What a bisection found. The attributes up to `complete` are those of the JSON document."""
+
+    case: str
+    package: str | None
+    answer: str
+    transitions: list[BisectTransition]
+    borders: list[BisectBorder]
+    history: list[BisectStep]
+    probes: int
+    complete: bool
+    markdown: str  # the summary, to paste into a bug report
+    status: Exit = Exit.OK
+    differences: list[CellResult] = field(default_factory=list)  # from the case's record
+    saved: Saved | None = None  # what `record` wrote
+
+    def _document(self) -> dict[str, Any]:
+        extras = {"markdown", "status", "differences", "saved"}
+        return {key: value for key, value in vars(self).items() if key not in extras}
+
+    def _table(self) -> tuple[str, Sequence[str], Sequence[Sequence[object]]]:
+        rows = [
+            (each.from_, each.to, each.change, ", ".join(each.blame), (each.commit or "")[:12])
+            for each in self.transitions
+        ]
+        return self.answer, ("from", "to", "change", "blame", "commit"), rows
+
+
+def bisect(
+    script: StrPath,
+    *,
+    package: str | None = None,
+    start: str | None = None,
+    end: str | None = None,
+    pre: bool = False,
+    yanked: bool = False,
+    since: datetime.date | str | None = None,
+    until: datetime.date | str | None = None,
+    repo: StrPath | None = None,
+    pins: arguments.PinsArgument | None = None,
+    every: bool = False,
+    coarse: bool = False,
+    repeat: int | None = None,
+    record: bool = False,
+    fresh: bool = False,
+    backend: str | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+    wait: float = DEFAULT_WAIT,
+    listener: Listener | None = None,
+    **keys: Unpack[header_keys.HeaderKeys],
+) -> BisectResult:
+    """Find every release at which the outcome of a script changes, and the package to blame.
+
+    `script` is a case or a plain script. `start`, `end` and `pins` are the command's `--from`,
+    `--to` and `--with`. After Ctrl-C or a failure to record, the exception has a `result`.
+    """
+    with call(listener, logged=True):
+        name, given = os.fspath(script), header_keys.checked(keys)
+        if repeat is not None and repeat < 1:
+            raise BadInput(f"--repeat {repeat} is not a number of runs", "Give 1 or more.")
+        if until and not since:
+            raise BadInput("--until ends a range of days", "Give its first with --since.")
+        first_day = arguments.day("--since", since) if since else None
+        last_day = arguments.day("--until", until) if until else arguments.today()
+        workers = arguments.workers(workers, most=_MOST_WORKERS)
+        case, package = find_case(name, headerless=True), named_package(package)
+        with (
+            arguments.read_overrides(pins, None, pre) as held,
+            open_session(workers=workers, cluster=cluster, wait=wait, fresh=fresh) as session,
+        ):
+            named = [*held.pins, package] if package and not since else [*held.pins]
+            case = case if case.has_header else replace(case, timeout=SCRIPT_TIMEOUT)
+            case = header_keys.amend(case, given, named)
+            recorded = read_record(case)
+            backend = choose_backend(case, backend, recorded, session.absent())
+            repo = None if repo is None else Path(repo).expanduser()
+            wanted = BisectRange(
+                case, backend, held, package, start, end, pre, yanked, first_day, last_day, repo
+            )
+            clone = wanted.clone()
+            if record:
+                _check_recordable(wanted, given)
+            check_releases(cells_of(case, backend, replace(held, no_matrix=True)), held)
+            search = Search(wanted.axis(clone, recorded), session, BisectRepeats(repeat), coarse)
+            bisection = Bisection(search, clone)
+            with contextlib.suppress(KeyboardInterrupt):
+                bisection.run(every)
+
+        findings = Findings(bisection, recorded)
+        command = functools.partial(_command, name, wanted, pins or {}, given)
+        result = BisectResult(**of_findings(findings, command), markdown=summary(findings, command))
+        if not findings.complete:
+            result.status = Exit.INTERRUPTED
+            raise Interrupted(result)
+        if not (record or given) and findings.differences:
+            result.status, result.differences = Exit.DIFFERS, findings.differences
+        elif findings.was_hindered:
+            result.status = Exit.UNTRIED
+        if record and findings.transitions:
+            try:
+                result.saved = record_sides(findings, recorded)
+            except BadInput as error:
+                raise NotRecorded(error, result) from None  # type: ignore[arg-type]  # TRANSITIONAL
+        return result
+
+
+def _check_recordable(wanted: BisectRange, keys: dict[str, Any]) -> None:
+    check_writable(wanted.case)
+    if wanted.held.wheels or not wanted.is_releases:
+        cause = "a matrix holds releases, so --record can't save days, commits or paths"
+        raise BadInput(cause, "Leave it out, or bisect the releases of the package to blame.")
+    if wanted.case.has_header:
+        header_keys.refuse_record(keys)
+
+
+def _command(
+    script: str, wanted: BisectRange, pins: arguments.PinsArgument, keys: dict[str, Any], cell: Cell
+) -> str:
+    """Return the command that runs just this cell."""
+    spec, verb = cell.spec, "bisect" if cell.snapshot else "run"
+    paths = [f"{n}={pins[n]}" for n in pins if canonicalize_name(n.strip()) in spec.wheels]
+    words = with_flags({name: pin for name, pin in spec.pins.items() if name not in spec.wheels})
+    words += [word for path in paths for word in ("--with", path)]
+    overrides = Overrides(spec.pins, spec.wheels, as_of=spec.as_of)
+    if cell.snapshot:
+        commit = cell.snapshot.commit[:10]
+        words += ["--package", wanted.main_package(), f"--repo={wanted.repo}"]
+        words += ["--from", commit, "--to", commit]
+    elif cells_of(cell.case, cell.backend, overrides) != [cell]:
+        words.append("--no-matrix")
+    words += ["--as-of", str(spec.as_of)] if spec.as_of else []
+    has_others = len(set(cell.case.backends) - backends.absent().keys()) > 1
+    words += ["--backend", cell.backend] if cell.backend != backends.DEFAULT or has_others else []
+    return command_line(verb, [script], *words, *header_keys.as_flags(keys))
