@@ -1,6 +1,11 @@
 """`bugmatrix new`."""
 
+import json
 import tomllib
+
+import pytest
+
+import bugmatrix
 
 THREAD = """Spinning fails
 
@@ -50,7 +55,11 @@ def test_with_run_it_ends_with_a_case_that_passes_the_check(workspace, registry)
     (workspace.root / "bug.py").write_text(
         "import widget\nwidget.spin()\n# ValueError: bad axis\n# widget==1.1"
     )
-    made = workspace.json("new", "bug.py", "--run")
+    done = workspace.finish("new", "bug.py", "--run", "--json")
+    assert done.returncode == 0
+    made = json.loads(done.stdout)
+    steps = ["Wrote cases/widget/bug.py", "Recorded cases", "Plan: ", "bug.py is recorded."]
+    assert sorted(steps, key=done.stderr.index) == steps
     verdicts = {
         c["pins"]["widget"]: c["verdict"] for c in workspace.json("show", made["case"])["cells"]
     }
@@ -64,9 +73,13 @@ def test_with_run_it_ends_with_a_case_that_passes_the_check(workspace, registry)
     workspace.run("check")
 
 
-def test_with_no_error_in_the_report_the_failure_becomes_the_symptom(workspace):
-    (workspace.root / "bug.py").write_text("# widget 1.2\nimport widget\nwidget.spin()\n")
-    assert workspace.json("new", "bug.py", "--run")["symptom"]["names"] == ["KeyError"]
+def test_with_no_error_in_the_report_the_failure_becomes_the_symptom(inside, capsys):
+    result = bugmatrix.new("bug.py", text="# widget 1.2\nimport widget\nwidget.spin()\n", run=True)
+    assert result.to_dict()["symptom"]["names"] == ["KeyError"]
+    assert (result.status, result.check.findings) == (0, [])
+    assert result.bisection.transitions[-1].change == "fixed"
+    assert "reproduces" in [cell.verdict for cell in result.run.cells]
+    assert capsys.readouterr() == ("", "")
 
 
 def test_what_does_not_reproduce_is_not_recorded(workspace):
@@ -77,3 +90,31 @@ def test_what_does_not_reproduce_is_not_recorded(workspace):
         "new", "bug.txt", "--run", "--out", "a.py", status=1
     )
     assert [path.name for path in workspace.root.rglob("a.*")] == ["a.py"]
+
+
+def test_the_api_returns_what_the_command_prints(inside):
+    (inside.root / "thread.txt").write_text(THREAD)
+    result = bugmatrix.new(text=THREAD, choose=len)
+    assert result.errors[1] == "KeyError: 'other'"
+    assert result.symptom.names == ("KeyError",)
+    assert "Nothing was run" in repr(result)
+    result.path.unlink()
+    assert result.to_dict() == inside.json("new", "thread.txt", "--error", "2")
+
+
+def test_the_api_needs_a_report(inside):
+    with pytest.raises(bugmatrix.BadInput, match="there is no report"):
+        bugmatrix.new()
+    with pytest.raises(bugmatrix.BadInput, match="neither code nor an error"):
+        bugmatrix.new(text="It is slow.")
+
+
+def test_an_interruption_leaves_the_draft_and_says_how_to_go_on(inside):
+    def interrupt(event):
+        if "ValueError" in str(event):
+            raise KeyboardInterrupt
+
+    with pytest.raises(bugmatrix.Interrupted) as caught:
+        bugmatrix.new(text=THREAD.format(marker="ran"), out="a.py", run=True, listener=interrupt)
+    assert caught.value.result.path.is_file()
+    assert caught.value.result.summary.endswith("bugmatrix bisect a.py --coarse --record")

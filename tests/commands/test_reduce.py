@@ -2,6 +2,8 @@
 
 import pytest
 
+import bugmatrix
+
 SCRIPT = '''"""Trains nothing."""
 import functools
 from os import path, sep
@@ -82,3 +84,37 @@ def test_a_script_does_not_slip_to_another_failed_check(workspace):
     (path := workspace.root / "long.py").write_text(code)
     assert workspace.json("reduce", "long.py")["lines"] == 2
     assert path.with_name("long_reduced.py").read_text().endswith("VERSION == '0'\n")
+
+
+def test_the_api_returns_what_the_command_prints(inside, capsys):
+    (inside.root / "long.py").write_text("import widget\nprint()\nwidget.spin()\n")
+    events = []
+    result = bugmatrix.reduce("long.py", out="a.py", raises="ValueError", listener=events.append)
+    assert result.path.read_text() == "import widget\nwidget.spin()\n"
+    assert repr(result).startswith("Wrote a.py: 2 of 3 lines")
+    assert "long on widget: ValueError: bad axis" in map(str, events)
+    assert capsys.readouterr() == ("", "")
+    result.path.unlink()
+    assert result.to_dict() == inside.json("reduce", "long.py", "--out=a.py", "--raises=ValueError")
+
+
+def test_an_interruption_keeps_the_shortest_script_so_far(inside):
+    def interrupt(event):
+        if "runs:" in str(event) and next(cuts):
+            raise KeyboardInterrupt
+
+    cuts = iter([False, True])
+    (inside.root / "long.py").write_text(SCRIPT)
+    with pytest.raises(bugmatrix.Interrupted) as caught:
+        bugmatrix.reduce("long.py", listener=interrupt)
+    result = caught.value.result
+    assert not result.complete
+    assert 8 < result.lines < result.lines_before
+    assert "widget.spin()" in result.path.read_text()
+
+
+def test_a_script_that_ends_differently_each_time_is_refused(inside):
+    code = "import os, widget\nraise KeyError(sum(os.urandom(99)), os.getpid())\n"
+    (inside.root / "long.py").write_text(code)
+    with pytest.raises(bugmatrix.BadInput, match="two runs of it end differently"):
+        bugmatrix.reduce("long.py")

@@ -74,12 +74,12 @@ def _chosen(report: BugReport, error: ReportedError | None) -> list[Statement]:
     before = []
     if error and posts[error.post]:
         own = error.post
-        before = [each for each in posts[own] if each.position < error.parsed.position]
-    chosen = _without_repeats(_statements([each.text for each in before or posts[own]]))
+        before = [(text, start) for text, start in posts[own] if start < error.parsed.position]
+    chosen = _without_repeats(_statements([text for text, _ in before or posts[own]]))
     for number in reversed(range(own)):
         if not (wanted := _undefined(chosen)):
             break
-        chosen = _supplying(wanted, _statements([s.text for s in posts[number]])) + chosen
+        chosen = _supplying(wanted, _statements([text for text, _ in posts[number]])) + chosen
     return chosen
 
 

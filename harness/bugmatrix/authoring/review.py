@@ -15,6 +15,7 @@ from bugmatrix.case.header import Header, read_header
 from bugmatrix.case.load import load_case
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.cells import cells_of
+from bugmatrix.decoding import decode
 from bugmatrix.environment.lock_store import committed_lock
 from bugmatrix.errors import BadInput, command_line, shown
 from bugmatrix.execution.plan import ruled_out
@@ -148,7 +149,7 @@ class _Review:
 
     def _of_paths(self) -> Iterator[Finding]:
         path = record_path(self.case)
-        recorded = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+        recorded = decode(path.read_bytes()) if path.is_file() else ""
         for file, text in ((self.case.path, self._text), (path, recorded)):
             for number, line in enumerate(text.split("\n"), 1):
                 if home := HOME.search(line):

@@ -22,16 +22,14 @@ def _newer_syntax(node: ast.AST, text: str) -> tuple[tuple[int, int], str]:
             return (3, 7), "this import"
         case ast.JoinedStr() if re.search(r"\{[^{}=!<>]+= *[}!:]", _written(node, text)):
             return (3, 8), "`=` in an f-string"
-        case ast.Return(value=ast.Tuple(elts=parts) as value) if _has_star(parts):
-            if not _written(value, text).startswith("("):
-                return (3, 8), "unpacking in a return without brackets"
+        case ast.Return(value=ast.Tuple() as value) if _is_bare_unpacking(value, text):
+            return (3, 8), "unpacking in a return without brackets"
         case ast.With(items=[*_, ast.withitem(optional_vars=ast.expr() as last)]):
             after = text.split("\n", (last.end_lineno or 1) - 1)[-1].encode()[last.end_col_offset :]
             if re.match(rb"[\s,]*\)", after):
                 return (3, 9), "`with` in brackets"
-        case ast.Subscript(slice=ast.Tuple(elts=parts) as index) if _has_star(parts):
-            if not _written(index, text).startswith("("):
-                return (3, 11), "unpacking in an index"
+        case ast.Subscript(slice=ast.Tuple() as index) if _is_bare_unpacking(index, text):
+            return (3, 11), "unpacking in an index"
     return (3, 0), ""
 
 
@@ -39,5 +37,6 @@ def _written(node: ast.AST, text: str) -> str:
     return ast.get_source_segment(text, node) or ""
 
 
-def _has_star(parts: list[ast.expr]) -> bool:
-    return any(isinstance(part, ast.Starred) for part in parts)
+def _is_bare_unpacking(node: ast.Tuple, text: str) -> bool:
+    has_star = any(isinstance(part, ast.Starred) for part in node.elts)
+    return has_star and not _written(node, text).startswith("(")

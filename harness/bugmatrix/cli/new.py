@@ -1,22 +1,22 @@
-"""`bugmatrix new`: from a report to the draft of a case."""
+"""`bugmatrix new`."""
 
-import dataclasses
+import contextlib
 import sys
 from pathlib import Path
 
-from bugmatrix import project
-from bugmatrix.authoring.draft import CaseDraft, draft_of, with_matrix
-from bugmatrix.authoring.reported_errors import ReportedError, reported_errors
-from bugmatrix.case.load import MAX_BYTES, load_case, parse
-from bugmatrix.cli.finishing import finish
+from bugmatrix.authoring.output import check_free
+from bugmatrix.cli.bisect import draw_recorded
+from bugmatrix.cli.check import draw_findings
 from bugmatrix.cli.flags import Json
-from bugmatrix.cli.writing import check_free, write_new
-from bugmatrix.errors import BadInput, Exit, command_line, shown
-from bugmatrix.execution.choices import named_package
-from bugmatrix.paste.bug_report import BugReport, parse_report
-from bugmatrix.paste.github import fetch_issue, is_reference
+from bugmatrix.errors import Interrupted, shown
 from bugmatrix.paste.text import STDIN, read_text
+from bugmatrix.progress import Event, Listener
+from bugmatrix.python_api import new as api
+from bugmatrix.python_api.bisect import BisectionEnded
+from bugmatrix.render.terminal.bisect_progress import Timeline
+from bugmatrix.render.terminal.run_progress import RunProgress
 from bugmatrix.render.terminal.screen import Screen, print_document
+from bugmatrix.render.terminal.summary import draw_run
 
 
 def new(
@@ -48,91 +48,86 @@ def new(
     run
         Go on to run the report's code, bisect it and record it. Read the code first.
     """
-    screen = Screen(sys.stderr if json else sys.stdout)
+    screen, is_pasted = Screen(sys.stderr if json else sys.stdout), source == "-"
     if out:
-        check_free(out)
-    thread = _thread(source, screen)
-    found = reported_errors(thread)
-    complaint = _choose(found, error, source != "-", screen)
-    if complaint in found[1:]:  # The thread's title is about the first.
-        thread = dataclasses.replace(thread, title="")
-    draft = draft_of(thread, complaint, report, named_package(package))
-    if not (draft.program.text or complaint) or len(draft.source.encode()) > MAX_BYTES:
-        cause = "has over 1 MB of code" if draft.program.text else "has neither code nor an error"
-        raise BadInput(cause, "Give the report itself.", STDIN if source == "-" else source)
-    path = out or _folder() / (draft.package or "other") / f"{draft.slug}.py"
-    check_free(path)
-    draft = with_matrix(draft)
-    write_new(path, draft.source.encode())
-    _describe(screen, path, draft, draft.notes)
-    status = finish(path.resolve(), draft, screen) if run else Exit.OK
-    if not run:
-        screen.line()
-        command = command_line("bisect", [path], "--coarse", "--record")
-        screen.line(f"Nothing was run. Read it, then: {command}")
+        check_free(out)  # before the user pastes anything
+    if is_pasted and sys.stdin.isatty():
+        screen.line("Paste the report, and end with Ctrl-D.")
+    try:
+        with _Progress(screen) as progress:
+            result = api.new(
+                STDIN if is_pasted else source,
+                text=read_text(None) if is_pasted else None,
+                out=out,
+                error=error,
+                report=report,
+                package=package,
+                run=run,
+                choose=lambda errors: _choose(screen, errors, error, may_ask=not is_pasted),
+                listener=progress,
+            )
+    except Interrupted as interruption:
+        result = interruption.result
+    if result.run:
+        draw_run(screen, result.run.run)
+    screen.line()
+    screen.line(result.summary, "bold" if result.check else "")
+    if result.check:
+        draw_findings(screen, result.check)
     if json:
-        case = load_case(path.resolve())
-        about = {"symptom": case.symptom, "reported": case.reported, "missing": draft.gaps}
-        errors = [str(each) for each in found]
-        print_document({"case": case.slug, "path": case.file, **about, "errors": errors})
-    return status
+        print_document(result.to_dict())
+    return result.status
 
 
-def _thread(source: str, screen: Screen) -> BugReport:
-    if source == "-":
-        if sys.stdin.isatty():
-            screen.line("Paste the report, and end with Ctrl-D.")
-        return parse_report(read_text(None))
-    path = Path(source).expanduser()
-    if is_reference(source) and not path.exists():
-        return fetch_issue(source)
-    thread = parse_report(read_text(path), path)
-    if thread.script is not None:
-        parse(path, thread.script)
-        if "[tool.bugmatrix" in thread.script:
-            raise BadInput("is a case already", "Run it, or give it to `bugmatrix bisect`.", path)
-    return thread
+def _choose(screen: Screen, errors: list[str], number: int | None, may_ask: bool) -> int | None:
+    screen.line(f"The report has {len(errors)} errors:")
+    for each, error in enumerate(errors, 1):
+        screen.paragraph(f"{each}. {error}", 2, hanging=3, most=2)
+    while number is None and may_ask and sys.stdin.isatty():
+        screen.line("Which of them is the case to show? [1]")
+        answer = sys.stdin.readline().strip() or "1"
+        number = int(answer) if answer in map(str, range(1, len(errors) + 1)) else None
+    if number is None:
+        screen.line("Taking the first. --error N takes another.")
+    screen.line()
+    return number
 
 
-def _choose(
-    found: list[ReportedError], number: int | None, may_ask: bool, screen: Screen
-) -> ReportedError | None:
-    if len(found) > 1:
-        screen.line(f"The report has {len(found)} errors:")
-        for each, complaint in enumerate(found, 1):
-            screen.paragraph(f"{each}. {complaint}", 2, hanging=3, most=2)
-        while number is None and may_ask and sys.stdin.isatty():
-            screen.line("Which of them is the case to show? [1]")
-            answer = sys.stdin.readline().strip() or "1"
-            number = int(answer) if answer in map(str, range(1, len(found) + 1)) else None
-        if number is None:
-            screen.line("Taking the first. --error N takes another.")
-        screen.line()
-    if number is not None and not 1 <= number <= len(found):
-        hint = f"Give 1 to {len(found)}." if found else "Leave it out: no error was found."
-        raise BadInput(f"--error {number} is none of the report's errors", hint)
-    return found[(number or 1) - 1] if found else None
+class _Progress(contextlib.ExitStack):
+    """A listener that shows each step of `new` as that step's own command would."""
+
+    def __init__(self, screen: Screen) -> None:
+        super().__init__()
+        self._screen = screen
+        self._listener: Listener = lambda event: screen.paragraph(str(event))
+
+    def __call__(self, event: Event) -> None:
+        match event:
+            case api.StepEnded("draft", result):
+                _draw_draft(self._screen, result)
+            case api.StepEnded("reproduction"):
+                self._listener = self.enter_context(Timeline(Screen(sys.stderr)))
+            case BisectionEnded(bisection):
+                self.close()
+                self._screen.line(f"\n{bisection.markdown}")
+            case api.StepEnded("bisection", result) if result.bisection:
+                draw_recorded(Screen(sys.stderr), result.bisection)
+                self._listener = RunProgress(self._screen)
+            case _:
+                self._listener(event)
 
 
-def _folder() -> Path:
-    root = project.current()
-    is_elsewhere = root == project.BUNDLED and not Path.cwd().is_relative_to(root)
-    return (Path.cwd() if is_elsewhere or project.is_installed(root) else root) / "cases"
-
-
-def _describe(screen: Screen, path: Path, draft: CaseDraft, notes: list[str]) -> None:
-    screen.line(f"Wrote {shown(path)}", "bold")
-    symptom = load_case(path.resolve()).symptom
+def _draw_draft(screen: Screen, result: api.NewResult) -> None:
+    screen.line(f"Wrote {shown(result.path)}", "bold")
+    draft = result.draft
     reported = [str(draft.date or ""), *map(" ".join, draft.reported.items())]
     for name, value in {
-        "Symptom: ": symptom,
+        "Symptom: ": result.symptom,
         "Reported:": ", ".join(filter(None, reported)),
         "Installs:": ", ".join(draft.dependencies),
         "Added:   ": "; ".join(draft.program.added),
     }.items():
         if value:
             screen.paragraph(f"{name} {value}", 2, hanging=10)
-    for note in notes:
+    for note in [*draft.notes, *(f"Not found: {gap}." for gap in result.missing)]:
         screen.paragraph(note, 2)
-    for gap in draft.gaps:
-        screen.paragraph(f"Not found: {gap}.", 2)

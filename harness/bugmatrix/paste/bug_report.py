@@ -1,5 +1,6 @@
 """Parse a bug report: a saved thread, a log, a script or a notebook."""
 
+import contextlib
 import datetime
 import json
 import re
@@ -36,7 +37,7 @@ class BugReport:
 
 def parse_report(text: str, path: Path | None = None) -> BugReport:
     """Split a text into posts. The name of its file, if any, tells a script or a notebook."""
-    title = path.stem.replace("_", " ") if path else ""
+    title = path.stem.replace("_", " ") if path and path.suffix else ""
     if path and path.suffix == ".py":
         text = tidy(text)
         # An error is often kept in a comment below the code.
@@ -69,13 +70,11 @@ def _of_text(text: str) -> BugReport:
 
 
 def _date(text: str) -> datetime.date | None:
-    if not (found := _OPENED.search(text)):
-        return None
-    try:
+    if found := _OPENED.search(text):
         form = "%Y-%m-%d" if found[1][0].isdigit() else "%b %d, %Y"
-        return datetime.datetime.strptime(found[1], form).date()
-    except ValueError:
-        return None
+        with contextlib.suppress(ValueError):
+            return datetime.datetime.strptime(found[1], form).date()
+    return None
 
 
 def _of_notebook(notebook: Any, title: str) -> BugReport:

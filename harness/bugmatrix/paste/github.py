@@ -64,13 +64,12 @@ def fetch_issue(reference: str) -> BugReport:
         # Where the repository or the issue has moved, the answer comes from its new address.
         issue, response = client.fetch(asked, _Issue)
         posts: list[_Comment] = [issue]
-        page: str | None = f"{response.url.partition('?')[0]}/comments?per_page=100"
+        page = f"{response.url.partition('?')[0]}/comments?per_page=100"
         for _ in range(_MOST_PAGES):
-            if page is None:
-                break
             comments, response = client.fetch(page, list[_Comment])
             posts += comments
-            page = response.links.get("next", {}).get("url")
+            if not (page := response.links.get("next", {}).get("url", "")):
+                break
     title, bodies = tidy(issue.title), [clean(post.body or "") for post in posts]
     return BugReport(
         (f"{title}\n\n{bodies[0]}", *bodies[1:]),

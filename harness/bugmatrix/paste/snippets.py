@@ -5,7 +5,6 @@ import re
 import textwrap
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 _FENCE = re.compile(r"(?m)^[ \t]{0,8}(`{3,}|~{3,})[ \t]*(\w*)[^`\n]*$")
 _PYTHON = ("", "python", "py", "python3", "py3", "pycon", "ipython", "ipython3")
@@ -17,13 +16,7 @@ _MAGIC = re.compile(r"[ \t]*(?:%%?|!)[A-Za-z]")
 _PROSE = re.compile(r"\w+ \w+ \w+ \w+ \w+ \w")  # six bare words
 _MOST_LINES, _MOST_COLUMNS = 400, 20_000
 
-
-@dataclass(frozen=True)
-class Snippet:
-    """One top-level statement."""
-
-    text: str
-    position: int  # roughly where it begins in its post
+Snippet = tuple[str, int]  # a top-level statement, and roughly where it begins in its post
 
 
 def parse(text: str) -> ast.Module | None:
@@ -86,20 +79,17 @@ def _statements(lines: list[str], position: int, nested: bool = False) -> Iterat
         end = _extent(lines, row)
         text = _trimmed(lines[row:end])
         if _is_code(text):
-            yield Snippet(text, position)
+            yield text, position
         # After an unclosed bracket its lines are read again, within a limit that keeps this linear.
         elif (wasted := wasted + end - row) <= 10 * len(lines):
-            end = next(r for r in range(row + 1, len(lines) + 1) if not _is_indented(lines, r))
+            unindented = (r for r in range(row + 1, len(lines)) if lines[r][:1] not in " \t")
+            end = next(unindented, len(lines))
             if not nested and end > row + 1 and not _IN_TRACEBACK.search(lines[row]):
                 # Markdown's other way to mark code, or code that was cut from a function.
                 below = textwrap.dedent("\n".join(lines[row + 1 : end])).split("\n")
-                yield from (Snippet(s.text, position) for s in _statements(below, 0, nested=True))
+                yield from ((text, position) for text, _ in _statements(below, 0, nested=True))
         position += sum(map(len, lines[row:end])) + end - row
         row = end
-
-
-def _is_indented(lines: list[str], row: int) -> bool:
-    return row < len(lines) and lines[row][:1] in ("", " ", "\t")
 
 
 def _extent(lines: list[str], first: int) -> int:

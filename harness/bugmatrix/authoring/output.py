@@ -1,11 +1,19 @@
-"""New files, which never take the place of one that is there."""
+"""Place and write new files, never over one that exists."""
 
 import os
 from pathlib import Path
 
+from bugmatrix import project
 from bugmatrix.errors import BadInput, explain
 
 _ANOTHER = "Give another file with --out, or move that one away."
+
+
+def cases_folder() -> Path:
+    """Return the folder for a new case: the project's, unless the user stands outside it."""
+    root = project.current()
+    is_outside = root == project.BUNDLED and not Path.cwd().is_relative_to(root)
+    return (Path.cwd() if is_outside or project.is_installed(root) else root) / "cases"
 
 
 def check_free(path: Path) -> None:
