@@ -10,22 +10,17 @@ from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, Parameter
-from packaging.version import Version
 
 from bugmatrix import backends, cache
-from bugmatrix.case.find import find_case, find_cases
-from bugmatrix.cells import Cell, Overrides, cells_of
+from bugmatrix.cells import Cell
 from bugmatrix.cli.flags import Cases, Json, With, pins_of
-from bugmatrix.environment import eviction
-from bugmatrix.environment.lock_store import commit_lock, committed_path, new_lock, obtain_lock
 from bugmatrix.environment.provide import provide
 from bugmatrix.errors import BadInput, Exit, Unavailable, shown
-from bugmatrix.execution.plan import check_releases, ruled_out
-from bugmatrix.execution.saving import check_writable
+from bugmatrix.python_api import envs as api
 from bugmatrix.python_api.arguments import read_overrides
-from bugmatrix.python_api.header_keys import amend
 from bugmatrix.render.terminal.screen import Screen, print_document
-from bugmatrix.render.text import count
+
+_Backend = Annotated[str, Parameter(help="Take the packages and variables of this one.")]
 
 envs = App(name="envs", help="List, lock, enter and prune environments.")
 
@@ -34,24 +29,15 @@ envs = App(name="envs", help="List, lock, enter and prune environments.")
 @envs.command(name="list")
 def list_environments(*, json: Json = False) -> None:
     """List the environments that are built, the most recently used first."""
-    stored, used, budget = eviction.stored()[::-1], eviction.usage(), cache.disk_budget()
+    result = api.envs()
     if json:
-        listed = [
-            {
-                "name": each.built.name,
-                "path": str(each.folder),
-                "python": each.built.lock.python,
-                "packages": each.built.lock.packages,
-            }
-            for each in stored
-        ]
-        print_document({"environments": listed, "bytes": used, "budget": budget})
+        print_document(result.to_dict())
         return
     screen = Screen(sys.stdout)
-    for each in stored:
+    for each in result.environments:
         day = time.strftime("%Y-%m-%d", time.localtime(each.last_used))
-        screen.paragraph(f"{day}  Python {each.built.lock.python:<8} {each.built.name}", hanging=28)
-    screen.line(f"{count(len(stored), 'environment')}, {used / 1e9:.1f} GB of {budget / 1e9:g} GB")
+        screen.paragraph(f"{day}  Python {each.python:<8} {each.name}", hanging=28)
+    screen.line(result.summary)
     screen.line(f"Cache: {cache.root()}")
 
 
@@ -72,44 +58,17 @@ def lock(
     refresh
         Resolve again where there is a lock, as after a change to the repairs.
     """
-    found = find_cases(cases, headerless=bool(pins))
-    for case in found:
-        check_writable(case)
     screen = Screen(sys.stderr if json else sys.stdout)
-    with read_overrides(pins_of(pins), None) as overrides:
-        if overrides.wheels:
-            raise BadInput("a path can't be locked", "Write --with PKG==VERSION.")
-    found = [amend(case, {}, overrides.pins) for case in found]
-    chosen = [backends.check_name(name) for name in backend or ()]
-    names = chosen or [name for name, each in backends.ALL.items() if not each.resource]
-    cells = [
-        cell
-        for name in names
-        for case in found
-        for cell in cells_of(case, name, overrides)
-        if name in case.backends and (chosen or not ruled_out(cell))
-    ]
-    # A lock that doesn't fit its pins is refused wherever it is read, and --refresh replaces it.
-    check_releases([cell for cell in cells if not (refresh and _is_committed(cell))], overrides)
-    locks = []
-    for path, cell in {committed_path(cell.spec, cell.root): cell for cell in cells}.items():
-        reason = None
-        try:
-            new = (new_lock if refresh else obtain_lock)(cell.spec, cell.root)
-            if new.undated:
-                raise Unavailable("the index gives no upload times, so it can't be locked")
-            state = "written" if commit_lock(cell.spec, cell.root, new) else "unchanged"
-        except Unavailable as error:
-            state, reason = "unavailable", str(error)
-        screen.paragraph(f"{state:<12} {cell.spec}{f': {reason}' if reason else ''}", hanging=13)
-        locks.append({"name": str(cell.spec), "path": str(path), "state": state, "reason": reason})
+    result = api.lock_envs(
+        cases,
+        pins=pins_of(pins),
+        backend=backend or (),
+        refresh=refresh,
+        listener=lambda event: screen.paragraph(str(event), hanging=13),
+    )
     if json:
-        print_document({"locks": locks})
-    return Exit.UNTRIED if any(each["reason"] for each in locks) else Exit.OK
-
-
-def _is_committed(cell: Cell) -> bool:
-    return committed_path(cell.spec.plain, cell.root).is_file()
+        print_document(result.to_dict())
+    return Exit.UNTRIED if any(each.reason for each in result.locks) else Exit.OK
 
 
 @envs.command
@@ -118,37 +77,23 @@ def shell(
     /,
     *command: Annotated[str, Parameter(help="After `--`, a command to run in place of a shell.")],
     pins: With = None,
-    backend: Annotated[str, Parameter(help="Take the packages and variables of this one.")] = "cpu",
+    backend: _Backend = backends.DEFAULT,
 ) -> int:
     """Open a shell in the environment of a cell."""
     backends.here(backends.check_name(backend))
-    screen = Screen(sys.stderr)
     with read_overrides(pins_of(pins), None) as overrides:
-        cell = _one_cell(case, backend, overrides, screen)
+        cell = api.cell_to_enter(case, backend, overrides)
         with provide(cell.spec, cell.root) as environment:
             if environment.python is None:
                 assert environment.lock
                 raise Unavailable(f"the pins exclude each other: {environment.lock.conflict}")
             if not command:
-                _greet(screen, cell, environment.versions["python"])
+                _greet(cell, environment.versions["python"])
             return _enter(cell, environment.python, list(command))
 
 
-def _one_cell(name: str, backend: str, overrides: Overrides, screen: Screen) -> Cell:
-    case = amend(find_case(name, headerless=bool(overrides.pins)), {}, overrides.pins)
-    # A cell of the matrix that has those pins comes before one that is made to have them.
-    own = cells_of(case, backend)
-    fitting = [cell for cell in own if overrides.pins.items() <= cell.spec.pins.items()]
-    cells = fitting if fitting and not overrides.wheels else cells_of(case, backend, overrides)
-    cell = max(cells, key=lambda each: [Version(version) for version in each.spec.pins.values()])
-    check_releases([cell], overrides)
-    if len(cells) > 1:
-        screen.paragraph(f"The newest of {len(cells)} cells is {cell.spec}. --with picks another.")
-    return cell
-
-
-def _greet(screen: Screen, cell: Cell, python: str) -> None:
-    case = cell.case
+def _greet(cell: Cell, python: str) -> None:
+    case, screen = cell.case, Screen(sys.stderr)
     name = shown(case.path)
     path = shlex.quote(f"./{name}" if name.startswith("-") else name)
     literal = '"' + name.encode("unicode_escape").decode().replace('"', r"\"") + '"'
@@ -190,13 +135,11 @@ def prune(
     everything
         Remove every environment that is not in use, and all downloads.
     """
-    removed = [e.built.name for e in eviction.prune(0 if everything else cache.disk_budget())]
+    result = api.prune_envs(all=everything)
     if json:
-        print_document({"removed": removed, "bytes": eviction.usage()})
+        print_document(result.to_dict())
         return
     screen = Screen(sys.stdout)
-    for name in removed:
+    for name in result.removed:
         screen.paragraph(f"removed {name}")
-    screen.line(
-        f"{count(len(removed), 'environment')} removed, {eviction.usage() / 1e9:.1f} GB left"
-    )
+    screen.line(result.summary)

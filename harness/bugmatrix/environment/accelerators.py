@@ -1,10 +1,10 @@
 """What `environments/accelerators.toml` knows, and the choice of a device's packages. Pure."""
 
-import functools
 from collections.abc import Collection
 
 from packaging.requirements import Requirement
 
+from bugmatrix import cache
 from bugmatrix import libraries as known
 from bugmatrix.case.model import Pins
 from bugmatrix.environment.rules import FOLDER, Data, meets, read_data
@@ -21,6 +21,11 @@ class DevicePackages(Data, frozen=True):
     instead_of: str | None = None
     archive: str | None = None  # the page of Google's archive that it needs
 
+    @property
+    def requirements(self) -> list[Requirement]:
+        """What it adds, without the versions, which are still to be filled in."""
+        return [Requirement(text.partition("==")[0]) for text in self.add]
+
 
 class InfrastructureError(Data, frozen=True):
     backends: tuple[str, ...]
@@ -30,12 +35,16 @@ class InfrastructureError(Data, frozen=True):
     files: tuple[str, ...] = ()
 
 
-class Accelerators(Data, frozen=True):
-    kit: tuple[DevicePackages, ...]
-    trouble: tuple[InfrastructureError, ...]
+class Accelerators(Data, frozen=True, rename={"errors": "infrastructure_error"}):
+    device_packages: tuple[DevicePackages, ...]
+    errors: tuple[InfrastructureError, ...]
+
+    @property
+    def trouble(self) -> tuple[InfrastructureError, ...]:  # TRANSITIONAL
+        return self.errors
 
 
-@functools.cache
+@cache.per_call
 def accelerators() -> Accelerators:
     return read_data(FOLDER / "accelerators.toml", Accelerators)
 
@@ -44,36 +53,39 @@ def libraries(named: Collection[str], installed: Collection[str] = ()) -> list[k
     return [known.get(name) for name in known.runtimes(named, installed)]  # TRANSITIONAL
 
 
-def kits_for(spec: Spec, versions: Pins) -> list[DevicePackages]:
-    """One for each library of an environment that has these versions."""
+def entries_for(device: str | None) -> list[DevicePackages]:
+    return [each for each in accelerators().device_packages if each.device == device]
+
+
+def packages_for(spec: Spec, versions: Pins) -> list[DevicePackages]:
+    """Return the device's packages for each runtime of an environment with these versions."""
     if found := known.runtimes(spec.names, versions):
-        return [_kit(runtime, str(spec.kit), versions) for runtime in found]
+        return [_first_fitting(runtime, str(spec.device), versions) for runtime in found]
     runtimes = " nor ".join(name for name in known.names() if known.computing_with(name))
     raise Unavailable(f"it computes with neither {runtimes}", impossible=True)
 
 
 def extras_of(spec: Spec) -> set[str]:
-    """The extras through which an environment may have got its device's packages."""
-    added = [text for kit in accelerators().kit if kit.device == spec.kit for text in kit.add]
-    return {extra for text in added for extra in Requirement(text.partition("==")[0]).extras}
+    """Return the extras through which an environment may have got its device's packages."""
+    added = [wanted for each in entries_for(spec.device) for wanted in each.requirements]
+    return {extra for wanted in added for extra in wanted.extras}
 
 
 def check_pins(spec: Spec) -> None:
     """Raise Unavailable where the pins alone, with no index asked, rule out the device."""
-    for runtime in known.runtimes(spec.names) if spec.kit else ():
+    for runtime in known.runtimes(spec.names) if spec.device else ():
         if runtime in spec.pins:
-            _kit(runtime, str(spec.kit), spec.pins)
+            _first_fitting(runtime, str(spec.device), spec.pins)
 
 
-def _kit(runtime: str, device: str, versions: Pins) -> DevicePackages:
+def _first_fitting(runtime: str, device: str, versions: Pins) -> DevicePackages:
     packages = known.computing_with(runtime)
     name = next((name for name in packages if name in versions), runtime)
     release = f"{name} {versions[name]}" if name in versions else name
-    for kit in accelerators().kit:
-        is_its = kit.device == device and Requirement(kit.when).name in packages
-        if is_its and meets(versions, kit.when):
-            if kit.archive and not archive.address():
+    for each in entries_for(device):
+        if Requirement(each.when).name in packages and meets(versions, each.when):
+            if each.archive and not archive.address():
                 reason = f"the {device.upper()} packages of {release} are {archive.ONLY_THERE}"
                 raise Unavailable(reason, impossible=True)
-            return kit
+            return each
     raise Unavailable(f"{release} has no build for a {device.upper()}", impossible=True)

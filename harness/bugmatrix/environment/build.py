@@ -11,8 +11,7 @@ from packaging.version import Version
 
 from bugmatrix import cache
 from bugmatrix.environment.integrity import hashes
-from bugmatrix.environment.integrity.contents import MARKER
-from bugmatrix.environment.integrity.manifest import Manifest
+from bugmatrix.environment.integrity.manifest import MARKER, Manifest
 from bugmatrix.environment.inventory import inventory
 from bugmatrix.environment.lock import CondaPackage, Lock
 from bugmatrix.environment.rules import FOLDER
@@ -33,7 +32,7 @@ class Built(msgspec.Struct, frozen=True):
 
 
 def identity(lock: Lock) -> str:
-    """The lock, and the code of its adapter, which is as much a part of the environment."""
+    """Return a hash of the lock and of its adapter's code, which is installed too."""
     return digest([lock.digest, _adapter_source(lock)]) if lock.adapter else lock.digest
 
 
@@ -76,7 +75,7 @@ def _interpreter(packages: tuple[CondaPackage, ...]) -> AbstractContextManager[M
         return hashes.of_conda(folder)
 
     def build(_is_changed: bool) -> object:
-        hashes.install_vetted(install, conda.forget)
+        hashes.install_verified(install, conda.forget)
         return packages
 
     python = next(package.version for package in packages if package.name == "python")
@@ -85,7 +84,10 @@ def _interpreter(packages: tuple[CondaPackage, ...]) -> AbstractContextManager[M
 
 @contextmanager
 def environment(spec: Spec, lock: Lock) -> Iterator[tuple[Manifest, Manifest]]:
-    """Built if need be, and safe from eviction meanwhile. The seals are its own and its base's."""
+    """Build an environment if need be, and yield its manifest and its interpreter's.
+
+    Neither is evicted until the block is over.
+    """
     folder = environment_folder(lock)
     python = folder / "bin" / "python"
 
@@ -98,8 +100,9 @@ def environment(spec: Spec, lock: Lock) -> Iterator[tuple[Manifest, Manifest]]:
         return hashes.of_wheels(folder)
 
     def build(is_changed: bool) -> object:
-        notify(f"building {spec}" + " again, since its files have changed" * is_changed)
-        hashes.install_vetted(install, lambda names: uv.forget(names))
+        again = " again, since its files have changed" if is_changed else ""
+        notify(f"building {spec}{again}")
+        hashes.install_verified(install, uv.forget)
         if lock.adapter:
             site = next(folder.glob("lib/python*/site-packages"))
             (site / f"{ADAPTER_MODULE}.py").write_bytes(_adapter_source(lock))
@@ -116,19 +119,19 @@ def _in_use(folder: Path, python: str, build: Callable[[bool], object]) -> Itera
     with locked(use_mutex(folder), shared=True):
         with locked(cache.mutex(f"build-{folder.parent.name}-{folder.name}")):
             was_built = is_built(folder)
-            if not (seal := Manifest.unbroken(folder) if was_built else None):
+            if not (manifest := Manifest.if_intact(folder) if was_built else None):
                 try:
                     with locked(downloads_mutex(), shared=True):
                         about = build(was_built)
-                        seal = Manifest.make(folder, python)
+                        manifest = Manifest.create(folder, python)
                         write_atomically(folder / MARKER, msgspec.json.encode(about))
                 except Exception:
                     remove(folder)
                     raise
             with suppress(OSError):  # A cache that is read-only serves as it is.
                 os.utime(folder / MARKER)  # Its time orders the eviction.
-        with closing(seal):
-            yield seal
+        with closing(manifest):
+            yield manifest
 
 
 def remove(folder: Path) -> None:

@@ -10,11 +10,11 @@ from pathlib import Path
 import msgspec
 
 from bugmatrix import cache
+from bugmatrix.case.model import Pins
 from bugmatrix.environment import build
-from bugmatrix.environment.build import Built
 from bugmatrix.environment.integrity import bytecode
-from bugmatrix.environment.integrity.contents import MARKER
-from bugmatrix.environment.lock import CondaPackage
+from bugmatrix.environment.integrity.manifest import MARKER
+from bugmatrix.environment.lock import CondaPackage, Lock
 from bugmatrix.environment.tools import conda, uv
 from bugmatrix.storage import locked
 
@@ -23,23 +23,30 @@ _LARGE = 10**10
 
 @dataclass(frozen=True)
 class Stored:
-    folder: Path
-    built: Built
+    """An environment that is built."""
+
+    name: str
+    path: Path
+    python: str
+    packages: Pins
+    lock: Lock
     last_used: float
 
 
 def stored() -> list[Stored]:
-    """The environments that are built, least recently used first."""
+    """Return the environments that are built, least recently used first."""
     found = []
     for marker in cache.root().glob(f"environments/*/{MARKER}"):
         with contextlib.suppress(OSError, msgspec.DecodeError):
-            built = msgspec.json.decode(marker.read_bytes(), type=Built)
-            found.append(Stored(marker.parent, built, marker.stat().st_mtime))
+            built = msgspec.json.decode(marker.read_bytes(), type=build.Built)
+            lock, used = built.lock, marker.stat().st_mtime
+            python = str(lock.python)
+            found.append(Stored(built.name, marker.parent, python, lock.packages, lock, used))
     return sorted(found, key=lambda each: each.last_used)
 
 
 def usage() -> int:
-    """The bytes that the cache takes, with a file that has several hard links counted once."""
+    """Return the bytes that the cache takes. A file with several hard links counts once."""
     return sum(file.st_blocks * 512 for file in _files(cache.root()))
 
 
@@ -57,14 +64,14 @@ def _files(folder: Path) -> Iterator[os.stat_result]:
 
 
 def make_room(new: Path | None, budget: int) -> list[Stored]:
-    """After a build. Measuring a large cache takes longer than building, so it keeps a tally."""
+    """Prune after a build, going by a tally: measuring a large cache takes seconds."""
     with contextlib.suppress(OSError, ValueError), locked(cache.mutex("tally")):
         # A quarter more, for bytecode and for an interpreter that may be new too.
         tally = int(_tally().read_text()) + (_own_size(new) * 5 // 4 if new else 0)
         _tally().write_text(str(tally))
         if tally <= budget:
             return []
-    return prune(budget, spare=budget // 10 if budget > _LARGE else 0)
+    return prune(budget, headroom=budget // 10 if budget > _LARGE else 0)
 
 
 def _tally() -> Path:
@@ -79,25 +86,25 @@ def _measure() -> int:
 
 
 def _own_size(folder: Path) -> int:
-    """A file of its own has at most two other links, among the downloads."""
+    """Return the bytes that no other environment shares. The downloads may have two more links."""
     return sum(file.st_blocks * 512 for file in _files(folder) if file.st_nlink <= 3)
 
 
-def prune(budget: int, spare: int = 0) -> list[Stored]:
+def prune(budget: int, headroom: int = 0) -> list[Stored]:
     """Remove environments, and the downloads that only they needed, until the rest fits.
 
-    If it has to remove any, it frees `spare` bytes more, so that the next build need not.
+    If it has to remove any, it frees `headroom` bytes more, so that the next build need not.
     """
     removed: list[Stored] = []
     with locked(cache.mutex("prune")):
         while (excess := _measure() - budget) > 0:
-            victims = _evict(excess + spare)
+            victims = _evict(excess + headroom)
             removed += victims
             # Builds wait only for this part, and not for the measuring.
             with locked(build.downloads_mutex()):
                 _remove_leftovers()
-                kept = {package for each in stored() for package in each.built.lock.pypi}
-                gone = {package for each in victims for package in each.built.lock.pypi} - kept
+                kept = {package for each in stored() for package in each.lock.pypi}
+                gone = {package for each in victims for package in each.lock.pypi} - kept
                 if gone:
                     uv.forget(sorted({package.name for package in gone}))
                 if not victims and _measure() > budget:
@@ -113,18 +120,18 @@ def _evict(excess: int) -> list[Stored]:
     for each in stored():
         if excess <= 0:
             break
-        own = _own_size(each.folder)
-        if _remove_unless_in_use(each.folder):
+        own = _own_size(each.path)
+        if _remove_unless_in_use(each.path):
             victims.append(each)
             excess -= own
     return victims
 
 
 def _remove_leftovers() -> None:
-    """Half-built environments, and interpreters, conda packages and bytecode that none needs."""
+    """Remove half-built environments, and unused interpreters, conda packages and bytecode."""
     environments = stored()
-    needed = {each.folder for each in environments}
-    needed |= {build.interpreter_folder(each.built.lock.conda) for each in environments}
+    needed = {each.path for each in environments}
+    needed |= {build.interpreter_folder(each.lock.conda) for each in environments}
     for kind in ("environments", "interpreters"):
         for folder in set(cache.root().glob(f"{kind}/*")) - needed:
             _remove_unless_in_use(folder)

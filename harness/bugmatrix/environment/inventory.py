@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from bugmatrix.case.model import Pins
+from bugmatrix.decoding import decode
 from bugmatrix.errors import Unavailable
 
 # It imports nothing that would have to be compiled, and answers in ASCII under any locale.
@@ -20,24 +21,21 @@ print(repr([sys.version.split()[0], sys.path]).encode("ascii", "backslashreplace
 
 
 def inventory(python: Path, *, has_user_site: bool = True) -> Pins:
-    """The versions of Python and of every package. Nothing is imported to find them."""
+    """Return the versions of Python and of every package, without importing any."""
     import importlib.metadata  # late, since it is slow to import and most commands don't need it
 
+    kept = ("PATH", "HOME", "LD_LIBRARY_PATH")
     try:
         answer = subprocess.run(
             [python, "-B" if has_user_site else "-Bs", "-c", _QUESTION],
-            env={
-                name: os.environ[name]
-                for name in ("PATH", "HOME", "LD_LIBRARY_PATH")
-                if name in os.environ
-            },
+            env={name: os.environ[name] for name in kept if name in os.environ},
             cwd="/",
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=120,
             check=True,
         )
-        version, path = ast.literal_eval(answer.stdout.splitlines()[-1].decode())
+        version, path = ast.literal_eval(decode(answer.stdout.splitlines()[-1]))
     except (OSError, subprocess.SubprocessError, ValueError, IndexError, TypeError, SyntaxError):
         raise Unavailable(f"{python} doesn't run as a Python") from None
     found = {"python": version.rstrip("+")}

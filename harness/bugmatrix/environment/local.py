@@ -14,7 +14,7 @@ _NOT_SOURCE = (".git", ".nox", ".tox", ".venv", "__pycache__")
 
 
 def local_wheel(name: str, path: Path, scratch: Path) -> tuple[str, Path]:
-    """The version and wheel of a path, which is a wheel already or is built into `scratch`."""
+    """Return the version and wheel of a path. A checkout is built into `scratch`."""
     if not path.exists():
         hint = f"Give a checkout or a wheel. For a release, write {name}==VERSION."
         raise BadInput("no such file or folder", hint, path)

@@ -1,22 +1,35 @@
 """A lock: the name, version and hash of everything in an environment, and no URL."""
 
-import codecs
+import contextlib
 import functools
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
+from packaging.requirements import Requirement
+from packaging.version import InvalidVersion, Version
 
 from bugmatrix.case.model import Pins
+from bugmatrix.case.versions import exact_version
+from bugmatrix.decoding import decode
+from bugmatrix.environment import accelerators
+from bugmatrix.environment.spec import Spec, minor_version
 from bugmatrix.errors import BadInput
 from bugmatrix.storage import decode_versioned, digest, write_atomically
 
 FORMAT = 1
+RESTORE_HINT = "Restore it from version control, or delete it to resolve the environment again."
 
 # These end up in requirement files, paths and URLs, where they must stay one word.
 Word = Annotated[str, Meta(pattern=r"\A\w[\w.+!=-]*\Z")]
 Sha256 = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+
+# How a conflict quotes its pins: in uv's words, and in ours for a Python.
+_REQUIRED = re.compile(r"(?<!conclude that )you require `?([\w.-]+)==([\w.+!]*\w)(?![\w.]*\*)")
+_PYTHON = re.compile(r"([\w.-]+) (\S+) requires Python .*, not (\S+)")
 
 
 class CondaPackage(Struct, frozen=True):
@@ -65,26 +78,25 @@ class Lock(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
 
     @functools.cached_property
     def digest(self) -> str:
-        """Equal for locks that install the same things. An undated one equals no dated one."""
+        """A hash of what the lock installs. That of an undated lock equals no dated one."""
         mark = ["undated"] if self.undated else []
         return digest([self.conda, self.pypi, self.adapter, self.conflict, *mark])
 
 
 def read_lock(path: Path) -> Lock:
-    hint = "Restore it from version control, or delete it to resolve the environment again."
     try:
         return _decoded(path, path.read_bytes())
     except (msgspec.DecodeError, UnicodeError, OSError) as error:
-        raise BadInput(f"the lock can't be read: {error}", hint, path) from None
+        raise BadInput(f"the lock can't be read: {error}", RESTORE_HINT, path) from None
 
 
 @functools.lru_cache(maxsize=256)  # Each cell of an environment asks for it.
 def _decoded(path: Path, content: bytes) -> Lock:
-    return decode_versioned(path, content.removeprefix(codecs.BOM_UTF8), Lock, FORMAT, "lock")
+    return decode_versioned(path, decode(content, "strict").encode(), Lock, FORMAT, "lock")
 
 
 def write_lock(path: Path, lock: Lock) -> None:
-    """JSON with one package on a line, so that a diff names what moved."""
+    """Write JSON with one package on a line, so that a diff names what moved."""
 
     def compact(value: object) -> str:
         return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
@@ -96,3 +108,80 @@ def write_lock(path: Path, lock: Lock) -> None:
 
     fields = [f' "{key}": {block(value)}' for key, value in msgspec.to_builtins(lock).items()]
     write_atomically(path, ("{\n" + ",\n".join(fields) + "\n}\n").encode())
+
+
+def mismatch(spec: Spec, lock: Lock) -> str | None:
+    """Return the first way in which a lock contradicts a spec, or None if it fits."""
+    try:
+        if lock.conflict:
+            return next(_conflict_mismatches(spec, lock.conflict), None)
+        return next(_package_mismatches(spec, lock), None)
+    except InvalidVersion as error:
+        return f"it has a version that is none ({error})"
+
+
+def _package_mismatches(spec: Spec, lock: Lock) -> Iterator[str]:
+    if lock.python is None:
+        yield "it has no Python"
+        return
+    versions = _versions(spec, lock) | {"python": lock.python}
+
+    def has(name: str) -> str:
+        return f"it has {name} {versions[name]}" if name in versions else f"it has no {name}"
+
+    held = {name: version for name, version in spec.held.items() if name in versions}
+    for name, pin in (held | spec.pins).items():
+        if name not in versions or not _is_pinned(name, versions[name], pin):
+            yield f"{has(name)}, and the pin is {pin}"
+    for wanted in map(Requirement, spec.requires):
+        name = wanted.name
+        is_overruled = name == "python" and name in spec.pins
+        if is_overruled or not _applies(wanted, lock.python):
+            continue
+        if name not in versions or not wanted.specifier.contains(versions[name], True):
+            yield f"{has(name)}, and the case requires {wanted}"
+    if spec.cutoff and lock.as_of != spec.cutoff.isoformat():
+        yield f"its date is {lock.as_of or 'open'}, not {spec.cutoff.isoformat()}"
+
+
+def _versions(spec: Spec, lock: Lock) -> Pins:
+    """Return the locked versions, where a device's build also counts as what it replaces."""
+    versions = lock.packages
+    for each in accelerators.entries_for(spec.device):
+        if each.instead_of and each.add and (build := each.requirements[0].name) in versions:
+            versions.setdefault(each.instead_of, versions[build])
+    return versions
+
+
+def _is_pinned(name: str, version: str, pin: str) -> bool:
+    if version == pin:
+        return True
+    if name == "python":
+        parts = Version(pin).release
+        return Version(version).release[: len(parts)] == parts
+    return Version(pin) in (Version(version), Version(Version(version).public))
+
+
+def _applies(requirement: Requirement, python: str) -> bool:
+    """Return whether a marker holds. One that asks about the machine can't be told from a lock."""
+    marker = requirement.marker
+    if marker is None:
+        return True
+    variables = {"python_version": minor_version(python), "python_full_version": python}
+    words = set(re.findall(r"\w+", re.sub(r'"[^"]*"', "", str(marker))))
+    with contextlib.suppress(ValueError):
+        return words <= {*variables, "and", "or", "not", "in"} and marker.evaluate(variables)
+    return False
+
+
+def _conflict_mismatches(spec: Spec, conflict: str) -> Iterator[str]:
+    quoted = _REQUIRED.findall(conflict)
+    if python := _PYTHON.fullmatch(conflict):
+        quoted = [(python[1], python[2]), ("python", python[3])]
+    exact = [(r.name, exact_version(r)) for r in map(Requirement, spec.requires)]
+    asked = {(name, Version(pin)) for name, pin in [*spec.pins.items(), *exact] if pin}
+    for name, version in quoted:
+        if (name, Version(version)) not in asked:
+            yield f"its conflict is one of {name} {version}"
+    if not any(name in conflict for name in spec.names):
+        yield "its conflict is one of other packages"

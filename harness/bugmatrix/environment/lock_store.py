@@ -6,9 +6,8 @@ from pathlib import Path
 
 from bugmatrix import cache, project
 from bugmatrix.environment.accelerators import accelerators, check_pins
-from bugmatrix.environment.fit import misfit
-from bugmatrix.environment.lock import Lock, read_lock, write_lock
-from bugmatrix.environment.resolution import undated
+from bugmatrix.environment.lock import RESTORE_HINT, Lock, mismatch, read_lock, write_lock
+from bugmatrix.environment.resolution.cutoff import ALLOW_UNDATED, allows_undated
 from bugmatrix.environment.resolution.device_packages import add_device_packages
 from bugmatrix.environment.resolution.resolve import resolve
 from bugmatrix.environment.rules import rules
@@ -34,14 +33,13 @@ def committed_lock(spec: Spec, root: Path, platform: str = PLATFORM) -> Lock | N
 
 def _read_fitting(spec: Spec, path: Path) -> Lock:
     lock = read_lock(path)
-    if wrong := misfit(spec, lock):
-        hint = "Restore it from version control, or delete it to resolve the environment again."
-        raise BadInput(f"is not a lock of {spec}: {wrong}", hint, path)
+    if wrong := mismatch(spec, lock):
+        raise BadInput(f"is not a lock of {spec}: {wrong}", RESTORE_HINT, path)
     return lock
 
 
 def known_lock(spec: Spec, root: Path) -> Lock | None:
-    """The lock of an environment, if it can be had with no network."""
+    """Return the lock of an environment, if it can be had with no network."""
     if spec.is_local:
         return None
     if lock := committed_lock(spec, root):
@@ -52,6 +50,7 @@ def known_lock(spec: Spec, root: Path) -> Lock | None:
 
 
 def obtain_lock(spec: Spec, root: Path) -> Lock:
+    """Return the known lock, or else resolve the environment and cache its lock."""
     if spec.is_local:
         return new_lock(spec, root)
     with locked(cache.mutex(f"resolve-{digest(spec.name)}")):
@@ -64,19 +63,22 @@ def obtain_lock(spec: Spec, root: Path) -> Lock:
 
 def new_lock(spec: Spec, root: Path) -> Lock:
     check_pins(spec)
-    lock = add_device_packages(spec, obtain_lock(spec.plain, root)) if spec.kit else resolve(spec)
-    if wrong := misfit(spec, lock):
+    if spec.device:
+        lock = add_device_packages(spec, obtain_lock(spec.for_cpu, root))
+    else:
+        lock = resolve(spec)
+    if wrong := mismatch(spec, lock):
         raise Unavailable(f"the solution for {spec} doesn't fit: {wrong}", impossible=True)
     return lock
 
 
 def cache_lock(spec: Spec, lock: Lock) -> None:
     """Keep a lock in the cache. One that a shard or a worker made is checked here."""
-    if wrong := misfit(spec, lock):
+    if wrong := mismatch(spec, lock):
         hint = "Run that shard or worker again, on this commit and with an empty cache."
         raise BadInput(f"the lock that came with {spec} is not its own: {wrong}", hint)
-    if lock.undated and not undated.is_allowed():
-        hint = f"Set {undated.VARIABLE}=1 here too, to see its results. They can't be recorded."
+    if lock.undated and not allows_undated():
+        hint = f"Set {ALLOW_UNDATED}=1 here too, to see its results. They can't be recorded."
         raise BadInput(f"{spec} was resolved on an index with no upload times", hint)
     write_lock(_cached_path(spec), lock)
 
@@ -86,12 +88,12 @@ def check_committable(spec: Spec, lock: Lock) -> None:
     if lock.undated:
         raise BadInput(
             f"{spec} can't be recorded or locked: its index gave no upload times",
-            f"Unset {undated.VARIABLE}, and use an index that gives them, as PyPI does.",
+            f"Unset {ALLOW_UNDATED}, and use an index that gives them, as PyPI does.",
         )
 
 
 def commit_lock(spec: Spec, root: Path, lock: Lock) -> bool:
-    """Save a lock with its project, and say whether that changed anything."""
+    """Save a lock with its project, and return whether that changed anything."""
     check_committable(spec, lock)
     path = committed_path(spec, root)
     if path.is_file() and read_lock(path) == lock:
@@ -101,10 +103,11 @@ def commit_lock(spec: Spec, root: Path, lock: Lock) -> bool:
 
 
 def _cached_path(spec: Spec) -> Path:
-    # With no package pinned, the era is today, and what holds for it may not hold tomorrow.
+    # With no package pinned, the date is today, and what holds for it may not hold tomorrow.
     now = datetime.datetime.now(datetime.UTC)
     is_past = spec.cutoff <= now if spec.cutoff else spec.pins.keys() - {"python"}
     day = None if is_past else now.date()
-    sources = [index_url(), channel(), archive.address(), undated.is_allowed()]
-    key = digest([_RESOLVER, spec.name, PLATFORM, rules(), accelerators().kit, sources, day])
+    sources = [index_url(), channel(), archive.address(), allows_undated()]
+    knowledge = [_RESOLVER, rules(), accelerators().device_packages]
+    key = digest([spec.name, PLATFORM, knowledge, sources, day])
     return cache.root() / "locks" / f"{key}.json"

@@ -1,4 +1,4 @@
-"""The one way in for whatever wants to run something in an environment."""
+"""Providing the environment of a spec, which is locked and built if need be."""
 
 import contextlib
 from collections.abc import Iterator
@@ -11,8 +11,8 @@ from bugmatrix.environment import build, eviction
 from bugmatrix.environment.integrity.manifest import Manifest
 from bugmatrix.environment.inventory import inventory
 from bugmatrix.environment.lock import Lock
-from bugmatrix.environment.lock_store import obtain_lock
-from bugmatrix.environment.refusal import watching_kit
+from bugmatrix.environment.lock_store import known_lock, obtain_lock
+from bugmatrix.environment.resolution.device_packages import reporting_refusals
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import Unavailable, explain
 from bugmatrix.progress import notify
@@ -23,7 +23,11 @@ class Environment:
     python: Path | None  # None where the pins exclude each other
     versions: Pins  # of Python too
     lock: Lock | None  # None for an interpreter that is used as it is
-    seals: tuple[Manifest, ...] = ()
+    manifests: tuple[Manifest, ...] = ()  # its own, and its interpreter's
+
+    @property
+    def seals(self) -> tuple[Manifest, ...]:  # TRANSITIONAL
+        return self.manifests
 
 
 @contextlib.contextmanager
@@ -47,11 +51,14 @@ def _prepare(spec: Spec, root: Path, stack: contextlib.ExitStack) -> Environment
         return Environment(None, spec.pins, lock)
     folder = build.environment_folder(lock)
     is_new = not build.is_built(folder)
-    with watching_kit(spec, lock, root) if is_new else contextlib.nullcontext():
-        seals = stack.enter_context(build.environment(spec, lock))
+    with contextlib.ExitStack() as building:
+        if is_new and spec.device:
+            known, obtain = known_lock(spec.for_cpu, root), lambda: obtain_lock(spec.for_cpu, root)
+            building.enter_context(reporting_refusals(lock, known, obtain))
+        manifests = stack.enter_context(build.environment(spec, lock))
     if is_new:
         with contextlib.suppress(Unavailable):  # Failing to make room spoils nothing that is built.
             for evicted in eviction.make_room(folder, cache.disk_budget()):
-                notify(f"making room: removed {evicted.built.name}")
+                notify(f"making room: removed {evicted.name}")
     versions = {"python": str(lock.python)} | lock.packages
-    return Environment(folder / "bin" / "python", versions, lock, seals)
+    return Environment(folder / "bin" / "python", versions, lock, manifests)

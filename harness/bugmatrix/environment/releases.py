@@ -8,7 +8,7 @@ import re
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +20,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
 from bugmatrix import cache
-from bugmatrix.environment.rules import rules
+from bugmatrix.environment.rules import JAXLIB
 from bugmatrix.environment.tools import archive
 from bugmatrix.environment.tools.index import certificates, index_url, without_secrets
 from bugmatrix.errors import Unavailable
@@ -30,8 +30,7 @@ if TYPE_CHECKING:
     from pypi_simple import DistributionPackage
 
 _TIMEOUT = (10, 30)
-_RESPITE = 60  # seconds for which an index that gave no answer is not asked again
-_unreachable: dict[str, tuple[float, str]] = {}
+_RETRY_AFTER = 60  # seconds for which an index that gave no answer is not asked again
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Release:
     archived: bool = False  # Only Google's archive has it.
 
     def admits(self, python: str) -> bool:
-        """Whether the release's own metadata allows a Python, given as "3.9" or in full."""
+        """Return whether the release's own metadata allows a Python, given as "3.9" or in full."""
         full = python if python.count(".") > 1 else f"{python}.99"
         try:
             return SpecifierSet(self.requires_python).contains(full)
@@ -52,7 +51,7 @@ class Release:
             return True
 
     def has_file_for(self, python: str) -> bool:
-        """A source archive counts only where no wheel is compiled, since we compile nothing."""
+        """Return whether it installs without a compiler: from a wheel, or from pure source."""
         offered: set[tags.Tag] = set()
         for name in self.files:
             with contextlib.suppress(InvalidWheelFilename):
@@ -72,11 +71,17 @@ def _tags(python: str) -> frozenset[tags.Tag]:
 
 @cache.per_call
 def releases(name: str) -> dict[Version, Release]:
-    """Oldest first; empty for a package that the index doesn't have."""
+    """Return a package's releases, oldest first: none if the index doesn't have it."""
     found = _grouped(_on_index(name), archived=False)
-    if name == rules().pair.companion and archive.address():
+    if name == JAXLIB and archive.address():
         found = _grouped(_in_archive(name), archived=True) | found
     return dict(sorted(found.items()))
+
+
+def newest_release(listed: Iterable[Release], date: datetime.datetime | None) -> Release | None:
+    """Return the release that an install on that date would have taken."""
+    usable = [r for r in listed if not r.yanked and not (date and r.date and r.date > date)]
+    return max(usable, key=lambda r: (not r.version.is_prerelease, r.version), default=None)
 
 
 def _grouped(listed: "list[DistributionPackage]", archived: bool) -> dict[Version, Release]:
@@ -102,10 +107,10 @@ def page_status(name: str) -> int | None:
     """Return the HTTP status of a package's page, or None if the index doesn't answer."""
     url = _address()
     if url.startswith("file:"):
-        return 200 if _local_page(url, name).is_file() else 404
+        return 200 if (_path_of(url) / name / "index.html").is_file() else 404
     with (
         contextlib.suppress(Unavailable),
-        _asking("the package index", url) as session,
+        _session("the package index", url) as session,
         session.get(f"{url.rstrip('/')}/{name}/", timeout=_TIMEOUT, stream=True) as response,
     ):
         return response.status_code
@@ -118,10 +123,10 @@ def download(name: str, path: Path) -> bool:
     if file is None or "sha256" not in file.digests:
         return False
     if file.url.startswith("file:"):
-        shutil.copyfile(unquote(urlsplit(file.url).path), path)
+        shutil.copyfile(_path_of(file.url), path)
     else:
         with (
-            _asking("the package index", _address()) as session,
+            _session("the package index", _address()) as session,
             session.get(file.url, timeout=_TIMEOUT, stream=True) as response,
             path.open("wb") as copy,
         ):
@@ -137,8 +142,8 @@ def _address() -> str:
     return index_url() or pypi_simple.PYPI_SIMPLE_ENDPOINT
 
 
-def _local_page(url: str, name: str) -> Path:
-    return Path(unquote(urlsplit(url).path), name, "index.html")
+def _path_of(url: str) -> Path:
+    return Path(unquote(urlsplit(url).path))
 
 
 def _on_index(name: str) -> "list[DistributionPackage]":
@@ -146,10 +151,10 @@ def _on_index(name: str) -> "list[DistributionPackage]":
 
     url = _address()
     if url.startswith("file:"):
-        page = _local_page(url, name)
+        page = _path_of(url) / name / "index.html"
         html = page.read_bytes() if page.is_file() else b""
         return pypi_simple.ProjectPage.from_html(name, html, page.as_uri()).packages
-    with _asking("the package index", url) as session:
+    with _session("the package index", url) as session:
         address = pypi_simple.PyPISimple(url, session=session).get_project_url(name)
         response = session.get(
             address, timeout=_TIMEOUT, headers={"Accept": pypi_simple.ACCEPT_ANY}
@@ -168,7 +173,7 @@ def _on_index(name: str) -> "list[DistributionPackage]":
 
 
 def _is_cut(page: bytes) -> bool:
-    """Return whether a page of HTML lacks its end, which no parser of HTML minds."""
+    """Return whether a page of HTML lacks its end, which its parser would not notice."""
     text = page.strip().lower()
     return text.startswith(b"<") and b"<body" in text and not re.search(b"</(body|html)>", text)
 
@@ -177,26 +182,32 @@ def _in_archive(name: str) -> "list[DistributionPackage]":
     import pypi_simple
 
     (url,) = archive.links([archive.CPU_PAGE])
-    with _asking("the archive", url) as session:
+    with _session("the archive", url) as session:
         if url.startswith("file:"):
-            html = Path(unquote(urlsplit(url).path)).read_bytes()
+            html = _path_of(url).read_bytes()
         else:
             response = session.get(url, timeout=_TIMEOUT)
             response.raise_for_status()
             html = response.content
         links = pypi_simple.RepositoryPage.from_html(html, url).links
     # A link's text has its folder too.
-    named = [replace(link, text=unquote(urlsplit(link.url).path).split("/")[-1]) for link in links]
+    named = [replace(link, text=_path_of(link.url).name) for link in links]
     files = [pypi_simple.DistributionPackage.from_link(link, name) for link in named]
     return [file for file in files if file.project == name and "+" not in file.filename]
 
 
+@cache.per_call
+def _unreachable() -> dict[str, tuple[float, str]]:
+    """Return the addresses that gave no answer: until when each is left alone, and why."""
+    return {}
+
+
 @contextlib.contextmanager
-def _asking(source: str, url: str) -> "Iterator[requests.Session]":
+def _session(source: str, url: str) -> "Iterator[requests.Session]":
     import pypi_simple
     import requests
 
-    until, reason = _unreachable.get(url, (0, ""))
+    until, reason = _unreachable().get(url, (0, ""))
     if time.monotonic() < until:
         raise Unavailable(reason)
     # An index may ask for an hour's patience.
@@ -209,9 +220,8 @@ def _asking(source: str, url: str) -> "Iterator[requests.Session]":
     try:
         with requests.Session() as session:
             session.verify = certificates() or True
-            session.mount(
-                url.partition(":")[0] + "://", requests.adapters.HTTPAdapter(max_retries=retries)
-            )
+            adapter = requests.adapters.HTTPAdapter(max_retries=retries)
+            session.mount(url.partition(":")[0] + "://", adapter)
             yield session
     except (OSError, ValueError, pypi_simple.UnsupportedRepoVersionError) as error:
         status = getattr(getattr(error, "response", None), "status_code", None)
@@ -219,5 +229,5 @@ def _asking(source: str, url: str) -> "Iterator[requests.Session]":
         reason = f"{source} {without_secrets(url)} can't be read ({cause})"
         if isinstance(error, requests.ConnectionError | requests.Timeout):
             # Otherwise every package would wait out its own time-outs.
-            _unreachable[url] = time.monotonic() + _RESPITE, reason
+            _unreachable()[url] = time.monotonic() + _RETRY_AFTER, reason
         raise Unavailable(reason) from None

@@ -1,10 +1,9 @@
 """What `environments/` knows about releases, where their own metadata is wrong or silent."""
 
 import datetime
-import functools
 import re
 from pathlib import Path
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -15,16 +14,18 @@ from packaging.version import Version
 
 from bugmatrix import cache, project
 from bugmatrix.case.model import Pins
+from bugmatrix.decoding import decode
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import BadInput
 from bugmatrix.libraries import usual_build
 
 T = TypeVar("T")
 FOLDER = project.BUNDLED / "environments"
+JAX, JAXLIB = "jax", "jaxlib"
 
 
 class Data(Struct, frozen=True, forbid_unknown_fields=True):
-    pass
+    """A table of a data file."""
 
 
 class Python(Data, frozen=True):
@@ -50,7 +51,7 @@ class Repair(Data, frozen=True):
         return all(meets(versions, requirement) for requirement in self.when)
 
     def filled(self, versions: Pins) -> "Repair":
-        """The repair with each `{name}` replaced by that package's series, like 2.16."""
+        """Return the repair with each `{name}` replaced by that package's series, like 2.16."""
 
         def series(found: re.Match[str]) -> str:
             version = Version(versions[found[1]])
@@ -78,15 +79,13 @@ class CondaBuild(Data, frozen=True):
 class Adapter(Data, frozen=True):
     reason: str
     file: str
-    leader: str
-    companion: str
+    jax: str
+    jaxlib: str
 
 
-class Pair(Data, frozen=True):
-    """A package that needs a companion of a fitting version, and didn't always say so."""
+class JaxlibRules(Data, frozen=True):
+    """Which jaxlib fits which jax, which jax's own metadata didn't always say."""
 
-    leader: str
-    companion: str
     declared_since: str
     withdrawn: tuple[str, ...]
     minimum: dict[str, str]
@@ -94,61 +93,56 @@ class Pair(Data, frozen=True):
     conda: tuple[CondaBuild, ...]
     adapters: tuple[Adapter, ...] = ()
 
-    def adapter(self, leader: str, companion: str) -> Adapter | None:
-        for adapter in self.adapters:
-            if adapter.companion == companion and leader in SpecifierSet(adapter.leader):
-                return adapter
-        return None
+    leader: ClassVar[str] = JAX  # TRANSITIONAL
+    companion: ClassVar[str] = JAXLIB  # TRANSITIONAL
+
+    def adapter(self, jax: str, jaxlib: str) -> Adapter | None:
+        fitting = (a for a in self.adapters if a.jaxlib == jaxlib and jax in SpecifierSet(a.jax))
+        return next(fitting, None)
 
     def was_withdrawn(self, name: str, version: str) -> bool:
-        return name == self.companion and any(version in SpecifierSet(s) for s in self.withdrawn)
+        return name == JAXLIB and any(version in SpecifierSet(each) for each in self.withdrawn)
 
-    def least(self, leader: str) -> str | None:
-        steps = [step for step in self.minimum if Version(step) <= Version(leader)]
-        return self.minimum[max(steps, key=Version)] if steps else None
-
-    def fits(self, leader: str, companion: str) -> bool:
-        if Version(leader) < Version(self.unadapted_since):
+    def fits(self, jax: str, jaxlib: str) -> bool:
+        steps = [step for step in self.minimum if Version(step) <= Version(jax)]
+        least = self.minimum[max(steps, key=Version)] if steps else None
+        if Version(jax) < Version(self.unadapted_since):
             # Here nothing says which is too new, so without an adapter only the least is safe.
-            return self.least(leader) == companion or self.adapter(leader, companion) is not None
-        return Version(self.least(leader) or "0") <= Version(companion) <= Version(leader)
+            return least == jaxlib or self.adapter(jax, jaxlib) is not None
+        return Version(least or "0") <= Version(jaxlib) <= Version(jax)
 
 
 class Rules(Data, frozen=True):
     pythons: tuple[Python, ...]
     repairs: tuple[Repair, ...]
-    pair: Pair
+    jaxlib: JaxlibRules
+
+    @property
+    def pair(self) -> JaxlibRules:  # TRANSITIONAL
+        return self.jaxlib
 
     def repairs_for(self, versions: Pins) -> tuple[Repair, ...]:
-        """The repairs that these versions call for. Any build of a package counts as it."""
+        """Return the repairs that these versions call for. Any build of a package counts as it."""
         versions = {usual_build(name): version for name, version in versions.items()} | versions
         return tuple(each.filled(versions) for each in self.repairs if each.applies(versions))
-
-
-class _Pythons(Data, frozen=True):
-    python: tuple[Python, ...]
-
-
-class _Repairs(Data, frozen=True):
-    repair: tuple[Repair, ...]
 
 
 class _Default(Data, frozen=True):
     environments: tuple[tuple[str, ...], ...]
 
 
-@functools.cache
+@cache.per_call
 def rules() -> Rules:
     return Rules(
-        read_data(FOLDER / "pythons.toml", _Pythons).python,
-        read_data(FOLDER / "repairs.toml", _Repairs).repair,
-        read_data(FOLDER / "jaxlib.toml", Pair),
+        read_data(FOLDER / "pythons.toml", dict[str, tuple[Python, ...]])["python"],
+        read_data(FOLDER / "repairs.toml", dict[str, tuple[Repair, ...]])["repair"],
+        read_data(FOLDER / "jaxlib.toml", JaxlibRules),
     )
 
 
 @cache.per_call
 def default_set(root: Path) -> frozenset[str] | None:
-    """The names of a project's default environments, or None where it has chosen none."""
+    """Return the names of a project's default environments, or None where it has chosen none."""
     path = root / "environments" / "default.toml"
     if not path.is_file():
         return None
@@ -161,6 +155,6 @@ def default_set(root: Path) -> frozenset[str] | None:
 
 def read_data(path: Path, kind: type[T]) -> T:
     try:
-        return msgspec.toml.decode(path.read_bytes(), type=kind)
+        return msgspec.toml.decode(decode(path.read_bytes(), "strict"), type=kind)
     except (msgspec.DecodeError, UnicodeError, OSError) as error:
         raise BadInput(str(error), "docs/environments.md gives the format.", path) from None

@@ -21,6 +21,14 @@ from bugmatrix.storage import digest
 PLATFORM = f"{'macos' if sys.platform == 'darwin' else sys.platform}-{platform.machine()}"
 
 
+def minor_version(python: str) -> str:
+    return ".".join(python.split(".")[:2])
+
+
+def midnight(date: datetime.date) -> datetime.datetime:
+    return datetime.datetime.combine(date, datetime.time(), datetime.UTC)
+
+
 class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
     """Pins and dependencies, and nothing else of a case, so that cases share environments."""
 
@@ -28,7 +36,7 @@ class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
     requires: tuple[str, ...] = ()  # the dependencies that say more than the pins do
     wheels: dict[str, str] = {}  # the pins that come from a local wheel, with its path
     interpreter: str | None = None  # a Python to use as it is; the pins are what it has
-    as_of: datetime.date | None = None  # resolve as of the end of this day, not of the pins' era
+    as_of: datetime.date | None = None  # resolve as of the end of this day
     held: Pins = {}  # the versions of other packages, should they be needed
     kit: str | None = None  # the device whose packages it has too
 
@@ -53,10 +61,9 @@ class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
 
     @property
     def cutoff(self) -> datetime.datetime | None:
-        """The date that takes the place of the pins' era: `--as-of`, or else the header's."""
+        """The date that was given in place of the pins' own: `--as-of`, or else the header's."""
         if self.as_of:
-            following = self.as_of + datetime.timedelta(days=1)
-            return datetime.datetime.combine(following, datetime.time(), datetime.UTC)
+            return midnight(self.as_of + datetime.timedelta(days=1))
         return uv_settings.exclude_newer(self.requires)
 
     @property
@@ -66,13 +73,23 @@ class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
         return functools.reduce(operator.and_, limits, SpecifierSet())
 
     @property
-    def plain(self) -> "Spec":
-        """The same for the CPU."""
-        return replace(self, kit=None)
+    def device(self) -> str | None:  # TRANSITIONAL: this will be the field, stored as "kit"
+        return self.kit
+
+    @property
+    def plain(self) -> "Spec":  # TRANSITIONAL
+        return self.for_cpu
+
+    def for_device(self, device: str | None) -> "Spec":
+        return replace(self, kit=device)
+
+    @property
+    def for_cpu(self) -> "Spec":
+        return self.for_device(None)
 
     @property
     def is_local(self) -> bool:
-        """Whether it holds things that no lock can vouch for."""
+        """Whether it has local files, which no lock can vouch for."""
         return bool(self.wheels or self.interpreter)
 
     @property
@@ -83,12 +100,12 @@ class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
     @functools.cached_property
     def name(self) -> str:
         """A name that serves as a file name, and in pytest's `-k`."""
-        if self.kit:
-            return f"{self.plain.name}+for-{self.kit}"
+        if self.device:
+            return f"{self.for_cpu.name}+for-{self.device}"
         parts = [f"{name}-{self.pins[name]}" if name in self.pins else name for name in self.names]
         name = "+".join(sorted(parts)) or "python"
-        plain = re.fullmatch(r"[\w.+-]{1,150}", name) and set(self.requires) <= set(self.names)
-        if plain and self.is_usual:
+        is_exact = re.fullmatch(r"[\w.+-]{1,150}", name) and set(self.requires) <= set(self.names)
+        if is_exact and self.is_usual:
             return name
         return re.sub(r"[^\w.+-]", "_", name)[:150] + "+" + digest(self)[:8]
 
@@ -96,7 +113,7 @@ class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
         pinned = [f"{name} {version}" for name, version in self.pins.items()]
         listed = [text for text in self.requires if not uv_settings.is_setting(text)]
         named = ", ".join([*pinned, *listed]) or "python"
-        named += f", for a {self.kit.upper()}" if self.kit else ""
+        named += f", for a {self.device.upper()}" if self.device else ""
         if self.as_of:
             return f"{named}, as of {self.as_of}"
         return f"{named}, before {self.cutoff.date()}" if self.cutoff else named

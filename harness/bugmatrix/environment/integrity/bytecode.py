@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from bugmatrix import cache
-from bugmatrix.environment.integrity.verified_mark import is_stamped, stamp
+from bugmatrix.environment.integrity.hashes import is_verified, mark_verified
 
-_ROOM = 10**7  # With less free, Python may have written a part of a file and not said so.
+_LEAST_FREE = 10**7  # With less free, Python may have written a part of a file and not said so.
 
 
 def _store(tag: str) -> str:
@@ -20,14 +20,14 @@ def _key(source: os.stat_result) -> str:
     return f"{source.st_ino}-{source.st_mtime_ns}-{source.st_size}"
 
 
-def lend(sources: Iterable[str], python: str) -> None:
-    """Give a new environment the bytecode that there is for its files."""
+def link_into(sources: Iterable[str], python: str) -> None:
+    """Give a new environment's sources the bytecode that others have compiled for them."""
     tag = "cpython-" + "".join(python.split(".")[:2])
     store = _store(tag)
     with contextlib.suppress(OSError):
         stored = set(os.listdir(store))
         for source in sources:
-            if (key := _key(os.stat(source))) in stored and is_stamped(os.stat(f"{store}/{key}")):
+            if (key := _key(os.stat(source))) in stored and is_verified(os.stat(f"{store}/{key}")):
                 folder, name = os.path.split(source.removesuffix(".py"))
                 os.makedirs(f"{folder}/__pycache__", exist_ok=True)
                 with contextlib.suppress(FileExistsError):
@@ -35,17 +35,17 @@ def lend(sources: Iterable[str], python: str) -> None:
 
 
 def keep(compiled: list[str]) -> None:
-    """Stamp and share what a run has compiled in an environment that it left as it was."""
-    if compiled and shutil.disk_usage(cache.root()).free < _ROOM:
+    """Mark and share the bytecode of a run that left its environment unchanged."""
+    if compiled and shutil.disk_usage(cache.root()).free < _LEAST_FREE:
         discard(compiled)
         return
     for path in compiled:
         with contextlib.suppress(OSError, ValueError):
-            stamp(path, os.stat(path))
+            mark_verified(path, os.stat(path))
             folder, name = os.path.split(path)
             module, tag = name.removesuffix(".pyc").split(".")
             source = os.stat(f"{os.path.dirname(folder)}/{module}.py")
-            if is_stamped(os.stat(path)):  # Some file systems keep only whole seconds.
+            if is_verified(os.stat(path)):  # Some file systems keep only whole seconds.
                 os.makedirs(_store(tag), exist_ok=True)
                 _share(path, f"{_store(tag)}/{_key(source)}")
 
@@ -54,10 +54,10 @@ def _share(own: str, stored: str) -> None:
     try:
         os.link(own, stored)
     except FileExistsError:  # Another environment has compiled it meanwhile.
-        old, new = (own, stored) if is_stamped(os.stat(stored)) else (stored, own)
+        old, new = (own, stored) if is_verified(os.stat(stored)) else (stored, own)
         if not os.path.samefile(old, new):
-            os.link(new, draft := f"{old}.draft")
-            os.replace(draft, old)
+            os.link(new, temporary := f"{old}.tmp")
+            os.replace(temporary, old)
 
 
 def discard(compiled: Iterable[str]) -> None:

@@ -8,6 +8,7 @@ import base64
 import contextlib
 import csv
 import hashlib
+import io
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -16,20 +17,34 @@ from typing import NamedTuple
 import msgspec
 
 from bugmatrix import cache
-from bugmatrix.environment.integrity.verified_mark import is_stamped, stamp
+from bugmatrix.decoding import decode
+
+# A verified file has this fraction of a second in its time of modification, which any write
+# replaces. The mark holds for every hard link, and Python, which compares whole seconds, still
+# accepts the file's bytecode.
+_SECOND, _MARK = 10**9, 271_828_000
+
+
+def is_verified(status: os.stat_result) -> bool:
+    return status.st_mtime_ns % _SECOND == _MARK
+
+
+def mark_verified(path: str, status: os.stat_result) -> None:
+    whole = status.st_mtime_ns - status.st_mtime_ns % _SECOND
+    os.utime(path, ns=(status.st_atime_ns, whole + _MARK))
 
 
 class Listed(NamedTuple):
     package: str
     path: str
     sha256: bytes | None
-    may_differ: bool = False  # It is still stamped if it agrees, as another package may have it.
+    may_differ: bool = False  # It is still marked if it agrees, as another package may have it.
 
 
-def install_vetted(
+def install_verified(
     install: Callable[[], Iterator[Listed]], forget: Callable[[list[str]], None]
 ) -> None:
-    """A package that fails is downloaded again. If it still fails, its own list is wrong."""
+    """Install, and download each damaged package again. If it still differs, its list is wrong."""
     fresh: set[str] = set()
     while damaged := [file for file in install() if not _passes(file, file.package in fresh)]:
         _unlink_downloads(damaged)
@@ -41,19 +56,19 @@ def install_vetted(
 def _passes(file: Listed, is_fresh: bool) -> bool:
     try:
         status = os.stat(file.path)
-        if is_stamped(status):
+        if is_verified(status):
             return True
         if not is_fresh and not (_hash(file.path) == file.sha256 or _is_own(file, status)):
             return file.may_differ
     except FileNotFoundError:
         return is_fresh or file.may_differ or file.sha256 is None
     with contextlib.suppress(PermissionError):  # It is another user's, and will be hashed again.
-        stamp(file.path, status)
+        mark_verified(file.path, status)
     return True
 
 
 def _is_own(file: Listed, status: os.stat_result) -> bool:
-    """The installer has just written it, for this environment alone."""
+    """Return whether the installer has just written the file, for this environment alone."""
     return file.sha256 is None and status.st_nlink == 1
 
 
@@ -63,7 +78,7 @@ def _hash(path: str) -> bytes:
 
 
 def _unlink_downloads(damaged: list[Listed]) -> None:
-    """By every name, since uv stores equal files of different packages once."""
+    """Remove every link to damaged files from the downloads, where packages share equal files."""
     inodes = {os.stat(file.path).st_ino for file in damaged if os.path.exists(file.path)}
     for folder, _, names in os.walk(cache.root() / "downloads"):
         for path in (os.path.join(folder, name) for name in names):
@@ -75,11 +90,11 @@ def _unlink_downloads(damaged: list[Listed]) -> None:
 def of_wheels(venv: Path) -> Iterator[Listed]:
     for record in venv.glob("lib/python*/site-packages/*.dist-info/RECORD"):
         package, site = record.parent.name.partition("-")[0], str(record.parents[1])
-        with record.open(newline="", encoding="utf-8", errors="surrogateescape") as file:
-            for path, listed, *_ in (row for row in csv.reader(file) if len(row) > 1):
-                # Some wheels had their metadata edited after it was listed, as tensorflow 1.15's.
-                is_metadata = path.startswith(f"{record.parent.name}/")
-                yield Listed(package, f"{site}/{path}", _decoded(listed), may_differ=is_metadata)
+        rows = csv.reader(io.StringIO(decode(record.read_bytes(), "surrogateescape"), newline=""))
+        for path, listed, *_ in (row for row in rows if len(row) > 1):
+            # Some wheels had their metadata edited after it was listed, as tensorflow 1.15's.
+            is_metadata = path.startswith(f"{record.parent.name}/")
+            yield Listed(package, f"{site}/{path}", _decoded(listed), may_differ=is_metadata)
 
 
 def _decoded(listed: str) -> bytes | None:

@@ -1,73 +1,140 @@
-"""Noticing that an environment is no longer as it was built.
+"""Noticing, by names, sizes and times, that an environment is no longer as it was built.
 
-It is against accidents. Whoever means to can set a file's time back.
+This guards against accidents. Whoever means to can set a file's time back.
 """
 
 import contextlib
+import os
+import zlib
 from pathlib import Path
 
 import msgspec
 
 from bugmatrix.environment.integrity import bytecode
-from bugmatrix.environment.integrity.contents import NEVER_IMPORTED, SEAL, Contents, contents_of
+from bugmatrix.environment.integrity.hashes import is_verified
 from bugmatrix.environment.integrity.watcher import FileWatcher
 from bugmatrix.storage import write_atomically
 
-_LOOKS_BEFORE_ALARM = 2
+# Written last and removed first: a folder without it is half built or half deleted.
+MARKER = "bugmatrix.json"
+_MANIFEST = "bugmatrix.seal"
+# These folders have most of an environment's files, and no import reads them. They are checked
+# once for all its cells, and the others after each.
+_NEVER_IMPORTED = frozenset(
+    {"tests", "test", "include", "share", "man", "conda-meta", "terminfo", "pkgconfig"}
+    | {"idlelib", "lib2to3", "turtledemo", "tcl8", "tcl8.6", "tk8.6"}
+)
+_SCANS_BEFORE_WATCHING = 2  # To start watching costs about as much as that many.
 
 
 class Manifest:
-    def __init__(self, folder: Path, folders: dict[str, int]) -> None:
-        self._folder, self._folders = folder, folders
-        self._build = self._which_build()
-        self._alarm, self._looks = FileWatcher(), 0
+    """A checksum for each folder of an environment, as it was built."""
+
+    def __init__(self, folder: Path, checksums: dict[str, int]) -> None:
+        self._folder, self._checksums = folder, checksums
+        self._build = self._build_id()
+        self._watcher, self._scans = FileWatcher(), 0
 
     @classmethod
-    def make(cls, folder: Path, python: str) -> "Manifest":
-        """Of a new environment, which also gets the bytecode that others have compiled for it."""
-        contents = contents_of(str(folder))
-        bytecode.lend(contents.sources, python)
-        write_atomically(folder / SEAL, msgspec.json.encode(contents.folders))
-        return cls(folder, contents.folders)
+    def create(cls, folder: Path, python: str) -> "Manifest":
+        """Write the manifest of a new environment, and give it the shared bytecode."""
+        scan = _Scan(folder)
+        bytecode.link_into(scan.sources, python)
+        write_atomically(folder / _MANIFEST, msgspec.json.encode(scan.checksums))
+        return cls(folder, scan.checksums)
 
     @classmethod
-    def unbroken(cls, folder: Path) -> "Manifest | None":
-        """Before an environment is used. Bytecode that no run has vouched for is removed."""
+    def if_intact(cls, folder: Path) -> "Manifest | None":
+        """Return an environment's manifest if it still holds. Unverified bytecode is removed."""
         try:
-            folders = msgspec.json.decode((folder / SEAL).read_bytes(), type=dict[str, int])
+            checksums = msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=dict[str, int])
         except (OSError, msgspec.DecodeError, UnicodeError):
             return None
-        seal, contents = cls(folder, folders), contents_of(str(folder))
-        bytecode.discard(contents.compiled)
-        return None if seal._first_change(contents) else seal
+        manifest, scan = cls(folder, checksums), _Scan(folder)
+        bytecode.discard(scan.compiled)
+        return None if manifest._first_change(scan) else manifest
 
     def change(self) -> str | None:
-        """After a run: a folder or a file that is not as it was. If none is, its bytecode stays."""
-        if self._which_build() != self._build:
+        """Return a folder or file that a run has changed. If there is none, keep its bytecode."""
+        if self._build_id() != self._build:
             return str(self._folder)
-        if not self._alarm.changed():
+        if not self._watcher.changed():
             return None
-        self._looks += 1
-        contents = contents_of(str(self._folder), NEVER_IMPORTED)
-        # Setting it costs as much as two looks. What it newly watches has to be looked at after.
-        while self._looks >= _LOOKS_BEFORE_ALARM and self._alarm.watch(contents.paths):
-            contents = contents_of(str(self._folder), NEVER_IMPORTED)
-        changed = self._first_change(contents) or next(iter(contents.overwritten), None)
-        (bytecode.discard if changed else bytecode.keep)(contents.compiled)
+        self._scans += 1
+        scan = _Scan(self._folder, _NEVER_IMPORTED)
+        while self._scans >= _SCANS_BEFORE_WATCHING and self._watcher.watch(scan.paths):
+            scan = _Scan(self._folder, _NEVER_IMPORTED)
+        changed = self._first_change(scan) or next(iter(scan.overwritten), None)
+        (bytecode.discard if changed else bytecode.keep)(scan.compiled)
         return changed
 
     def close(self) -> None:
-        self._alarm.close()
+        self._watcher.close()
 
-    def _first_change(self, contents: Contents) -> str | None:
-        for path, checksum in contents.folders.items():
-            if self._folders.get(path) != checksum:
+    def _first_change(self, scan: "_Scan") -> str | None:
+        for path, checksum in scan.checksums.items():
+            if self._checksums.get(path) != checksum:
                 return f"{self._folder}{path}"
         return None
 
-    def _which_build(self) -> tuple[int, int] | None:
-        """Another worker may have found it changed, and built it again."""
+    def _build_id(self) -> tuple[int, int] | None:
+        """Return what tells this build from the next, which another worker may make."""
         with contextlib.suppress(OSError):
-            file = (self._folder / SEAL).stat()
+            file = (self._folder / _MANIFEST).stat()
             return file.st_ino, file.st_mtime_ns
         return None
+
+
+class _Scan:
+    """What one walk over an environment finds."""
+
+    def __init__(self, root: Path, skipped: frozenset[str] = frozenset()) -> None:
+        self.checksums: dict[str, int] = {}  # of each folder, by its path within the root
+        self.paths: dict[int, str] = {}  # of the files and folders, by inode
+        self.sources: list[str] = []
+        self.compiled: list[str] = []  # the bytecode that is not verified
+        self.overwritten: list[str] = []  # of that, what other environments share
+        folders = [""]
+        for folder in folders:  # grows as it is read
+            path = f"{root}{folder}"
+            files, below = self._list(path)
+            if "__pycache__" in below:
+                below.remove("__pycache__")
+                self._add_bytecode(f"{path}/__pycache__")
+            folders += [f"{folder}/{name}" for name in below if name not in skipped]
+            facts = below + [
+                f"{name} {file.st_size} {file.st_mtime_ns} {file.st_mode}"
+                for name, file in files.items()
+                if folder or name not in (MARKER, _MANIFEST)
+            ]
+            self.sources += [f"{path}/{name}" for name in files if name.endswith(".py")]
+            self.checksums[ascii(folder)[1:-1]] = zlib.crc32(os.fsencode("/".join(sorted(facts))))
+
+    def _add_bytecode(self, folder: str) -> None:
+        for name, file in self._list(folder)[0].items():
+            if not is_verified(file) and name.endswith(".pyc"):
+                self.compiled.append(f"{folder}/{name}")
+                if file.st_nlink > 1:
+                    self.overwritten.append(f"{folder}/{name}")
+
+    def _list(self, folder: str) -> tuple[dict[str, os.stat_result], list[str]]:
+        """Return a folder's files and folders. What can't be read is left out, and so differs."""
+        files, below = {}, []
+        try:
+            descriptor = os.open(folder, os.O_RDONLY)  # so that no file's whole path is looked up
+        except OSError:
+            return {}, []
+        try:
+            for entry in os.scandir(descriptor):
+                try:
+                    if entry.is_dir(follow_symlinks=False):
+                        below.append(entry.name)
+                    else:
+                        files[entry.name] = entry.stat(follow_symlinks=False)
+                except OSError:
+                    continue  # Python renames the bytecode that it has written.
+            self.paths[os.fstat(descriptor).st_ino] = folder
+        finally:
+            os.close(descriptor)
+        self.paths |= {file.st_ino: f"{folder}/{name}" for name, file in files.items()}
+        return files, below

@@ -1,51 +1,43 @@
-"""Linux's word that nothing has touched some files, which spares looking at them all again.
+"""Watching files with Linux's inotify, which saves a walk over an environment after each cell.
 
-Each file is watched itself, since a write through another hard link passes its folder by.
+Each file is watched itself, since a write through another hard link bypasses its folder.
 """
 
-import contextlib
-import ctypes
-import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-# Written, closed after writing, or changed in its attributes; moved, made or deleted.
-_EVENTS, _DONT_FOLLOW = 0x2 | 0x8 | 0x4 | 0xC0 | 0x100 | 0x600 | 0x800, 0x02000000
-_MOST = Path("/proc/sys/fs/inotify/max_user_watches")
-_SHARE = 32  # The user's watches are for editors too.
+_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
+_SHARE = 32  # It takes at most this fraction of the user's watches, which editors need too.
 
 
 class FileWatcher:
-    """Where it can't be set, it always rings."""
+    """Watch some files for writes. Without inotify, always report a change."""
 
     def __init__(self) -> None:
-        self._descriptor: int | None = None
+        self._inotify: Any = None
         self._watched: set[int] = set()
         self._has_failed = False
 
     def changed(self) -> bool:
-        """Since it was last asked."""
-        changed = self._descriptor is None
-        with contextlib.suppress(BlockingIOError):
-            while self._descriptor is not None and os.read(self._descriptor, 1 << 16):
-                changed = True
-        return changed
+        """Return whether anything may have been written since the last call."""
+        return self._inotify is None or bool(self._inotify.read(timeout=0))
 
     def watch(self, paths: Mapping[int, str]) -> bool:
-        """They are given by their inodes. True if any is new, and so may have changed unseen."""
+        """Watch paths, given by inode. Return whether any is new: it may have changed unseen."""
         new = paths.keys() - self._watched
         if self._has_failed or not new:
             return False
         try:
-            if len(paths) > int(_MOST.read_text()) // _SHARE:
+            if len(paths) > int(_LIMIT.read_text()) // _SHARE:
                 raise OSError
-            libc = ctypes.CDLL(None)
-            if self._descriptor is None:
-                self._descriptor = _checked(libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC))
+            from inotify_simple import INotify, flags, masks
+
+            writes = masks.ALL_EVENTS & ~(flags.ACCESS | flags.OPEN | flags.CLOSE_NOWRITE)
+            self._inotify = self._inotify or INotify()
             for inode in new:
-                path = os.fsencode(paths[inode])
-                _checked(libc.inotify_add_watch(self._descriptor, path, _EVENTS | _DONT_FOLLOW))
-        except OSError:
+                self._inotify.add_watch(paths[inode], writes | flags.DONT_FOLLOW)
+        except (OSError, ImportError):
             self.close()
             self._has_failed = True
             return False
@@ -53,12 +45,6 @@ class FileWatcher:
         return True
 
     def close(self) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
-        self._descriptor = None
-
-
-def _checked(result: int) -> int:
-    if result < 0:
-        raise OSError
-    return result
+        if self._inotify is not None:
+            self._inotify.close()
+        self._inotify = None

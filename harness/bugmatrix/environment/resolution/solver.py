@@ -1,22 +1,18 @@
 """Solving with uv, and accepting its answer only if the index answered it properly."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from packaging.utils import canonicalize_name, canonicalize_version
+from packaging.utils import canonicalize_version
 from packaging.version import Version
 
 from bugmatrix import subprocesses
 from bugmatrix.environment.releases import download, page_status, releases
-from bugmatrix.environment.resolution import undated
+from bugmatrix.environment.resolution.cutoff import check_dated
 from bugmatrix.environment.tools import uv
-from bugmatrix.environment.tools.trail import Trail, Unreadable
+from bugmatrix.environment.tools.uv_log import ResolverLog, Unreadable
 from bugmatrix.errors import Unavailable
-
-REFUSALS = (403, 404)  # 401 asks for credentials, which the user can mend.
-_REFUSED_FILE = re.compile(r"/([\w.]+)-\d[^/\s]*\.whl.*client error \((40[34]) ")
 
 
 class Unlisted(Unavailable):
@@ -29,31 +25,17 @@ class Unlisted(Unavailable):
         self.package, self.status = package, status
 
 
-def refusal(package: str, status: int | None) -> Unavailable:
-    """Return the error for a package of a backend's kit that the index won't serve."""
-    how = f"HTTP {status}" if status else "it doesn't list the locked release"
-    return Unavailable(f"the index refused {package} ({how})", refused=package)
-
-
-def refused_package(error: Unavailable) -> tuple[str, int] | None:
-    """Return the package whose page or file the index refused, and the status, if it did."""
-    if isinstance(error, Unlisted):
-        return (error.package, error.status) if error.status in REFUSALS else None
-    found = _REFUSED_FILE.search(str(error))
-    return (canonicalize_name(found[1]), int(found[2])) if found else None
-
-
 def solve(request: uv.Request, python: Path) -> uv.Solution:
-    """Return the solution, or raise NoSolution, as a sound index would have it.
+    """Return the solution, or raise NoSolution, as a faultless index would give it.
 
     Any other Unavailable says that the index is at fault, and that nothing else should be tried.
     """
     exempt: set[str] = set()
     while True:
-        answer = _sound_answer(request, python)
+        answer = _checked_answer(request, python)
         if not (names := _undated(answer) - exempt):
             break
-        undated.check(names)
+        check_dated(names)
         exempt |= names
         request = replace(request, other_dates=request.other_dates | dict.fromkeys(names))
     if isinstance(answer, uv.NoSolution):
@@ -61,29 +43,29 @@ def solve(request: uv.Request, python: Path) -> uv.Solution:
     return replace(answer, undated=frozenset(exempt))
 
 
-def _sound_answer(request: uv.Request, python: Path) -> uv.Solution | uv.NoSolution:
+def _checked_answer(request: uv.Request, python: Path) -> uv.Solution | uv.NoSolution:
     answer = _answer(request, python)
     refreshed: set[str] = set()
     # uv caches a faulty answer for as long as its headers say, so each suspect is asked for again.
     while not uv.is_offline() and (names := _suspects(request, answer) - refreshed):
         refreshed |= names
         answer = _answer(request, python, sorted(refreshed))
-    trail = answer.trail
-    for name in trail.blank:
-        raise Unlisted(name, page_status(name) if trail.status is None else trail.status)
-    if trail.status and request.links:  # The links have then stood in for the index.
-        raise Unavailable(f"the index refused a package (HTTP {trail.status})")
-    for release in trail.unreadable:
+    log = answer.log
+    for name in log.blank:
+        raise Unlisted(name, page_status(name) if log.status is None else log.status)
+    if log.status and request.links:  # The links have then stood in for the index.
+        raise Unavailable(f"the index refused a package (HTTP {log.status})")
+    for release in log.unreadable:
         if not _is_broken_as_published(release, python):
             raise Unavailable(
                 f"the index didn't send {release.file} as it lists it: "
                 f"{release.name} {release.version} {release.problem}"
             )
-    for name, file in _mixed_up(trail):
+    for name, file in _mixed_up(log):
         with subprocesses.scratch() as folder:
             if uv.is_offline() or not download(name, folder / Path(file).name):
                 raise Unavailable(f"the index sent another release of {name} for {file}")
-    if isinstance(answer, uv.Solution) and answer.from_index and not trail.listed:
+    if isinstance(answer, uv.Solution) and answer.from_index and not log.listed:
         raise Unavailable("this uv's log can't be read, so its solution can't be checked")
     return answer
 
@@ -99,21 +81,21 @@ def _answer(
 
 def _suspects(request: uv.Request, answer: uv.Solution | uv.NoSolution) -> set[str]:
     """Return the packages of which uv may have seen less than the index has."""
-    trail = answer.trail
-    names = {*trail.blank, *trail.undated, *(release.name for release in trail.unreadable)}
-    names |= {name for name, _ in _mixed_up(trail)}
+    log = answer.log
+    names = {*log.blank, *log.undated, *(release.name for release in log.unreadable)}
+    names |= {name for name, _ in _mixed_up(log)}
     if isinstance(answer, uv.Solution) and not request.links:
         # A page with no upload times may be HTML, which uv reads even if it is cut short.
-        timeless = [name for name, is_dated in answer.from_index.items() if not is_dated]
-        names |= {name for name in timeless if _has_more(name, trail)}
+        undated = [name for name, is_dated in answer.from_index.items() if not is_dated]
+        names |= {name for name in undated if _has_more(name, log)}
     return names
 
 
-def _mixed_up(trail: Trail) -> list[tuple[str, str]]:
+def _mixed_up(log: ResolverLog) -> list[tuple[str, str]]:
     """Return the packages and files for which uv took the requirements of another version."""
     return [
         (name, file)
-        for (name, version), file in trail.files.items()
+        for (name, version), file in log.files.items()
         if any(_public(read) != _public(version) for read in uv.versions_read(name, version))
     ]
 
@@ -122,8 +104,8 @@ def _public(version: str) -> str:
     return canonicalize_version(version.partition("+")[0])
 
 
-def _has_more(name: str, trail: Trail) -> bool:
-    return not uv.is_offline() and len(releases(name)) > trail.listed.get(name, 0)
+def _has_more(name: str, log: ResolverLog) -> bool:
+    return not uv.is_offline() and len(releases(name)) > log.listed.get(name, 0)
 
 
 def _undated(answer: uv.Solution | uv.NoSolution) -> set[str]:
@@ -132,7 +114,7 @@ def _undated(answer: uv.Solution | uv.NoSolution) -> set[str]:
     versions = {package.name: Version(package.version) for package in chosen}
     return {
         name
-        for name, version in answer.trail.undated.items()
+        for name, version in answer.log.undated.items()
         if name not in versions or version > versions[name]
     }
 

@@ -13,7 +13,7 @@ ONLY_THERE = f"only in Google's archive, and {VARIABLE} doesn't name it"
 
 
 def address() -> str:
-    """The folder that holds its pages, or "" if the user hasn't named one."""
+    """Return the URL of the folder of its pages, or "" if the user hasn't named one."""
     text = os.environ.get(VARIABLE, "").strip()
     if text and not re.match(r"(https?|file)://\S+$", text):
         hint = f"Give the URL of {CPU_PAGE}, or of its folder. docs/backends.md says more."

@@ -5,6 +5,7 @@ import re
 import shutil
 import warnings
 from collections.abc import Callable, Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -44,7 +45,7 @@ def pythons() -> list[Version]:
 
 @cache.per_call
 def solve(python: str, *builds: tuple[str, str]) -> tuple[CondaPackage, ...]:
-    """An interpreter and some (name, version) builds, with the native libraries that they need.
+    """Return an interpreter and some (name, version) builds, with their native libraries.
 
     Their Python dependencies are left out: uv takes those from the index, where dates hold.
     """
@@ -52,20 +53,13 @@ def solve(python: str, *builds: tuple[str, str]) -> tuple[CondaPackage, ...]:
 
     specs = [f"python =={python}" if python.count(".") > 1 else f"python {python}.*"]
     specs += [f"{name} =={version}" for name, version in builds]
-    solved = _run(
-        lambda: rattler.solve(
-            [channel()],
-            specs,
-            gateway=_gateway(),
-            # A lock must not depend on whether the machine that made it had a GPU.
-            virtual_packages=[
-                found
-                for found in rattler.VirtualPackage.detect()
-                if "cuda" not in str(found).lower()
-            ],
-        )
-    )
-    records = {record.name.normalized: record for record in solved}
+
+    def start() -> Coroutine[Any, Any, list[rattler.RepoDataRecord]]:
+        # A lock must not depend on whether the machine that made it had a GPU.
+        machine = [v for v in rattler.VirtualPackage.detect() if "cuda" not in str(v).lower()]
+        return rattler.solve([channel()], specs, gateway=_gateway(), virtual_packages=machine)
+
+    records = {record.name.normalized: record for record in _run(start)}
     needs = {name: {need.split()[0] for need in record.depends} for name, record in records.items()}
     wanted = ["python", *(name for name, _ in builds)]
     for name in wanted:  # grows as it is read
@@ -86,7 +80,7 @@ def _locked(record: "rattler.RepoDataRecord") -> CondaPackage:
 
 
 def install(packages: Sequence[CondaPackage], prefix: Path) -> None:
-    """Install straight from a lock, which spares the download of the channel's whole index."""
+    """Install straight from a lock, without downloading the channel's index."""
     import rattler
 
     def start() -> Coroutine[Any, Any, None]:
@@ -132,12 +126,19 @@ def _gateway() -> "rattler.Gateway":
 
 
 def _run(start: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    """Run a coroutine of rattler's to its end, and turn its errors into Unavailable."""
     import asyncio
 
     from rattler.exceptions import SolverError
 
     try:
-        with warnings.catch_warnings(action="ignore"):
+        has_loop = bool(asyncio.get_running_loop())
+    except RuntimeError:
+        has_loop = False
+    try:
+        with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(1) as thread:
+            if has_loop:  # as in a notebook. A thread can run only one.
+                return thread.submit(lambda: asyncio.run(start())).result()
             return asyncio.run(start())
     except Exception as error:  # rattler's errors share no base class
         reason = gist(without_secrets(f"conda channel {channel()}: {error}"))

@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from bugmatrix import subprocesses
+from bugmatrix.decoding import decode
 from bugmatrix.errors import BadInput, Unavailable
 
 
@@ -59,9 +60,9 @@ class Repository:
         return found[0] if found else None
 
     def line(self, old: Commit | None, new: Commit, paths: Sequence[str]) -> list[Commit]:
-        """The commits that change some paths, on the main line to `new` and not in `old`.
+        """Return the commits that change some paths, on the main line to `new` and not in `old`.
 
-        Oldest first, and led by the commit that they start from.
+        The oldest comes first, after the commit that they start from.
         """
         excluded = [f"^{old.id}"] if old else []
         commits = self._log("--first-parent", "--reverse", new.id, *excluded, "--", *paths)
@@ -95,7 +96,7 @@ class Repository:
         return [Commit(id, tuple(parents.split()), *rest) for id, parents, *rest in fields]
 
     def _text(self, *arguments: str) -> str:
-        return self._git(*arguments).decode(errors="replace").removesuffix("\n")
+        return decode(self._git(*arguments)).removesuffix("\n")
 
     def _git(self, *arguments: str) -> bytes:
         # In a hook these would name another repository than the one that was asked for.
@@ -107,6 +108,6 @@ class Repository:
         except FileNotFoundError:
             raise Unavailable("git is not installed") from None
         if done.returncode:
-            said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-            raise Unavailable(said.removeprefix("fatal: ") or "git was stopped")
+            message = decode(done.stderr).strip().partition("\n")[0]
+            raise Unavailable(message.removeprefix("fatal: ") or "git was stopped")
         return done.stdout

@@ -12,12 +12,15 @@ from typing import Any
 import platformdirs
 
 from bugmatrix import cache
+from bugmatrix.decoding import decode
 from bugmatrix.errors import BadInput
+
+_HINT = "Mend it, or set UV_DEFAULT_INDEX so that it isn't read."
 
 
 @cache.per_call
 def index_url() -> str:
-    """The configured index, or "" where the tools' own default holds."""
+    """Return the configured index, or "" where the tools' own default holds."""
     url = next(filter(None, _from_uv()), None) or _from_pip("index-url") or ""
     # uv lets an index be named, as in "mirror=https://...".
     url = re.sub(r"^[\w.-]+=", "", url.strip())
@@ -59,12 +62,11 @@ def _uv_settings() -> Iterator[dict[str, Any]]:
 
 def _toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(decode(path.read_bytes(), "strict"))
     except OSError:
         return {}
     except ValueError as error:
-        hint = "Mend it, or set UV_DEFAULT_INDEX so that it isn't read."
-        raise BadInput(f"not valid TOML: {error}", hint, path) from None
+        raise BadInput(f"not valid TOML: {error}", _HINT, path) from None
 
 
 def _from_pip(key: str) -> str | None:
@@ -80,10 +82,11 @@ def _from_pip(key: str) -> str | None:
     parser = configparser.RawConfigParser()
     for path in [*(folder / "pip.conf" for folder in folders), Path(chosen)]:
         try:
-            parser.read(path, encoding="utf-8-sig")
+            parser.read_file(decode(path.read_bytes(), "strict").splitlines())
+        except OSError:
+            continue
         except (configparser.Error, UnicodeError):
-            hint = "Mend it, or set UV_DEFAULT_INDEX so that it isn't read."
-            raise BadInput("pip's settings can't be read", hint, path) from None
+            raise BadInput("pip's settings can't be read", _HINT, path) from None
     for section in ("install", "global"):
         for spelling in (key, key.replace("-", "_")):
             if parser.has_option(section, spelling):

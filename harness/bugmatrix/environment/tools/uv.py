@@ -14,9 +14,10 @@ from typing import Any
 from uv import find_uv_bin
 
 from bugmatrix import cache, logs, subprocesses
+from bugmatrix.decoding import decode
 from bugmatrix.environment.lock import Package
 from bugmatrix.environment.tools.index import certificates, index_url, without_secrets
-from bugmatrix.environment.tools.trail import FILTER, Trail, read_trail, without_trail
+from bugmatrix.environment.tools.uv_log import FILTER, ResolverLog, read_log, without_debug_lines
 from bugmatrix.errors import Unavailable, gist
 
 # How to reach the index is the user's to say. What to take from it is not.
@@ -24,22 +25,22 @@ _CONNECTION = re.compile(
     r"UV_(HTTP_|CONCURRENT_|INDEX_.*_(USERNAME|PASSWORD)$|OFFLINE|NATIVE_TLS|SYSTEM_CERTS"
     r"|INSECURE_HOST|KEYRING_PROVIDER)"
 )
-_SPOILT = re.compile(r"Hash mismatch for `([\w.-]+)|Failed to install: ([\w.]+)-")
+_BAD_DOWNLOAD = re.compile(r"Hash mismatch for `([\w.-]+)|Failed to install: ([\w.]+)-")
 # MessagePack: an array that begins with two strings, the name and the version.
 _STRING = rb"(?:[\xa0-\xbf]|\xd9.)"
 _CACHED_METADATA = re.compile(rb"(?s)[\x90-\x9f]%b[\w.-]+%b([\w.+!]+)" % (_STRING, _STRING))
 _SETTINGS = ("UV_", "PIP_", "PYTHON", "VIRTUAL_ENV", "CONDA_", "JAX_", "XLA_", "TF_")
 
-# uv is found by these. In Python 3.11, a thread gets None for them while another loads them.
+# find_uv_bin reads these. In Python 3.11, a thread gets None for them while another loads them.
 sysconfig.get_config_vars()
 
 
 class NoSolution(Unavailable):
     """No set of versions satisfies the request, among those that the resolver was shown."""
 
-    def __init__(self, reason: str, trail: Trail) -> None:
+    def __init__(self, reason: str, log: ResolverLog) -> None:
         super().__init__(reason, impossible=True)
-        self.trail = trail
+        self.log = log
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Solution:
     packages: tuple[Package, ...]
     needs_building: bool
     from_index: dict[str, bool]  # the packages that are no local file: has each an upload time?
-    trail: Trail
+    log: ResolverLog
     undated: frozenset[str] = frozenset()  # the packages that the date could not be applied to
 
 
@@ -76,7 +77,7 @@ def solve(request: Request, python: Path, refresh: Sequence[str] = ()) -> Soluti
     arguments += ["--generate-hashes"] if request.links else []  # Such pages give none.
     arguments += ["--format=pylock.toml", "--constraints=constraints.in", "--excludes=dropped.in"]
     arguments += [f"--only-binary={name}" for name in request.only_binary]
-    arguments += _refreshing(refresh)
+    arguments += _refresh_flags(refresh)
     if request.as_of:
         arguments.append(f"--exclude-newer={request.as_of.isoformat()}")
         arguments += [
@@ -84,17 +85,17 @@ def solve(request: Request, python: Path, refresh: Sequence[str] = ()) -> Soluti
             for name, date in request.other_dates.items()
         ]
     files = {
-        "requirements.in": [*_finding(request.links), *request.requirements],
+        "requirements.in": [*_find_links(request.links), *request.requirements],
         "constraints.in": request.constraints,
         "dropped.in": request.dropped,
     }
-    printed, trail = _uv(arguments, files)
+    printed, log = _uv(arguments, files)
     found = tomllib.loads(printed).get("packages", [])
     return Solution(
         tuple(map(_package, found)),
         any("sdist" in entry and not entry.get("wheels") for entry in found),
         {e["name"]: "upload-time" in _files(e)[0] for e in found if "archive" not in e},
-        trail,
+        log,
     )
 
 
@@ -118,11 +119,11 @@ def versions_read(name: str, version: str) -> set[str]:
         for path in downloads().glob(f"wheels-v*/{source}/{name}/{version}-*.msgpack"):
             with contextlib.suppress(OSError), path.open("rb") as file:
                 if head := _CACHED_METADATA.match(file.read(300)):
-                    found.add(head[1].decode())
+                    found.add(decode(head[1]))
     return found
 
 
-def _refreshing(names: Iterable[str]) -> list[str]:
+def _refresh_flags(names: Iterable[str]) -> list[str]:
     return [f"--refresh-package={name}" for name in names]
 
 
@@ -130,7 +131,7 @@ def _files(entry: dict[str, Any]) -> list[dict[str, Any]]:
     return entry.get("wheels") or [entry.get("sdist") or entry.get("archive") or {}]
 
 
-def _finding(links: Sequence[str]) -> list[str]:
+def _find_links(links: Sequence[str]) -> list[str]:
     return [f"--find-links {link}" for link in links]
 
 
@@ -159,34 +160,34 @@ def install(
     ]
     arguments = ["pip", "install", "-r", "lock.in", "--python", str(python), "--no-deps"]
     arguments += ["--require-hashes", "--link-mode=hardlink", "--build-constraints=tools.in"]
-    files = {"lock.in": [*_finding(links), *lines], "tools.in": build_tools}
+    files = {"lock.in": [*_find_links(links), *lines], "tools.in": build_tools}
     forgotten: list[str] = []
     refreshed: set[str] = set()
     while True:
         try:
-            _uv([*arguments, *_refreshing(sorted(refreshed))], files)
+            _uv([*arguments, *_refresh_flags(sorted(refreshed))], files)
             return
         except NoSolution as error:
             # The fault may be one that uv has cached, and that the index no longer has.
-            names = {*error.trail.unmatched, *(each.name for each in error.trail.unreadable)}
+            names = {*error.log.unmatched, *(each.name for each in error.log.unreadable)}
             if is_offline() or names <= refreshed:
-                raise Unavailable(_unserved(error)) from None
+                raise Unavailable(_why_not_installed(error)) from None
             refreshed |= names
         except Unavailable as error:
             # uv would keep a download that is wrong or has lost a file, and fail on it for ever.
-            spoilt = _SPOILT.search(str(error))
-            if not spoilt or "disk is full" in str(error):
+            bad = _BAD_DOWNLOAD.search(str(error))
+            if not bad or "disk is full" in str(error):
                 raise
-            forget([name := spoilt[1] or spoilt[2]])
+            forget([name := bad[1] or bad[2]])
             if name in forgotten:
                 raise
             forgotten.append(name)
 
 
-def _unserved(error: NoSolution) -> str:
-    trail = error.trail
-    if trail.status and trail.blank:
-        return f"the index refused {trail.blank[0]} (HTTP {trail.status})"
+def _why_not_installed(error: NoSolution) -> str:
+    log = error.log
+    if log.status and log.blank:
+        return f"the index refused {log.blank[0]} (HTTP {log.status})"
     if is_offline():
         return f"UV_OFFLINE is set, and the downloads lack some of the lock: {error}"
     return f"the index no longer serves the lock: {error}"
@@ -205,27 +206,29 @@ def forget(names: Sequence[str]) -> None:
     _uv(["cache", "clean", *names])
 
 
-def _uv(arguments: list[str], files: dict[str, Sequence[str]] | None = None) -> tuple[str, Trail]:
+def _uv(
+    arguments: list[str], files: dict[str, Sequence[str]] | None = None
+) -> tuple[str, ResolverLog]:
     """Run uv, and return what it printed and what its resolver met."""
     with subprocesses.scratch() as folder:
         for name, lines in (files or {}).items():
             (folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
         done = subprocesses.finish([find_uv_bin(), *arguments], cwd=folder, env=_variables(folder))
-    whole = without_secrets(done.stderr.decode(errors="replace"))
-    said, trail = without_trail(whole), read_trail(whole)
-    logs.write(f"uv {' '.join(arguments)}", said)
+    whole = without_secrets(decode(done.stderr))
+    message, log = without_debug_lines(whole), read_log(whole)
+    logs.write(f"uv {' '.join(arguments)}", message)
     if done.returncode == 0:
-        return done.stdout.decode(errors="replace"), trail
-    raise _failure(said, done.returncode, trail)
+        return decode(done.stdout), log
+    raise _failure(message, done.returncode, log)
 
 
-def _failure(said: str, status: int, trail: Trail) -> Unavailable:
-    error = re.split(r"(?m)^\s*(?:error:|\u00d7)", said, maxsplit=1)[-1]
+def _failure(message: str, status: int, log: ResolverLog) -> Unavailable:
+    error = re.split(r"(?m)^\s*(?:error:|\u00d7)", message, maxsplit=1)[-1]
     error = re.split(r"(?m)^\s*(?:hint:|help:|\[std(?:out|err)\])", error)[0]
     error = " ".join(re.sub(r"[\u2500-\u257f\u25b6]", " ", error).split())
     if error.startswith("No solution found when resolving dependencies"):
-        return NoSolution(error[max(error.find("Because"), 0) :], trail)
-    if "No space left on device" in said:
+        return NoSolution(error[max(error.find("Because"), 0) :], log)
+    if "No space left on device" in message:
         return Unavailable(f"the disk is full: {gist(error)[:300]}")
     return Unavailable(gist(error)[:600] or f"uv ended with status {status}")
 

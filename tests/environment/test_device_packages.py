@@ -1,35 +1,24 @@
 """Which refusals of the index are those of a backend's own package."""
 
 import shutil
-import subprocess
-import sys
 
 import pytest
 
-# In a process of its own, since the index's pages are remembered for the life of one.
-PROVIDE = """
-from pathlib import Path
-from bugmatrix.environment.provide import provide
+from bugmatrix.environment import provide as providing
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import Unavailable
-
-try:
-    with provide(Spec({"jax": "0.6.7"}, kit="tpu"), Path.cwd()):
-        print("provided")
-except Unavailable as error:
-    print(f"refused={error.refused}: {error}")
-"""
+from bugmatrix.python_api.base import call
 
 
 @pytest.fixture(params=["resolving", "locked"])
-def provide(request, workspace, registry):
+def provide(request, inside, registry):
     registry.publish("jax", "0.6.7", "2025-06-01", None, ["jaxlib", "libtpu; extra == 'tpu'"])
     registry.publish("jaxlib", "0.6.7", "2025-06-01")
     registry.publish("libtpu", "0.1", "2025-05-30")
     if request.param == "locked":
-        workspace.case(dependencies='["jax"]', matrix='jax = ["0.6.7"]', code="import jax")
-        workspace.run("envs", "lock", "--backend", "cpu", "--backend", "tpu")
-        shutil.rmtree(workspace.cache)
+        inside.case(dependencies='["jax"]', matrix='jax = ["0.6.7"]', code="import jax")
+        inside.run("envs", "lock", "--backend", "cpu", "--backend", "tpu")
+        shutil.rmtree(inside.cache)
 
     def provide(start, status):
         def meddle(request):
@@ -38,8 +27,11 @@ def provide(request, workspace, registry):
             return hit
 
         registry.meddle = meddle
-        options = {"cwd": workspace.root, "env": workspace.variables, "text": True}
-        return subprocess.check_output([sys.executable, "-c", PROVIDE], **options).strip()
+        try:
+            with call(), providing.provide(Spec({"jax": "0.6.7"}).for_device("tpu"), inside.root):
+                return "provided"
+        except Unavailable as error:
+            return f"refused={error.refused}: {error}"
 
     return provide
 
@@ -47,7 +39,7 @@ def provide(request, workspace, registry):
 @pytest.mark.parametrize(
     ("start", "status"), [("/simple/libtpu", 403), ("/simple/libtpu", 404), ("/files/libtpu", 403)]
 )
-def test_a_refused_package_of_the_kit_is_named_and_asked_for_again(provide, start, status):
+def test_a_refused_package_of_the_device_is_named_and_asked_for_again(provide, start, status):
     assert provide(start, status) == f"refused=libtpu: the index refused libtpu (HTTP {status})"
     assert provide("/nothing", status) == "provided"
 

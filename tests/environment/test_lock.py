@@ -2,8 +2,7 @@ import pytest
 
 from bugmatrix.case.find import find_cases
 from bugmatrix.cells import Overrides, cells_of, spec_of
-from bugmatrix.environment.fit import misfit
-from bugmatrix.environment.lock import FORMAT, CondaPackage, Lock, Package, read_lock
+from bugmatrix.environment.lock import FORMAT, CondaPackage, Lock, Package, mismatch, read_lock
 from bugmatrix.environment.spec import Spec
 from bugmatrix.project import BUNDLED
 from bugmatrix.record.store import read_record
@@ -33,14 +32,16 @@ LOCK = Lock(
     ],
 )
 def test_a_lock_fits_only_its_own_pins_and_dependencies(spec, wrong):
-    assert misfit(spec, LOCK) == wrong
+    assert mismatch(spec, LOCK) == wrong
 
 
 def test_a_conflict_fits_only_the_pins_that_it_quotes():
     said = "Because widget==1.1 depends on gear<2 and you require gear==2.0, it can't be."
     lock = Lock(format=FORMAT, conflict=said)
-    assert misfit(Spec({"widget": "1.1", "gear": "2.0"}), lock) is None
-    assert misfit(Spec({"widget": "1.1", "gear": "1.5"}), lock) == "its conflict is one of gear 2.0"
+    assert mismatch(Spec({"widget": "1.1", "gear": "2.0"}), lock) is None
+    assert (
+        mismatch(Spec({"widget": "1.1", "gear": "1.5"}), lock) == "its conflict is one of gear 2.0"
+    )
 
 
 def test_every_bundled_lock_fits():
@@ -51,6 +52,6 @@ def test_every_bundled_lock_fits():
         specs |= {spec.name: spec for spec in listed}
     paths = list(BUNDLED.glob("environments/locks/*/*.json"))
     assert {
-        path.stem: misfit(specs[path.stem], read_lock(path)) for path in paths
+        path.stem: mismatch(specs[path.stem], read_lock(path)) for path in paths
     } == dict.fromkeys(path.stem for path in paths)
     assert paths

@@ -38,7 +38,7 @@ class Unreadable:
 
 
 @dataclass(frozen=True)
-class Trail:
+class ResolverLog:
     listed: dict[str, int] = field(default_factory=dict)  # how many versions each page gave
     unmatched: tuple[str, ...] = ()  # the packages of which no version would do, at some point
     status: int | None = None  # of the first page that the index refused
@@ -52,7 +52,7 @@ class Trail:
         return [name for name in self.unmatched if self.listed.get(name) == 0]
 
 
-def read_trail(log: str) -> Trail:
+def read_log(log: str) -> ResolverLog:
     listed = {name: int(count) for name, count in _LISTED.findall(log)}
     files = {(name, version): file for name, version, file in _SELECTED.findall(log)}
     status = _STATUS.search(log)
@@ -62,7 +62,7 @@ def read_trail(log: str) -> Trail:
         for name, version, problem in _UNREADABLE.findall(log)
         if (name, version) in files
     }
-    return Trail(
+    return ResolverLog(
         listed,
         tuple(dict.fromkeys(_UNMATCHED.findall(log))),
         int(status[1]) if status else None,
@@ -80,6 +80,6 @@ def _release_of(filename: str) -> tuple[str, Version] | None:
         return None
 
 
-def without_trail(log: str) -> str:
+def without_debug_lines(log: str) -> str:
     """Return what uv would have said with no debug log, and its warnings."""
     return _DEBUG_LINE.sub("", log)

@@ -6,8 +6,8 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from bugmatrix.environment.releases import Release
-from bugmatrix.environment.resolution import draft as drafts
-from bugmatrix.environment.resolution.draft import Draft, request_for
+from bugmatrix.environment.resolution import cutoff
+from bugmatrix.environment.resolution.attempt import Attempt, request_for
 from bugmatrix.environment.rules import rules
 from bugmatrix.environment.spec import Spec
 
@@ -28,16 +28,16 @@ def day(text):
 @pytest.fixture(autouse=True)
 def index(monkeypatch):
     listed = {Version(v): Release(Version(v), (), day(date)) for v, date in TENSORFLOW.items()}
-    monkeypatch.setattr(drafts, "releases", lambda _name: listed)
+    monkeypatch.setattr(cutoff, "releases", lambda _name: listed)
 
 
-def draft_of(pins, *requires, date="2024-03-14", as_of=None):
+def attempt_of(pins, *requires, date="2024-03-14", as_of=None):
     pinned = {name: Release(Version(version), ()) for name, version in pins.items()}
-    return Draft(Spec(pins, requires, as_of=as_of), pinned, day(date), "3.10")
+    return Attempt(Spec(pins, requires, as_of=as_of), pinned, day(date), "3.10")
 
 
 def request(pins, solved):
-    return request_for(draft_of(pins, *solved), rules().repairs_for(pins | solved))
+    return request_for(attempt_of(pins, *solved), rules().repairs_for(pins | solved))
 
 
 @pytest.mark.parametrize("build", ["tensorflow", "tensorflow-cpu"])
@@ -51,14 +51,16 @@ def request(pins, solved):
     ],
 )
 def test_the_date_waits_for_the_first_release_that_suits(build, keras, date, moved):
-    assert draft_of({"keras": keras}, build, date=date).as_of == day(moved)
+    assert attempt_of({"keras": keras}, build, date=date).as_of == day(moved)
 
 
 def test_the_date_waits_for_nothing_that_is_pinned_or_not_wanted():
     date = "2023-11-30"
-    assert draft_of({"keras": "3.0.0"}, "jax", date=date).as_of == day(date)
-    assert draft_of({"keras": "3.0.0", "tensorflow": "2.15.0"}, date=date).as_of == day(date)
-    asked = draft_of({"keras": "3.0.0"}, "tensorflow", date=date, as_of=datetime.date(2023, 11, 29))
+    assert attempt_of({"keras": "3.0.0"}, "jax", date=date).as_of == day(date)
+    assert attempt_of({"keras": "3.0.0", "tensorflow": "2.15.0"}, date=date).as_of == day(date)
+    asked = attempt_of(
+        {"keras": "3.0.0"}, "tensorflow", date=date, as_of=datetime.date(2023, 11, 29)
+    )
     assert asked.as_of == day(date)
 
 
@@ -93,7 +95,7 @@ def test_each_repair_gives_requirements_once_it_applies():
 
 
 def test_a_limit_on_stand_ins_leaves_the_jax_of_the_date_alone():
-    own = draft_of({"chex": "0.1.2"})
+    own = attempt_of({"chex": "0.1.2"})
     repairs = rules().repairs_for(own.versions)
     assert "jax<0.3.15" not in request_for(own, repairs).constraints
     standing = replace(own, stands_in_for="0.3.4")

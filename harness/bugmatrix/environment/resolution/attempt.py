@@ -1,0 +1,95 @@
+"""An attempt to resolve an environment: what is decided so far, and what to ask of uv."""
+
+import datetime
+from dataclasses import dataclass
+
+from packaging.requirements import Requirement
+
+from bugmatrix.case.model import Pins
+from bugmatrix.environment.releases import Release
+from bugmatrix.environment.resolution import cutoff
+from bugmatrix.environment.resolution.choices import JaxlibBuild
+from bugmatrix.environment.rules import JAX, JAXLIB, CondaBuild, Repair
+from bugmatrix.environment.spec import Spec
+from bugmatrix.environment.tools import archive, uv
+
+
+@dataclass(frozen=True)
+class Attempt:
+    spec: Spec
+    pinned: dict[str, Release]
+    date: datetime.datetime | None  # of the pins, or the one that was given
+    python: str = ""
+    jaxlib: JaxlibBuild | None = None
+    stands_in_for: str = ""  # the jax of the date, where another takes its place
+
+    @property
+    def versions(self) -> Pins:
+        return {name: str(release.version) for name, release in self.pinned.items()}
+
+    @property
+    def as_of(self) -> datetime.datetime | None:
+        """The date to resolve as of, or None for today. Nothing moves a date that was given."""
+        if self.spec.cutoff or self.date is None:
+            return self.date
+        return cutoff.on_python(self.python, max([self.date, *cutoff.awaited(self.spec)]))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = []
+        if replaced := self.stands_in_for:
+            notes.append(f"jax {self.versions[JAX]} stands in for {replaced}, whose jaxlib is gone")
+        if self.jaxlib and self.jaxlib.adapter:
+            notes.append(self.jaxlib.adapter.reason)
+        return tuple(notes)
+
+    @property
+    def archive_pages(self) -> tuple[str, ...]:
+        source = self.jaxlib and self.jaxlib.source
+        return (archive.CPU_PAGE,) if isinstance(source, Release) and source.archived else ()
+
+    @property
+    def from_conda(self) -> CondaBuild | None:
+        source = self.jaxlib and self.jaxlib.source
+        return source if isinstance(source, CondaBuild) else None
+
+
+def request_for(attempt: Attempt, repairs: tuple[Repair, ...]) -> uv.Request:
+    spec, as_of = attempt.spec, attempt.as_of
+    versions = attempt.versions | ({JAXLIB: attempt.jaxlib.version} if attempt.jaxlib else {})
+    requirements = [uv.requirement(name, versions[name], spec.wheels) for name in versions]
+    requirements += [text for text in spec.requires if Requirement(text).name != "python"]
+    requirements += attempt.from_conda.requires if attempt.from_conda else ()
+
+    def unpinned(texts: tuple[str, ...]) -> list[str]:
+        """Leave out the requirements on pinned packages, since no repair overrules a pin."""
+        return [text for text in texts if Requirement(text).name not in spec.pins]
+
+    requirements += [text for repair in repairs for text in unpinned(repair.add)]
+    named = {Requirement(text).name for text in requirements}
+    dropped = [name for repair in repairs for name in repair.drop if name not in named]
+    undecided = JAX not in versions and not attempt.jaxlib
+    if attempt.from_conda or undecided:
+        dropped.append(JAXLIB)
+    other_dates: dict[str, datetime.datetime | None] = {
+        name: as_of + datetime.timedelta(days)
+        for repair in repairs
+        for name, days in repair.days_late.items()
+        if as_of
+    }
+    other_dates |= dict.fromkeys(name for repair in repairs for name in repair.undated)
+    # A pin's wheel for one Python may have been uploaded long after the release.
+    other_dates |= dict.fromkeys([*versions, *spec.held])
+    constraints = [text for repair in repairs for text in unpinned(repair.constrain)]
+    if attempt.stands_in_for:  # Where that leaves no solution, the next stand-in is tried.
+        constraints += [text for repair in repairs for text in repair.stand_in]
+    constraints += [f"{name}=={version}" for name, version in spec.held.items()]
+    return uv.Request(
+        requirements,
+        as_of,
+        other_dates,
+        constraints,
+        dropped,
+        [name for repair in repairs for name in repair.only_binary],
+        archive.links(attempt.archive_pages),
+    )
