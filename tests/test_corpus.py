@@ -49,7 +49,7 @@ def test_every_cell_is_recorded_from_todays_code_and_its_lock(case):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.slug)
 def test_a_plain_run_has_a_cell_of_it_and_its_workaround_works(case):
     cells = recorded(case)
-    assert any(cell.spec.plain.name in default_set(BUNDLED) for cell, _ in cells)
+    assert any(cell.spec.for_cpu.name in default_set(BUNDLED) for cell, _ in cells)
     if case.has_workaround:
         assert any(entry.verdict == "reproduces" and entry.workaround.passed for _, entry in cells)
 
@@ -57,11 +57,11 @@ def test_a_plain_run_has_a_cell_of_it_and_its_workaround_works(case):
 def test_the_default_set_shows_a_fix_and_a_change_and_nothing_is_unused():
     cells = [pair for case in CASES for pair in recorded(case)]
     default = {
-        entry.verdict for cell, entry in cells if cell.spec.plain.name in default_set(BUNDLED)
+        entry.verdict for cell, entry in cells if cell.spec.for_cpu.name in default_set(BUNDLED)
     }
     assert {"fixed", "changed"} <= default
     specs = [cell.spec for case in CASES for cell in all_cells(case)]
-    plain, locked = {spec.plain.name for spec in specs}, {path.stem for path in LOCKS.iterdir()}
+    plain, locked = {spec.for_cpu.name for spec in specs}, {path.stem for path in LOCKS.iterdir()}
     assert default_set(BUNDLED) <= plain
     specs += [
         spec_of(case, entry.pins, entry.backend, Overrides())

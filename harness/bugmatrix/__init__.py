@@ -4,38 +4,98 @@ The names in `__all__` are the Python API, which docs/python.md describes. Every
 """
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING
 
-# Each is imported on first use, so that a command which only reads the records answers at once.
-_MODULES = {
-    "errors": ["BadInput", "BadInputs", "BugmatrixError", "Interrupted", "Unavailable"],
-    "progress": ["Event", "Notice"],
-    "verdict.outcome": ["Verdict"],
-    "history.change": ["Change"],
-    "python_api.base": ["Result"],
-    "python_api.run": ["run", "merge", "RunResult"],
-    "python_api.bisect": ["bisect", "BisectResult"],
-    "python_api.lookup": ["lookup", "LookupResult"],
-    "python_api.cases": ["list", "show", "ListResult", "ShowResult"],
-    "python_api.diff": ["diff", "DiffResult"],
-    "python_api.report": ["report", "ReportResult"],
-    "python_api.new": ["new", "NewResult"],
-    "python_api.check": ["check", "CheckResult"],
-    "python_api.reduce": ["reduce", "ReduceResult"],
-    "python_api.envs": [
-        "envs",
-        "lock_envs",
-        "prune_envs",
-        "EnvsResult",
-        "LockResult",
-        "PruneResult",
-    ],
-}
+if TYPE_CHECKING:
+    from bugmatrix.errors import (
+        BadInput,
+        BadInputs,
+        BugmatrixError,
+        Interrupted,
+        NotRecorded,
+        Unavailable,
+    )
+    from bugmatrix.history.change import Change
+    from bugmatrix.progress import Event, Notice
+    from bugmatrix.python_api.base import Result
+    from bugmatrix.python_api.bisect import BisectResult, bisect
+    from bugmatrix.python_api.cases import ListResult, ShowResult, show
+    from bugmatrix.python_api.cases import list_cases as list
+    from bugmatrix.python_api.check import CheckResult, check
+    from bugmatrix.python_api.diff import DiffResult, diff
+    from bugmatrix.python_api.envs import (
+        EnvsResult,
+        LockResult,
+        PruneResult,
+        envs,
+        lock_envs,
+        prune_envs,
+    )
+    from bugmatrix.python_api.lookup import LookupResult, lookup
+    from bugmatrix.python_api.new import NewResult, new
+    from bugmatrix.python_api.reduce import ReduceResult, reduce
+    from bugmatrix.python_api.report import ReportResult, report
+    from bugmatrix.python_api.run import RunResult, merge, run
+    from bugmatrix.verdict.outcome import Verdict
+
+__all__ = [
+    "BadInput",
+    "BadInputs",
+    "BisectResult",
+    "BugmatrixError",
+    "Change",
+    "CheckResult",
+    "DiffResult",
+    "EnvsResult",
+    "Event",
+    "Interrupted",
+    "ListResult",
+    "LockResult",
+    "LookupResult",
+    "NewResult",
+    "NotRecorded",
+    "Notice",
+    "PruneResult",
+    "ReduceResult",
+    "ReportResult",
+    "Result",
+    "RunResult",
+    "ShowResult",
+    "Unavailable",
+    "Verdict",
+    "bisect",
+    "check",
+    "diff",
+    "envs",
+    "list",
+    "lock_envs",
+    "lookup",
+    "merge",
+    "new",
+    "prune_envs",
+    "reduce",
+    "report",
+    "run",
+    "show",
+]
+
+# The modules that define those names, the quickest to import first.
+_MODULES = (
+    *("errors", "progress", "verdict.outcome", "history.change", "python_api.base"),
+    *(f"python_api.{name}" for name in ("cases", "lookup", "diff", "report", "check")),
+    *(f"python_api.{name}" for name in ("envs", "run", "bisect", "reduce", "new")),
+)
 
 
-def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names:
-            found = importlib.import_module(f"bugmatrix.{module}")
-            return getattr(found, "list_cases" if name == "list" else name)
+def __getattr__(name: str) -> object:
+    """Import a name on first use, so that a command which only reads records answers at once."""
+    own = "list_cases" if name == "list" else name
+    for module in _MODULES if name in __all__ else ():
+        found = getattr(importlib.import_module(f"bugmatrix.{module}"), own, None)
+        if getattr(found, "__module__", None) == f"bugmatrix.{module}":
+            return found
     raise AttributeError(f"module 'bugmatrix' has no attribute {name!r}")
+
+
+def __dir__() -> tuple[str, ...]:
+    return tuple(__all__)

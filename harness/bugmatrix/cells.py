@@ -12,7 +12,7 @@ from packaging.version import Version
 from bugmatrix import backends, libraries, project
 from bugmatrix.case.frontends import engine_packages
 from bugmatrix.case.model import Case, Pins
-from bugmatrix.environment.rules import rules
+from bugmatrix.environment.rules import JAX, JAXLIB
 from bugmatrix.environment.spec import PLATFORM, Spec
 from bugmatrix.environment.tools import archive
 from bugmatrix.environment.tools.git import Snapshot
@@ -50,7 +50,7 @@ class Cell(Struct, frozen=True):
     def __str__(self) -> str:
         commit = f", at {self.snapshot.commit[:10]}" if self.snapshot else ""
         backend = "" if self.backend == backends.DEFAULT else f" ({self.backend})"
-        return f"{self.case.slug} on {self.spec.plain}{commit}{backend}"
+        return f"{self.case.slug} on {self.spec.for_cpu}{commit}{backend}"
 
 
 class Overrides(Struct, frozen=True):
@@ -108,22 +108,19 @@ def cells_of(case: Case, backend: str, overrides: Overrides | None = None) -> li
 def _rows(case: Case, given: Pins) -> list[Pins]:
     """Return the pins of each cell. With Google's archive, the reported jax gets its jaxlib."""
     rows, reported = combinations(case), case.reported
-    pair = rules().pair if archive.address() else None
-    if pair is None or not {pair.leader, pair.companion} <= reported.keys():
+    if not archive.address() or not {JAX, JAXLIB} <= reported.keys():
         return rows
-    exact = {pair.companion: Version(reported[pair.companion]).public}
-    fitting = [row for row in rows if (row | given).get(pair.leader) == reported[pair.leader]]
+    exact = {JAXLIB: Version(reported[JAXLIB]).public}
+    fitting = [row for row in rows if (row | given).get(JAX) == reported[JAX]]
     added = [] if fitting or given else [reported | exact]
-    return added + [
-        row | exact if row in fitting and pair.companion not in row else row for row in rows
-    ]
+    return added + [row | exact if row in fitting and JAXLIB not in row else row for row in rows]
 
 
 def spec_of(case: Case, pins: Pins, backend: str, overrides: Overrides) -> Spec:
-    spec, kit = Spec.of(case.dependencies, pins | overrides.pins), backends.ALL[backend].kit
-    if engines := engine_packages(case, spec.names, spec.pins, _HAS_LIGHT_BUILDS and not kit):
+    spec, device = Spec.of(case.dependencies, pins | overrides.pins), backends.ALL[backend].device
+    if engines := engine_packages(case, spec.names, spec.pins, _HAS_LIGHT_BUILDS and not device):
         spec = Spec.of([*case.dependencies, *engines], spec.pins)
-    return replace(spec, wheels=overrides.wheels, as_of=overrides.as_of, kit=kit)
+    return replace(spec, wheels=overrides.wheels, as_of=overrides.as_of, device=device)
 
 
 def _as_installed(case: Case, overrides: Overrides) -> Spec:

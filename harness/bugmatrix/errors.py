@@ -45,6 +45,14 @@ class BadInputs(BadInput):
         return "\n".join(map(str, self.errors))
 
 
+class NotRecorded(BadInput):
+    """A record can't be saved. `result` has what was measured all the same."""
+
+    def __init__(self, error: BadInput, result: Any) -> None:
+        super().__init__(error.cause, error.hint, error.path, error.line)
+        self.result = result
+
+
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped a long call. `result` holds what it had found until then."""
 

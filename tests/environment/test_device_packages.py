@@ -28,7 +28,7 @@ def provide(request, inside, registry):
 
         registry.meddle = meddle
         try:
-            with call(), providing.provide(Spec({"jax": "0.6.7"}).for_device("tpu"), inside.root):
+            with call(), providing.provide(Spec({"jax": "0.6.7"}, device="tpu"), inside.root):
                 return "provided"
         except Unavailable as error:
             return f"refused={error.refused}: {error}"

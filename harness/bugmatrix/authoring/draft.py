@@ -15,10 +15,9 @@ from bugmatrix.authoring.reported_errors import ReportedError, symptom_keys
 from bugmatrix.case.edit import toml
 from bugmatrix.case.imports import imported_packages
 from bugmatrix.case.model import Pins
-from bugmatrix.environment.releases import releases
-from bugmatrix.environment.resolution import era
+from bugmatrix.environment.releases import newest_release, releases
 from bugmatrix.environment.resolution.resolve import why_uninstallable
-from bugmatrix.environment.spec import Spec
+from bugmatrix.environment.spec import Spec, midnight
 from bugmatrix.errors import Unavailable
 from bugmatrix.paste import snippets
 from bugmatrix.paste.bug_report import BugReport
@@ -133,9 +132,9 @@ def with_matrix(draft: CaseDraft) -> CaseDraft:
         return draft
     pins = {n: draft.reported[n] for n in (package, *libraries.subjects()) if n in draft.reported}
     try:
-        newest = era.newest(releases(package).values(), None)
+        newest = newest_release(releases(package).values(), None)
         if package not in pins and draft.date:
-            then = era.newest(releases(package).values(), era.midnight(draft.date))
+            then = newest_release(releases(package).values(), midnight(draft.date))
             pins = ({package: str(then.version)} if then else {}) | pins
         usable: Pins = {}
         for name, version in pins.items():

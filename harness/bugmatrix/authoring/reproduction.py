@@ -17,8 +17,8 @@ from bugmatrix.case.edit import with_cells
 from bugmatrix.case.load import load_case
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.cells import Cell, Overrides, cells_of
-from bugmatrix.environment.releases import releases
-from bugmatrix.environment.resolution import era
+from bugmatrix.environment.releases import newest_release, releases
+from bugmatrix.environment.spec import midnight
 from bugmatrix.errors import Unavailable
 from bugmatrix.execution.session import Session
 from bugmatrix.progress import notify
@@ -76,8 +76,10 @@ def _cells_of_draft(case: Case, draft: CaseDraft) -> Iterator[Cell]:
     """Yield the matrix and, if the report names no version, older releases half a year apart."""
     yield from cells_of(case, backends.DEFAULT)
     if (package := draft.package) and package not in draft.reported and not draft.program.missing:
-        last = era.midnight(draft.date) if draft.date else datetime.datetime.now(datetime.UTC)
-        older = (era.newest(releases(package).values(), last - _YEAR / 2 * n) for n in range(1, 9))
+        last = midnight(draft.date) if draft.date else datetime.datetime.now(datetime.UTC)
+        older = (
+            newest_release(releases(package).values(), last - _YEAR / 2 * n) for n in range(1, 9)
+        )
         for version in dict.fromkeys(str(release.version) for release in older if release):
             yield from _cells_with(case, package, version)
 

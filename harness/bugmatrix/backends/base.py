@@ -35,7 +35,7 @@ class Backend:
     rank: ClassVar[int]
     platform = "cpu"  # where the probe has to find a case's computations placed
     compiler: str | None = None  # the function of probe/compilers.py, if it only compiles
-    kit: str | None = None  # the `device` whose packages it needs, in accelerators.toml
+    device: str | None = None  # whose packages it needs, in accelerators.toml
     resource: str | None = None  # what a cluster's worker declares, if it needs a device
     inherited: tuple[str, ...] = ()  # prefixes of the user's variables that describe the device
     library_paths: tuple[str, ...] = ()  # those among them that would override a locked library

@@ -15,7 +15,7 @@ _TIMEOUT = 60
 
 
 class Gpu(Backend, name="gpu", rank=2):
-    platform = kit = "gpu"
+    platform = device = "gpu"
     resource = "GPU"
     # Containers put the driver on this path, and old releases find the machine's CUDA by these.
     inherited = ("LD_LIBRARY_PATH", "CUDA_HOME", "CUDA_PATH")

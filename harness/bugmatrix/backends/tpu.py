@@ -21,7 +21,7 @@ _CHIPS = {
 
 
 class Tpu(Backend, name="tpu", rank=3):
-    platform = kit = "tpu"
+    platform = device = "tpu"
     resource = "TPU"
     inherited = ("TPU_", "NEXT_PLUGGABLE_DEVICE_", "TF_PLUGGABLE_DEVICE_")
     library_paths = ("TPU_LIBRARY_PATH", "TF_PLUGGABLE_DEVICE_LIBRARY_PATH")

@@ -11,7 +11,7 @@ _SLICES = [(2, 2), (2, 4), (4, 4), (4, 8), (8, 8), (8, 16), (16, 16)]
 
 
 class TpuCompile(Cpu, name="tpu-compile", rank=4):
-    platform = kit = "tpu"
+    platform = device = "tpu"
     compiler = "for_tpu"
 
     def topology(self, case: Needs) -> str:

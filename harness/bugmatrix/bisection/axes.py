@@ -20,9 +20,9 @@ from bugmatrix.case.model import Case, Pins
 from bugmatrix.cells import Cell, Overrides, package_of, spec_of
 from bugmatrix.environment.lock_store import obtain_lock
 from bugmatrix.environment.releases import releases
-from bugmatrix.environment.resolution import era
 from bugmatrix.environment.resolution.resolve import why_uninstallable
-from bugmatrix.environment.rules import rules
+from bugmatrix.environment.rules import JAXLIB, rules
+from bugmatrix.environment.spec import minor_version
 from bugmatrix.environment.tools import conda
 from bugmatrix.environment.tools.git import Commit, Repository
 from bugmatrix.errors import BadInput, Unavailable
@@ -102,8 +102,8 @@ class BisectRange:
         if package == "python":
             offered = _pythons(self.pre, in_full=any(len(end.release) > 2 for end in ends))
         else:
-            pair, offered = rules().pair, published(package, self.yanked)
-            offered += [Version(b.version) for b in pair.conda if package == pair.companion]
+            offered = published(package, self.yanked)
+            offered += [Version(b.version) for b in rules().jaxlib.conda if package == JAXLIB]
         versions = {*admitted(self.case, package, offered, self.pre), *ends}
         if inside := sorted(v for v in versions if (first or v) <= v <= (last or v)):
             return inside
@@ -134,7 +134,7 @@ class BisectRange:
                 raise
             cause = f"its dependencies can't be installed as of {day}: {error}"
             raise BadInput(cause, "Give a later --since.", self.case.path) from None
-        return {"python": era.minor(python)} if python else {}
+        return {"python": minor_version(python)} if python else {}
 
     def _along_commits(self, clone: Clone) -> Axis:
         """Return commits in the environment of the first release after them, or of the newest."""
@@ -213,7 +213,7 @@ def _yanked_among(package: str, versions: Sequence[Version]) -> dict[str, int]:
 def _pythons(pre: bool, in_full: bool) -> list[Version]:
     oldest = Version(rules().pythons[0].version)
     offered = [v for v in conda.pythons() if v >= oldest and (pre or not v.is_prerelease)]
-    return offered if in_full else [Version(era.minor(str(version))) for version in offered]
+    return offered if in_full else [Version(minor_version(str(version))) for version in offered]
 
 
 def _reach(size: int) -> int:

@@ -17,7 +17,7 @@ from bugmatrix.bisection.strategy import StepPair
 from bugmatrix.bisection.ties import Tie, find_ties
 from bugmatrix.case.model import Pins
 from bugmatrix.cells import Cell, named_packages
-from bugmatrix.environment.rules import rules
+from bugmatrix.environment.rules import JAX, JAXLIB
 from bugmatrix.progress import Event, emit
 from bugmatrix.runner.job import Observation
 from bugmatrix.verdict.outcome import Untried
@@ -98,16 +98,15 @@ def find_blame(search: Search, pair: StepPair) -> Blame:
 
 
 def _by_likelihood(search: Search, names: list[str]) -> list[str]:
-    pair = rules().pair
-    likely = [search.axis.name, *named_packages(search.case), pair.leader, pair.companion]
+    likely = [search.axis.name, *named_packages(search.case), JAX, JAXLIB]
     return [name for name in dict.fromkeys([*likely, *sorted(names)]) if name in names]
 
 
 def _measure(search: Search, cell: Cell, versions: Pins) -> Observation:
     """Measure a cell with other versions. It counts as untried unless it gets exactly those."""
     # The resolver must be told of these. The rest are only held, in case something needs them.
-    pair, repeats = rules().pair, search.repeats
-    pinned = [*cell.spec.pins, "python", pair.leader, pair.companion]
+    repeats = search.repeats
+    pinned = [*cell.spec.pins, "python", JAX, JAXLIB]
     pins = {name: versions[name] for name in pinned if name in versions}
     held = {name: version for name, version in versions.items() if name not in pins}
     mixed = replace(cell, spec=replace(cell.spec, pins=pins, held=held))

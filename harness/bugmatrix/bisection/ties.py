@@ -16,8 +16,9 @@ from bugmatrix.cells import Cell
 from bugmatrix.environment.accelerators import extras_of
 from bugmatrix.environment.provide import provide
 from bugmatrix.environment.releases import releases
-from bugmatrix.environment.resolution import era
-from bugmatrix.environment.rules import rules
+from bugmatrix.environment.resolution.choices import jaxlib_builds
+from bugmatrix.environment.rules import JAX, JAXLIB, rules
+from bugmatrix.environment.spec import minor_version
 from bugmatrix.errors import Unavailable
 from bugmatrix.runner.runner import machine
 
@@ -46,19 +47,18 @@ def installed(cell: Cell) -> Iterator[dict[str, Distribution]]:
 
 def _refusals(cell: Cell, own: Pins, other: Pins) -> Iterator[tuple[tuple[str, str], str]]:
     """Yield each (a, b) where this cell's a refuses the other side's b, with the reason."""
-    pair = rules().pair
     try:
         with installed(cell) as packages:
             needs = {name: _requirements(each) for name, each in packages.items()}
             pure = {name for name, each in packages.items() if _is_pure(each)}
     except Unavailable:
         needs, pure = {}, set()
-    if era.minor(own["python"]) != era.minor(other["python"]):
-        python = era.minor(other["python"])
+    if minor_version(own["python"]) != minor_version(other["python"]):
+        python = minor_version(other["python"])
         for name in sorted(own.keys() & other.keys() - pure - {"python"}):
             if own[name] != other[name] and lacks_build(name, own[name], python):
                 yield (name, "python"), f"{name} {own[name]} has no build for Python {python}"
-    setting = {"python_full_version": own["python"], "python_version": era.minor(own["python"])}
+    setting = {"python_full_version": own["python"], "python_version": minor_version(own["python"])}
     extras = {"", *extras_of(cell.spec)}
     for name, requirements in needs.items():
         for needed in requirements:
@@ -67,11 +67,9 @@ def _refusals(cell: Cell, own: Pins, other: Pins) -> Iterator[tuple[tuple[str, s
             applies = not marker or any(marker.evaluate(setting | {"extra": e}) for e in extras)
             if applies and wanted in other and not limits.contains(other[wanted], True):
                 yield (name, wanted), f"{name} {own[name]} requires {wanted}{limits}"
-    if {pair.leader, pair.companion} <= own.keys() & other.keys():
-        leader, companion = own[pair.leader], other[pair.companion]
-        if not pair.fits(leader, companion):
-            why = f"{pair.leader} {leader} refuses {pair.companion} {companion}"
-            yield (pair.leader, pair.companion), why
+    has_both = {JAX, JAXLIB} <= own.keys() & other.keys()
+    if has_both and not rules().jaxlib.fits(own[JAX], other[JAXLIB]):
+        yield (JAX, JAXLIB), f"{JAX} {own[JAX]} refuses {JAXLIB} {other[JAXLIB]}"
 
 
 def lacks_build(name: str, version: str, python: str) -> bool:
@@ -80,9 +78,8 @@ def lacks_build(name: str, version: str, python: str) -> bool:
         listed = releases(name)
     except Unavailable:
         return False
-    pair = rules().pair
-    if name == pair.companion:
-        builds = era.companions(pair, None, version, listed.values())
+    if name == JAXLIB:
+        builds = jaxlib_builds(None, version, listed.values())
         return bool(builds) and not any(build.suits(python) for build in builds)
     release = listed.get(Version(version))
     return release is not None and not release.has_file_for(python)

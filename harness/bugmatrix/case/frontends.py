@@ -9,8 +9,8 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from bugmatrix import libraries
-from bugmatrix.case.load import parse
 from bugmatrix.case.model import Case, Pins
+from bugmatrix.case.source import parse
 from bugmatrix.libraries import Frontend
 
 

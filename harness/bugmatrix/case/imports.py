@@ -9,10 +9,6 @@ from packaging.utils import canonicalize_name
 from bugmatrix import libraries
 from bugmatrix.errors import BadInput
 
-# TRANSITIONAL
-is_known, main_package = libraries.is_known, libraries.main_package
-subjects, usual_imports = libraries.subjects, libraries.usual_imports
-
 _CATCHES_IMPORT_ERROR = {"ImportError", "ModuleNotFoundError"}
 
 

@@ -11,7 +11,7 @@ from bugmatrix.case.entry import entry_point_of, is_entry_point
 from bugmatrix.case.header import Header, read_header
 from bugmatrix.case.model import Case
 from bugmatrix.case.names import bound_by, needed_by
-from bugmatrix.case.source import parse as parse  # TRANSITIONAL: the re-export
+from bugmatrix.case.source import parse
 from bugmatrix.case.versions import VersionReader
 from bugmatrix.errors import BadInput
 from bugmatrix.storage import digest

@@ -6,13 +6,11 @@ from typing import Literal
 from msgspec import Struct
 
 from bugmatrix import backends
-from bugmatrix.verdict.symptoms import Symptom as Symptom  # TRANSITIONAL: the re-export
+from bugmatrix.verdict.symptoms import Symptom
 
 EntryPoint = Literal["reproduce", "computation", "script"]
 Pins = dict[str, str]
 
-BACKENDS = tuple(backends.ALL)  # TRANSITIONAL
-COMPILE_ONLY = tuple(filter(backends.compiles_only, backends.ALL))  # TRANSITIONAL
 DEFAULT_TIMEOUT = 120.0
 
 

@@ -9,7 +9,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from bugmatrix.errors import BadInput, BadInputs, Exit, Unavailable, explain
-from bugmatrix.python_api.base import call
+from bugmatrix.progress import listening
 from bugmatrix.render.terminal.screen import Screen
 from bugmatrix.render.terminal.streams import Streams
 
@@ -69,16 +69,7 @@ def _status(streams: Streams) -> int:
         if command.__name__ in ("run", "bisect") and not arguments.kwargs.get("record"):
             streams.on_error = _thread.interrupt_main
         try:
-            is_logged = command.__name__ in (
-                "run",
-                "bisect",
-                "reduce",
-                "new",
-                "lock",
-                "shell",
-                "prune",
-            )
-            with call(lambda event: Screen(sys.stderr).paragraph(str(event)), logged=is_logged):
+            with listening(lambda event: Screen(sys.stderr).paragraph(str(event))):
                 return int(command(*arguments.args, **arguments.kwargs) or Exit.OK)
         finally:
             streams.on_error = None

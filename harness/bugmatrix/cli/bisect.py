@@ -9,9 +9,8 @@ from cyclopts import Parameter
 
 from bugmatrix.cli.cluster_flags import NO_CLUSTER, ClusterFlags
 from bugmatrix.cli.flags import NO_HEADER_FLAGS, HeaderFlags, Json, With, Workers, pins_of
-from bugmatrix.errors import Interrupted, shown
+from bugmatrix.errors import Interrupted, NotRecorded, shown
 from bugmatrix.python_api import bisect as api
-from bugmatrix.python_api.run import NotRecorded
 from bugmatrix.record.store import record_path
 from bugmatrix.render.terminal.bisect_progress import Timeline
 from bugmatrix.render.terminal.results import difference

@@ -18,6 +18,7 @@ from bugmatrix.environment.provide import provide
 from bugmatrix.errors import BadInput, Exit, Unavailable, shown
 from bugmatrix.python_api import envs as api
 from bugmatrix.python_api.arguments import read_overrides
+from bugmatrix.python_api.base import call
 from bugmatrix.render.terminal.screen import Screen, print_document
 
 _Backend = Annotated[str, Parameter(help="Take the packages and variables of this one.")]
@@ -81,7 +82,7 @@ def shell(
 ) -> int:
     """Open a shell in the environment of a cell."""
     backends.here(backends.check_name(backend))
-    with read_overrides(pins_of(pins), None) as overrides:
+    with call(logged=True), read_overrides(pins_of(pins), None) as overrides:
         cell = api.cell_to_enter(case, backend, overrides)
         with provide(cell.spec, cell.root) as environment:
             if environment.python is None:
@@ -97,10 +98,10 @@ def _greet(cell: Cell, python: str) -> None:
     name = shown(case.path)
     path = shlex.quote(f"./{name}" if name.startswith("-") else name)
     literal = '"' + name.encode("unicode_escape").decode().replace('"', r"\"") + '"'
-    call = shlex.quote(f'import runpy; runpy.run_path({literal})["{case.entry}"]()')
+    code = shlex.quote(f'import runpy; runpy.run_path({literal})["{case.entry}"]()')
     screen.paragraph(f"{cell.spec}, on Python {python}. `exit` leaves.", style="bold")
     screen.paragraph("Its files are shared with other environments: read them, don't edit them.")
-    screen.line(f"To run the case: python {path if case.entry == 'script' else f'-c {call}'}")
+    screen.line(f"To run the case: python {path if case.entry == 'script' else f'-c {code}'}")
 
 
 def _enter(cell: Cell, python: Path, command: list[str]) -> int:

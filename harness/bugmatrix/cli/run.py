@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from bugmatrix.cli.cluster_flags import ACROSS_MACHINES, NO_CLUSTER, ClusterFlags
 from bugmatrix.cli.flags import NO_HEADER_FLAGS, Cases, HeaderFlags, Json, With, Workers, pins_of
-from bugmatrix.errors import Interrupted
+from bugmatrix.errors import Interrupted, NotRecorded
 from bugmatrix.python_api import run as api
 from bugmatrix.render.terminal.run_progress import RunProgress
 from bugmatrix.render.terminal.screen import Screen, print_document
@@ -116,7 +116,7 @@ def _report(screen: Screen, json: bool, call: Callable[[], api.RunResult]) -> in
         result = call()
     except Interrupted as interruption:
         result = interruption.result
-    except api.NotRecorded as error:
+    except NotRecorded as error:
         result, failure = error.result, error
     if json:
         print_document(result.to_dict())

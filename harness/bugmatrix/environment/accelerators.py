@@ -1,11 +1,8 @@
 """What `environments/accelerators.toml` knows, and the choice of a device's packages. Pure."""
 
-from collections.abc import Collection
-
 from packaging.requirements import Requirement
 
-from bugmatrix import cache
-from bugmatrix import libraries as known
+from bugmatrix import cache, libraries
 from bugmatrix.case.model import Pins
 from bugmatrix.environment.rules import FOLDER, Data, meets, read_data
 from bugmatrix.environment.spec import Spec
@@ -39,18 +36,10 @@ class Accelerators(Data, frozen=True, rename={"errors": "infrastructure_error"})
     device_packages: tuple[DevicePackages, ...]
     errors: tuple[InfrastructureError, ...]
 
-    @property
-    def trouble(self) -> tuple[InfrastructureError, ...]:  # TRANSITIONAL
-        return self.errors
-
 
 @cache.per_call
 def accelerators() -> Accelerators:
     return read_data(FOLDER / "accelerators.toml", Accelerators)
-
-
-def libraries(named: Collection[str], installed: Collection[str] = ()) -> list[known.Library]:
-    return [known.get(name) for name in known.runtimes(named, installed)]  # TRANSITIONAL
 
 
 def entries_for(device: str | None) -> list[DevicePackages]:
@@ -59,9 +48,9 @@ def entries_for(device: str | None) -> list[DevicePackages]:
 
 def packages_for(spec: Spec, versions: Pins) -> list[DevicePackages]:
     """Return the device's packages for each runtime of an environment with these versions."""
-    if found := known.runtimes(spec.names, versions):
+    if found := libraries.runtimes(spec.names, versions):
         return [_first_fitting(runtime, str(spec.device), versions) for runtime in found]
-    runtimes = " nor ".join(name for name in known.names() if known.computing_with(name))
+    runtimes = " nor ".join(name for name in libraries.names() if libraries.computing_with(name))
     raise Unavailable(f"it computes with neither {runtimes}", impossible=True)
 
 
@@ -73,13 +62,13 @@ def extras_of(spec: Spec) -> set[str]:
 
 def check_pins(spec: Spec) -> None:
     """Raise Unavailable where the pins alone, with no index asked, rule out the device."""
-    for runtime in known.runtimes(spec.names) if spec.device else ():
+    for runtime in libraries.runtimes(spec.names) if spec.device else ():
         if runtime in spec.pins:
             _first_fitting(runtime, str(spec.device), spec.pins)
 
 
 def _first_fitting(runtime: str, device: str, versions: Pins) -> DevicePackages:
-    packages = known.computing_with(runtime)
+    packages = libraries.computing_with(runtime)
     name = next((name for name in packages if name in versions), runtime)
     release = f"{name} {versions[name]}" if name in versions else name
     for each in entries_for(device):

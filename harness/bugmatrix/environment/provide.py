@@ -25,10 +25,6 @@ class Environment:
     lock: Lock | None  # None for an interpreter that is used as it is
     manifests: tuple[Manifest, ...] = ()  # its own, and its interpreter's
 
-    @property
-    def seals(self) -> tuple[Manifest, ...]:  # TRANSITIONAL
-        return self.manifests
-
 
 @contextlib.contextmanager
 def provide(spec: Spec, root: Path) -> Iterator[Environment]:

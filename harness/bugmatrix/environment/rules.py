@@ -3,7 +3,7 @@
 import datetime
 import re
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -93,9 +93,6 @@ class JaxlibRules(Data, frozen=True):
     conda: tuple[CondaBuild, ...]
     adapters: tuple[Adapter, ...] = ()
 
-    leader: ClassVar[str] = JAX  # TRANSITIONAL
-    companion: ClassVar[str] = JAXLIB  # TRANSITIONAL
-
     def adapter(self, jax: str, jaxlib: str) -> Adapter | None:
         fitting = (a for a in self.adapters if a.jaxlib == jaxlib and jax in SpecifierSet(a.jax))
         return next(fitting, None)
@@ -116,10 +113,6 @@ class Rules(Data, frozen=True):
     pythons: tuple[Python, ...]
     repairs: tuple[Repair, ...]
     jaxlib: JaxlibRules
-
-    @property
-    def pair(self) -> JaxlibRules:  # TRANSITIONAL
-        return self.jaxlib
 
     def repairs_for(self, versions: Pins) -> tuple[Repair, ...]:
         """Return the repairs that these versions call for. Any build of a package counts as it."""

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterable
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
@@ -38,7 +38,7 @@ class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
     interpreter: str | None = None  # a Python to use as it is; the pins are what it has
     as_of: datetime.date | None = None  # resolve as of the end of this day
     held: Pins = {}  # the versions of other packages, should they be needed
-    kit: str | None = None  # the device whose packages it has too
+    device: str | None = field(default=None, name="kit")  # whose packages it has too
 
     @classmethod
     def of(cls, dependencies: Iterable[str], pins: Pins) -> "Spec":
@@ -73,19 +73,8 @@ class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
         return functools.reduce(operator.and_, limits, SpecifierSet())
 
     @property
-    def device(self) -> str | None:  # TRANSITIONAL: this will be the field, stored as "kit"
-        return self.kit
-
-    @property
-    def plain(self) -> "Spec":  # TRANSITIONAL
-        return self.for_cpu
-
-    def for_device(self, device: str | None) -> "Spec":
-        return replace(self, kit=device)
-
-    @property
     def for_cpu(self) -> "Spec":
-        return self.for_device(None)
+        return replace(self, device=None)
 
     @property
     def is_local(self) -> bool:

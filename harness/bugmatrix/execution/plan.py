@@ -88,7 +88,7 @@ def make_plan(records: Records, selection: Selection) -> Plan:
 def ruled_out(cell: Cell) -> Untried | None:
     """Return why a cell's pins can't have its backend, if that is known without the index."""
     try:
-        if cell.spec.kit and not known_lock(cell.spec, cell.root):
+        if cell.spec.device and not known_lock(cell.spec, cell.root):
             check_pins(cell.spec)
     except Unavailable as error:
         return Untried(str(error), impossible=True)
@@ -118,7 +118,7 @@ def _in_default_set(cells: list[Cell], record: Record) -> list[Cell]:
     return [
         cell
         for cell in cells
-        if cell.spec.plain.name in default
+        if cell.spec.for_cpu.name in default
         or not (frozenset(cell.spec.pins.items()) in fresh or ruled_out(cell))
     ]
 
@@ -127,7 +127,7 @@ def check_releases(cells: Sequence[Cell], overrides: Overrides) -> None:
     """Refuse what was never released, before anything is installed. A lock is proof enough."""
     errors: dict[tuple[str, str | None], BadInput] = {}
     for cell in cells:
-        if cell.spec.interpreter or known_lock(cell.spec.plain, cell.root):
+        if cell.spec.interpreter or known_lock(cell.spec.for_cpu, cell.root):
             continue
         for name in cell.spec.names:
             version = cell.spec.pins.get(name)
@@ -160,8 +160,7 @@ def check_release(name: str, version: str | None) -> tuple[str, str] | None:
         usual = {*libraries.names(), "python"} - {name}
         hint = suggest(name, usual, "Use its name on the package index.")
         return f"the index has no package `{name}`", hint
-    pair = rules().pair
-    if version is None or Version(version) in known or pair.was_withdrawn(name, version):
+    if version is None or Version(version) in known or rules().jaxlib.was_withdrawn(name, version):
         return None
     return f"{name} {version} was never released", _nearest(Version(version), known)
 

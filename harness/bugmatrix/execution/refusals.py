@@ -21,7 +21,7 @@ _ASK_AGAIN_AFTER = 24 * 3600
 def last_refusal(cell: Cell, max_age: float = _ASK_AGAIN_AFTER) -> Untried | None:
     """Return the refusal of a cell's packages, if the index was asked within `max_age` seconds."""
     with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeError):
-        if cell.spec.kit and time.time() - _path(cell).stat().st_mtime < max_age:
+        if cell.spec.device and time.time() - _path(cell).stat().st_mtime < max_age:
             refusal = msgspec.json.decode(_path(cell).read_bytes(), type=Untried)
             return None if is_built(cell) else refusal
     return None
@@ -35,7 +35,7 @@ def note_refusal(cell: Cell, observation: Observation) -> Observation:
     """
     with contextlib.suppress(OSError):
         if isinstance(observation, Measurement):
-            if cell.spec.kit:
+            if cell.spec.device:
                 _path(cell).unlink()
         elif observation.refused:
             write_atomically(_path(cell), msgspec.json.encode(observation), durable=False)

@@ -50,9 +50,6 @@ class CellResult:
         return None
 
 
-Result = CellResult  # TRANSITIONAL
-
-
 def differ(entry: Entry | None, recorded: Entry | None) -> bool:
     """Return whether an entry contradicts a recorded one, which accepts any outcome it has."""
     if not entry or not recorded:

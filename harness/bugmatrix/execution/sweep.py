@@ -3,14 +3,12 @@
 import dataclasses
 
 from msgspec.structs import replace
-from packaging.requirements import Requirement
-from packaging.version import Version
 
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Overrides, package_of
-from bugmatrix.environment.releases import releases
 from bugmatrix.environment.resolution.resolve import why_uninstallable
 from bugmatrix.errors import BadInput
+from bugmatrix.execution.choices import admitted, published
 from bugmatrix.execution.plan import Plan, Records, Selection, make_plan
 
 
@@ -40,11 +38,5 @@ def _on_every_release(case: Case, overrides: Overrides) -> Case:
     if package is None or package in overrides.pins:
         hint = "Make the package the first axis of its matrix, and leave it out of --with."
         raise BadInput("--every-release has no package to go along", hint, case.path)
-    own = [r for r in map(Requirement, case.dependencies) if r.name == package and not r.marker]
-    limits = [each for r in own for each in r.specifier if each.operator != "=="]
-    versions: list[Version] = [
-        version
-        for version, release in releases(package).items()
-        if not (release.yanked or version.is_prerelease) and all(version in each for each in limits)
-    ]
+    versions = admitted(case, package, published(package))
     return replace(case, matrix=({package: tuple(map(str, versions))},))

@@ -64,10 +64,3 @@ def tidy(text: str) -> str:
 def clean(text: str) -> str:
     """Return tidy text without the prefix that a logger or a quotation puts on each line."""
     return _PREFIX.sub("", tidy(text))
-
-
-read_bytes = read_text  # TRANSITIONAL
-
-
-def decode(text: str, _: object) -> str:  # TRANSITIONAL
-    return text

@@ -15,8 +15,6 @@ _VERSION = (
 )
 _LEAD = r"(?m)^[ \t#*|`-]{0,12}"
 _EXTRAS = r"(?:\[[\w, -]{1,60}\])?"
-with_builds = libraries.with_builds  # TRANSITIONAL
-TENSORFLOWS = tuple(f"tensorflow-{end}" for end in ("cpu", "gpu", "tpu", "macos"))  # TRANSITIONAL
 
 
 def _forms() -> list[str]:

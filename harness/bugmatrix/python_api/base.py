@@ -2,6 +2,7 @@
 
 import abc
 import contextlib
+import functools
 import html
 import json
 import os
@@ -15,6 +16,7 @@ from bugmatrix.render.text import plain
 
 StrPath = str | os.PathLike[str]
 Cases = StrPath | Iterable[StrPath]  # paths, folders or slugs
+Table = tuple[str, Sequence[str], Sequence[Sequence[object]]]  # caption, headings, rows
 
 _MOST_ROWS, _LONGEST_TEXT = 40, 120
 
@@ -33,11 +35,29 @@ def names_of(cases: Cases) -> list[str]:
     return [os.fspath(each) for each in several]
 
 
-class Result(abc.ABC):
-    """The answer of a command. Its repr is a small table, in HTML where a notebook shows it.
+class Fields(dict[str, Any]):
+    """A JSON object whose keys can also be read as attributes, with `from_` for `from`."""
 
-    A subclass that is a dataclass needs `repr=False`.
+    def __getattr__(self, name: str) -> Any:
+        if (key := name.removesuffix("_")) not in self:
+            raise AttributeError(f"there is no field {name!r}, only {', '.join(self)}")
+        return self[key]
+
+
+class Result(abc.ABC):
+    """The answer of a command. Each key of its JSON document is an attribute.
+
+    Its repr is a small table, in HTML in a notebook. A dataclass needs `repr=False` to keep that.
     """
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):  # Notebooks and pickle ask for many such names.
+            raise AttributeError(name)
+        return getattr(self._fields, name)
+
+    @functools.cached_property
+    def _fields(self) -> Any:
+        return json.loads(json.dumps(self.to_dict()), object_hook=Fields)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the document that the command prints with `--json`."""
@@ -49,7 +69,7 @@ class Result(abc.ABC):
         """Return the JSON document, in any types that msgspec can convert."""
 
     @abc.abstractmethod
-    def _table(self) -> tuple[str, Sequence[str], Sequence[Sequence[object]]]:
+    def _table(self) -> Table:
         """Return a caption that is true by itself, the headings, and the rows."""
 
     def __repr__(self) -> str:

@@ -4,7 +4,6 @@ import contextlib
 import datetime
 import functools
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Unpack
@@ -19,7 +18,7 @@ from bugmatrix.bisection.recording import record_sides
 from bugmatrix.bisection.search import Search
 from bugmatrix.case.find import find_case
 from bugmatrix.cells import Cell, Overrides, cells_of
-from bugmatrix.errors import BadInput, Exit, Interrupted, command_line
+from bugmatrix.errors import BadInput, Exit, Interrupted, NotRecorded, command_line
 from bugmatrix.execution.choices import choose_backend, named_package
 from bugmatrix.execution.plan import check_releases
 from bugmatrix.execution.repeats import BisectRepeats
@@ -27,10 +26,9 @@ from bugmatrix.execution.results import CellResult
 from bugmatrix.execution.saving import Saved, check_writable
 from bugmatrix.execution.session import DEFAULT_WAIT, open_session
 from bugmatrix.history.reruns import with_flags
-from bugmatrix.progress import Listener
+from bugmatrix.progress import Event, Listener, emit
 from bugmatrix.python_api import arguments, header_keys
-from bugmatrix.python_api.base import Result, StrPath, call
-from bugmatrix.python_api.run import NotRecorded
+from bugmatrix.python_api.base import Result, StrPath, Table, call
 from bugmatrix.record.store import read_record
 from bugmatrix.render.json.bisection import BisectBorder, BisectStep, BisectTransition, of_findings
 from bugmatrix.render.markdown.bisection import summary
@@ -61,12 +59,22 @@ class BisectResult(Result):
         extras = {"markdown", "status", "differences", "saved"}
         return {key: value for key, value in vars(self).items() if key not in extras}
 
-    def _table(self) -> tuple[str, Sequence[str], Sequence[Sequence[object]]]:
+    def _table(self) -> Table:
         rows = [
             (each.from_, each.to, each.change, ", ".join(each.blame), (each.commit or "")[:12])
             for each in self.transitions
         ]
         return self.answer, ("from", "to", "change", "blame", "commit"), rows
+
+
+@dataclass(frozen=True)
+class BisectionEnded(Event):
+    """The search is over, and nothing is recorded yet."""
+
+    result: BisectResult
+
+    def __str__(self) -> str:
+        return self.result.answer
 
 
 def bisect(
@@ -140,11 +148,12 @@ def bisect(
             result.status, result.differences = Exit.DIFFERS, findings.differences
         elif findings.was_hindered:
             result.status = Exit.UNTRIED
+        emit(BisectionEnded(result))
         if record and findings.transitions:
             try:
                 result.saved = record_sides(findings, recorded)
             except BadInput as error:
-                raise NotRecorded(error, result) from None  # type: ignore[arg-type]  # TRANSITIONAL
+                raise NotRecorded(error, result) from None
         return result
 
 

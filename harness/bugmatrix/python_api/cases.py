@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from bugmatrix.case.find import find_case, find_cases
 from bugmatrix.case.model import Case
 from bugmatrix.history.case_history import CaseHistory
-from bugmatrix.python_api.base import Cases, StrPath, call, names_of
-from bugmatrix.python_api.document import DocumentResult, Table
+from bugmatrix.python_api.base import Cases, Result, StrPath, Table, call, names_of
 from bugmatrix.render import labels
 from bugmatrix.render.json.common import Document, of_case, of_shown_case
 from bugmatrix.render.text import count, named
 
 
 @dataclass(repr=False)
-class ListResult(DocumentResult):
+class ListResult(Result):
     """The `cases`, each with a count of its recorded `verdicts`."""
 
     tallies: list[tuple[Case, dict[str, int]]]
@@ -28,7 +27,7 @@ class ListResult(DocumentResult):
 
 
 @dataclass(repr=False)
-class ShowResult(DocumentResult):
+class ShowResult(Result):
     """One case, with its `cells`, its `stand_ins` and what it is `fixed_in`."""
 
     history: CaseHistory

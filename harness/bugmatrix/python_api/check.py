@@ -6,7 +6,7 @@ from typing import Any
 from bugmatrix.authoring.review import Finding, review
 from bugmatrix.case.find import case_paths
 from bugmatrix.errors import Exit, shown
-from bugmatrix.python_api.base import Cases, Result, call, names_of
+from bugmatrix.python_api.base import Cases, Result, Table, call, names_of
 from bugmatrix.render.text import count
 
 
@@ -26,7 +26,7 @@ class CheckResult(Result):
         listed = [vars(each) | {"file": shown(each.file)} for each in self.findings]
         return {"findings": listed, "checked": self.checked}
 
-    def _table(self) -> tuple[str, list[str], list[list[object]]]:
+    def _table(self) -> Table:
         rows = [[shown(each.file), each.line, each.cause] for each in self.findings]
         return self.summary, ["file", "line", "cause"], rows
 

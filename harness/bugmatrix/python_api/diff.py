@@ -9,8 +9,7 @@ from bugmatrix.case.find import find_cases
 from bugmatrix.errors import BadInput, command_line, suggest
 from bugmatrix.history.corpus import Corpus
 from bugmatrix.progress import Listener, notify
-from bugmatrix.python_api.base import Cases, call, names_of
-from bugmatrix.python_api.document import DocumentResult, Table
+from bugmatrix.python_api.base import Cases, Result, Table, call, names_of
 from bugmatrix.render import labels
 from bugmatrix.render.json.common import Document
 from bugmatrix.render.json.report import of_difference
@@ -19,7 +18,7 @@ from bugmatrix.render.text import count
 
 
 @dataclass(repr=False)
-class DiffResult(DocumentResult):
+class DiffResult(Result):
     """The cases that an upgrade `fixes`, `brings`, `changes` and `keeps`, and the `undecided`."""
 
     package: str

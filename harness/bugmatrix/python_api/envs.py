@@ -16,11 +16,9 @@ from bugmatrix.errors import BadInput, Interrupted, Unavailable
 from bugmatrix.execution.plan import check_releases, ruled_out
 from bugmatrix.execution.saving import check_writable
 from bugmatrix.python_api.arguments import PinsArgument, read_overrides
-from bugmatrix.python_api.base import Cases, Result, call, names_of
+from bugmatrix.python_api.base import Cases, Result, Table, call, names_of
 from bugmatrix.python_api.header_keys import amend
 from bugmatrix.render.text import count
-
-_Table = tuple[str, list[str], list[list[object]]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,7 +39,7 @@ class EnvsResult(Result):
         ]
         return {"environments": listed, "bytes": self.bytes, "budget": self.budget}
 
-    def _table(self) -> _Table:
+    def _table(self) -> Table:
         return self.summary, ["name", "python"], [[e.name, e.python] for e in self.environments]
 
 
@@ -63,8 +61,8 @@ class LockResult(Result):
     def _document(self) -> dict[str, Any]:
         return {"locks": self.locks}
 
-    def _table(self) -> _Table:
-        rows: list[list[object]] = [[each.name, each.state, each.reason] for each in self.locks]
+    def _table(self) -> Table:
+        rows = [[each.name, each.state, each.reason] for each in self.locks]
         return count(len(rows), "environment"), ["name", "state", "reason"], rows
 
 
@@ -80,7 +78,7 @@ class PruneResult(Result):
     def _document(self) -> dict[str, Any]:
         return {"removed": self.removed, "bytes": self.bytes}
 
-    def _table(self) -> _Table:
+    def _table(self) -> Table:
         return self.summary, ["removed"], [[name] for name in self.removed]
 
 

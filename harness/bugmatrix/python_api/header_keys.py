@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypedDict
 
 from bugmatrix.case.amend import with_imports, with_keys
-from bugmatrix.case.imports import is_known
 from bugmatrix.case.model import Case
 from bugmatrix.errors import BadInput, suggest
 from bugmatrix.execution.plan import check_release
+from bugmatrix.libraries import is_known
 
 
 class HeaderKeys(TypedDict, total=False):

@@ -25,8 +25,7 @@ from bugmatrix.paste.text import STDIN, clean, read_text
 from bugmatrix.paste.tracebacks import parse_errors
 from bugmatrix.paste.versions import unpinned_in, versions_in
 from bugmatrix.progress import Listener, notify
-from bugmatrix.python_api.base import StrPath, call
-from bugmatrix.python_api.document import DocumentResult, Table
+from bugmatrix.python_api.base import Result, StrPath, Table, call
 from bugmatrix.render import labels
 from bugmatrix.render.json.common import Document
 from bugmatrix.render.json.lookup import of_exposures, of_match
@@ -34,7 +33,7 @@ from bugmatrix.render.text import count, listing
 
 
 @dataclass(repr=False)
-class LookupResult(DocumentResult):
+class LookupResult(Result):
     """The cases that fit, as `matches`. With `env`, it also has `undecided` and `versions`."""
 
     headline: str

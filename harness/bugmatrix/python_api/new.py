@@ -20,7 +20,7 @@ from bugmatrix.paste.bug_report import BugReport, parse_report
 from bugmatrix.paste.github import fetch_issue, is_reference
 from bugmatrix.paste.text import read_text
 from bugmatrix.progress import Event, Listener, emit
-from bugmatrix.python_api.base import Result, StrPath, call
+from bugmatrix.python_api.base import Result, StrPath, Table, call
 from bugmatrix.python_api.bisect import SCRIPT_TIMEOUT, BisectResult, bisect
 from bugmatrix.python_api.check import CheckResult, check
 from bugmatrix.python_api.run import RunResult, run
@@ -48,7 +48,7 @@ class NewResult(Result):
         keys = ("case", "path", "symptom", "reported", "missing", "errors")
         return {key: getattr(self, key) for key in keys} | {"path": str(self.path)}
 
-    def _table(self) -> tuple[str, list[str], list[list[object]]]:
+    def _table(self) -> Table:
         row = [shown(self.path), self.symptom, "; ".join(self.missing)]
         return self.summary, ["file", "symptom", "not found"], [row]
 

@@ -17,7 +17,7 @@ from bugmatrix.execution.plan import check_releases
 from bugmatrix.execution.session import open_session
 from bugmatrix.progress import Listener
 from bugmatrix.python_api.arguments import PinsArgument, read_overrides
-from bugmatrix.python_api.base import Result, StrPath, call
+from bugmatrix.python_api.base import Result, StrPath, Table, call
 from bugmatrix.python_api.header_keys import HeaderKeys, amend, checked
 from bugmatrix.render.text import count
 
@@ -41,7 +41,7 @@ class ReduceResult(Result):
     def _document(self) -> dict[str, Any]:
         return vars(self) | {"path": str(self.path)}
 
-    def _table(self) -> tuple[str, list[str], list[list[object]]]:
+    def _table(self) -> Table:
         return self.summary, [], []
 
 

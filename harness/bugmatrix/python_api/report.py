@@ -9,8 +9,7 @@ from bugmatrix import project
 from bugmatrix.case.find import find_cases
 from bugmatrix.errors import BadInput
 from bugmatrix.history.corpus import Corpus
-from bugmatrix.python_api.base import Cases, StrPath, call, names_of
-from bugmatrix.python_api.document import DocumentResult, Table
+from bugmatrix.python_api.base import Cases, Result, StrPath, Table, call, names_of
 from bugmatrix.render.json.common import Document
 from bugmatrix.render.json.report import of_corpus
 from bugmatrix.render.markdown.report import markdown_report
@@ -23,7 +22,7 @@ Format = Literal["html", "markdown", "json"]
 
 
 @dataclass(repr=False)
-class ReportResult(DocumentResult):
+class ReportResult(Result):
     """All that the records say: their `cases`, `releases` and `environments`."""
 
     corpus: Corpus

@@ -3,16 +3,15 @@
 import contextlib
 import datetime
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Unpack
 
-import msgspec
 from msgspec.structs import replace
 
 from bugmatrix import backends
 from bugmatrix.case.find import find_cases
-from bugmatrix.errors import BadInput, Exit, Interrupted
+from bugmatrix.errors import BadInput, Exit, Interrupted, NotRecorded
 from bugmatrix.execution.joining import join
 from bugmatrix.execution.plan import Selection, check_releases, make_plan
 from bugmatrix.execution.run import Run
@@ -23,46 +22,15 @@ from bugmatrix.execution.stale import plan_stale
 from bugmatrix.execution.sweep import plan_every_release
 from bugmatrix.progress import Listener
 from bugmatrix.python_api import arguments, header_keys
-from bugmatrix.python_api.base import Cases, Result, StrPath, call, names_of
+from bugmatrix.python_api.base import Cases, Result, StrPath, Table, call, names_of
 from bugmatrix.record.store import read_record
 from bugmatrix.render.json.run import of_run
 from bugmatrix.render.terminal.summary import tally
 from bugmatrix.render.text import named
-from bugmatrix.verdict.outcome import Verdict
-
-
-class RunError(msgspec.Struct, frozen=True):
-    kind: str
-    type: str
-    message: str
-    innermost: str | None
-    frames: list[str]
-
-
-class RunCell(msgspec.Struct, frozen=True):
-    """One of the `cells` of `run --json`."""
-
-    case: str
-    pins: dict[str, str]
-    backend: str
-    verdict: Verdict
-    error: RunError | None
-    reason: str | None  # why it is `unavailable`
-    platform: str
-    python: str | None
-    packages: dict[str, str]
-    workaround: str | None
-    device: dict[str, Any] | None
-    notes: list[str]
-    cached: bool
-    recorded: Verdict | None
-    differs: bool
-    news: str | None
-    stale: bool
 
 
 class RunResult(Result):
-    """The cells of a run or a merge. Each other key of `to_dict()` is an attribute too."""
+    """The `cells` of a run or a merge."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -73,19 +41,10 @@ class RunResult(Result):
         """The exit status of the command: 0 if all was tried, and nothing differs."""
         return self.run.status
 
-    @functools.cached_property
-    def cells(self) -> list[RunCell]:
-        return msgspec.convert(self.to_dict()["cells"], list[RunCell])
-
-    def __getattr__(self, key: str) -> Any:
-        if key in ("left_out", "skipped", "absent", "records", "shard"):
-            return self.to_dict().get(key)
-        raise AttributeError(f"a RunResult has no attribute {key!r}")
-
     def _document(self) -> dict[str, Any]:
         return of_run(self.run) | ({"shard": self._shard} if self._shard else {})
 
-    def _table(self) -> tuple[str, Sequence[str], Sequence[Sequence[object]]]:
+    def _table(self) -> Table:
         rows = []
         for cell in self.cells:
             was = f" (recorded: {cell.recorded})" if cell.differs else ""
@@ -93,14 +52,6 @@ class RunResult(Result):
             rows.append([cell.case, named(cell.pins), cell.backend, cell.verdict + was, detail])
         caption = f"Interrupted. {tally(self.run)}" if self.run.is_interrupted else tally(self.run)
         return caption, ["case", "pins", "backend", "verdict", "error"], rows
-
-
-class NotRecorded(BadInput):
-    """A record can't be saved. `result` has the results all the same."""
-
-    def __init__(self, error: BadInput, result: RunResult) -> None:
-        super().__init__(error.cause, error.hint, error.path, error.line)
-        self.result = result
 
 
 def run(
@@ -128,7 +79,7 @@ def run(
     """Run the cells of some cases, by default the default set, and compare them with the records.
 
     The arguments are the flags of `bugmatrix run`, with `pins` for `--with`. If a record can't be
-    saved, the BadInput that is raised has the results in its `result`.
+    saved, NotRecorded is raised, with the results in its `result`.
     """
     with call(listener, logged=True), contextlib.ExitStack() as stack:
         names, given = names_of(cases), header_keys.checked(keys)

@@ -1,7 +1,7 @@
 """The format of a record."""
 
 import functools
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 from packaging.version import Version
@@ -55,12 +55,6 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.packages | ({"python": self.python} if self.python else {})
 
     @property
-    def point(self) -> Any:  # TRANSITIONAL
-        from bugmatrix.history.order import Point
-
-        return Point.of(self)
-
-    @property
     def signatures(self) -> frozenset[tuple[str, ...]]:
         return frozenset(outcome.signature for outcome in self.outcomes)
 
@@ -111,7 +105,3 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
 def key_of(platform: str, backend: str, source: Source, pins: Pins) -> Key:
     versions = tuple((name, parsed(pins[name])) for name in sorted(pins))
     return (platform, backend, source, versions)
-
-
-def watched(case: Case) -> str | None:  # TRANSITIONAL
-    return case.watched_warning

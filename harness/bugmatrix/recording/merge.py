@@ -5,10 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from bugmatrix.case.model import Case
-from bugmatrix.history.judging import Reproducers as Reproducers  # TRANSITIONAL
-from bugmatrix.history.judging import judged as judged  # TRANSITIONAL
-from bugmatrix.history.judging import rejudge as rejudge  # TRANSITIONAL
-from bugmatrix.history.judging import stand_ins
+from bugmatrix.history.judging import rejudge, stand_ins
 from bugmatrix.record.model import FORMAT, Entry, Record
 from bugmatrix.verdict.agreement import agree, is_among
 from bugmatrix.verdict.judge import distinct, shows_symptom

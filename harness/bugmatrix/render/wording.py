@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from bugmatrix.record.model import Entry
 from bugmatrix.verdict.agreement import is_among
-from bugmatrix.verdict.describe import describe as describe  # TRANSITIONAL
+from bugmatrix.verdict.describe import describe
 from bugmatrix.verdict.masking import innermost
 from bugmatrix.verdict.outcome import Outcome
 

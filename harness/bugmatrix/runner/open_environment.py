@@ -71,8 +71,8 @@ class OpenEnvironment:
     def check(self) -> str | None:
         """Return a file of the environment that has changed. The next run then builds it again."""
         environment = self._open and self._open[1]
-        seals = environment.seals if isinstance(environment, Environment) else ()
-        changes = [change for seal in seals if (change := seal.change())]
+        manifests = environment.manifests if isinstance(environment, Environment) else ()
+        changes = [change for each in manifests if (change := each.change())]
         if changes:
             self.changes += 1
             self.close()

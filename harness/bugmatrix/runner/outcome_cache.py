@@ -44,7 +44,7 @@ def _path(cell: Cell, lock: Lock) -> Path:
     setting = [cell.backend, variables, fingerprint(backend), case.entry, case.time_limit]
     if cell.backend != backends.DEFAULT:
         # Which of its errors are outcomes at all depends on these.
-        setting += [accelerators().trouble, case.symptom]
+        setting += [accelerators().errors, case.symptom]
     source = cell.snapshot and [cell.snapshot.commit, cell.snapshot.modules]
     key = digest([case.hash, identity(lock), source, setting, probe_version()])
     return cache.root() / "outcomes" / f"{key}.json"

@@ -78,10 +78,10 @@ def _check_infrastructure(cell: Cell, outcome: Outcome) -> None:
     if outcome.kind != "exception" or (symptom and symptom.message and matches(symptom, outcome)):
         return
     text = f"{outcome.short_type}: {outcome.message}"
-    for trouble in accelerators().trouble:
-        if cell.backend in trouble.backends and (
-            any(contains(text, sign) for sign in trouble.texts)
-            or any(frame.startswith(trouble.files) for frame in outcome.frames)
+    for known in accelerators().errors:
+        if cell.backend in known.backends and (
+            any(contains(text, sign) for sign in known.texts)
+            or any(frame.startswith(known.files) for frame in outcome.frames)
         ):
-            reason = f"{trouble.reason}: {' '.join(text.split())[:300]}"
-            raise Unavailable(reason, impossible=trouble.lasting)
+            reason = f"{known.reason}: {' '.join(text.split())[:300]}"
+            raise Unavailable(reason, impossible=known.lasting)

@@ -15,14 +15,11 @@ from bugmatrix.environment.provide import Environment, provide
 from bugmatrix.environment.tools.git import Repository, Snapshot
 from bugmatrix.errors import BadInput, Unavailable, explain
 from bugmatrix.progress import notify
-from bugmatrix.runner.job import Job as Job  # TRANSITIONAL: the alias
-from bugmatrix.runner.job import Observation
+from bugmatrix.runner.job import Job, Observation
 from bugmatrix.runner.open_environment import OpenEnvironment, Units
 from bugmatrix.runner.process import Call
 from bugmatrix.storage import locked
 from bugmatrix.verdict.outcome import Device, Measurement, Outcome, Untried
-
-FLAKY_RUNS = 25  # TRANSITIONAL
 
 # In a fork of the probe; in a new process; or in one that has the machine to itself.
 Mode = Literal["forked", "new", "alone"]

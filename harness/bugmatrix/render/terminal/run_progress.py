@@ -34,13 +34,6 @@ class ProgressLines:
             self.say(text)
 
 
-class Progress(ProgressLines):  # TRANSITIONAL
-    news = ProgressLines.say_once
-
-    def _say(self, counter: str, text: str, most: int | None = None) -> None:
-        self.say(text, counter, most)
-
-
 class RunProgress:
     """The listener of a run."""
 
