@@ -9,6 +9,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 
+from bugmatrix import cache
 from bugmatrix.case.load import load_case
 from bugmatrix.runner import probe
 from fork_server import ForkServer
@@ -69,6 +70,7 @@ def inside(workspace, monkeypatch):
     for name, value in workspace.variables.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(tempfile, "tempdir", str(workspace.scratch))
+    cache.clear_memos()
     return workspace
 
 

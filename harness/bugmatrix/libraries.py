@@ -1,5 +1,6 @@
 """What is known about each library: the one reader of `environments/libraries.toml`."""
 
+import functools
 import re
 import sys
 from collections.abc import Collection, Mapping
@@ -11,6 +12,8 @@ from packaging.version import Version
 from bugmatrix import cache, project
 
 FILE = project.BUNDLED / "environments" / "libraries.toml"
+
+_parsed = functools.cache(Version)
 
 
 class Frontend(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -120,18 +123,22 @@ def main_package(packages: Collection[str]) -> str | None:
     return next((name for name in likely if name in packages), only)
 
 
+@cache.per_call
+def _builds() -> dict[str, str]:
+    return {build: each.name for each in _file().library for build in each.builds}
+
+
 def usual_build(package: str) -> str:
     """Return the library that a package is another build of, or else the package."""
-    return next((each.name for each in _file().library if package in each.builds), package)
+    return _builds().get(package, package)
 
 
 def with_builds(versions: Mapping[str, str]) -> dict[str, str]:
     """Return the versions without local parts, with any build of a library counting as it."""
-    public = {name: Version(version).public for name, version in versions.items()}
-    for library in _file().library:
-        for build in library.builds:
-            if build in public:
-                public.setdefault(library.name, public[build])
+    public = {name: _parsed(version).public for name, version in versions.items()}
+    for build, library in _builds().items():
+        if build in public:
+            public.setdefault(library, public[build])
     return public
 
 

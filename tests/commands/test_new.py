@@ -58,7 +58,7 @@ def test_with_run_it_ends_with_a_case_that_passes_the_check(workspace, registry)
     done = workspace.finish("new", "bug.py", "--run", "--json")
     assert done.returncode == 0
     made = json.loads(done.stdout)
-    steps = ["Wrote cases/widget/bug.py", "Recorded cases", "Plan: ", "bug.py is recorded."]
+    steps = ["Wrote cases/widget/", "Recorded cases", "Plan: 5 cells", "new_case.py is recorded."]
     assert sorted(steps, key=done.stderr.index) == steps
     verdicts = {
         c["pins"]["widget"]: c["verdict"] for c in workspace.json("show", made["case"])["cells"]

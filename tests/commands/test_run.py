@@ -239,7 +239,7 @@ def test_an_interrupt_keeps_finished_cells_and_leaves_no_process(workspace, tmp_
     pids = tmp_path / "pids"
     workspace.case("a_quick")
     code = f"""
-        import os, signal, subprocess, time, widget
+        import widget, os, signal, subprocess, time  # Cells run in the order of their imports.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         daemon = subprocess.Popen(["sleep", "99"], start_new_session=True)
         with open({str(pids)!r}, "a") as file:

@@ -44,7 +44,7 @@ def test_two_specs_with_one_lock_share_their_outcome(inside):
 
 def test_an_environment_that_cannot_be_resolved_is_tried_once(inside, registry):
     registry.meddle = lambda request: request.send_error(403) or True
-    with open_session() as session:
+    with open_session(keep_open=1) as session:
         first = session.measure_one(Job(cell_of(inside.case())))
         registry.requests.clear()
         assert session.measure_one(Job(cell_of(inside.case("twin")))) == first

@@ -1,5 +1,6 @@
 """Whether one set of versions has the bug of a case. Pure."""
 
+import functools
 from typing import NamedTuple
 
 from packaging.requirements import Requirement
@@ -64,9 +65,7 @@ def _status_at(history: CaseHistory, column: Column, versions: Pins) -> ReleaseS
     if len({entry.pins["python"] for entry in entries if "python" in entry.pins}) == 1:
         # A single Python is pinned only so that the rest can be installed.
         here = _point({}, {name: v for name, v in versions.items() if name != "python"})
-    cells = [(_point(entry.pins, entry.versions), status_of(case, [entry])) for entry in entries]
-    cells += [(_point(pins, {}), NOT_TRIED) for pins in history.unrecorded[column]]
-    cells = [(point, status) for point, status in cells if _has_all(versions, set(point.pins))]
+    cells = [cell for cell in _cells(history, column) if _has_all(versions, set(cell[0].pins))]
 
     if same := [cell for cell in cells if not _distance(cell[0], here)]:
         nearest = [max(same, key=lambda cell: len(cell[0].pins))]
@@ -85,6 +84,13 @@ def _status_at(history: CaseHistory, column: Column, versions: Pins) -> ReleaseS
         fresh = (entry for entry in entries if entry.is_fresh(case))
         shown = [min(fresh, key=lambda entry: _distance(_point(entry.pins, {}), here))]
     return NOT_TRIED._replace(entries=tuple(sorted(shown, key=lambda entry: not _fails(entry))))
+
+
+@functools.lru_cache(maxsize=8)  # for a caller that asks one history about many versions
+def _cells(history: CaseHistory, column: Column) -> list[tuple[Point, ReleaseStatus]]:
+    case, entries = history.case, history.columns[column]
+    cells = [(_point(entry.pins, entry.versions), status_of(case, [entry])) for entry in entries]
+    return cells + [(_point(pins, {}), NOT_TRIED) for pins in history.unrecorded[column]]
 
 
 def _fails(entry: Entry) -> bool:
