@@ -104,9 +104,9 @@ def computation():
         ),
     }
     cells = run(tmp_path, cases, "--backend", "tpu-compile")
-    if "libtpu was not found in the package registry" in (cells["sharded"]["reason"] or ""):
+    if "the index refused libtpu" in (cells["sharded"]["reason"] or ""):
         assert {cell["verdict"] for cell in cells.values()} == {"unavailable"}
-        pytest.skip("the index doesn't offer libtpu, so the TPU compiler was not tested")
+        pytest.skip("the index refuses libtpu, so the TPU compiler was not tested")
     assert "not found for platform tpu" in cells["no_arguments"]["error"]["message"]
     assert (cells["sharded"]["verdict"], cells["sharded"]["device"]["count"]) == ("passes", 8)
     assert cells["own_mesh"]["verdict"] == "unavailable"
