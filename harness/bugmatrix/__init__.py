@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from bugmatrix.progress import Event, Notice
     from bugmatrix.python_api.base import Result
     from bugmatrix.python_api.bisect import BisectResult, bisect
+    from bugmatrix.python_api.bounds import BoundsResult, bounds
     from bugmatrix.python_api.cases import ListResult, ShowResult, show
     from bugmatrix.python_api.cases import list_cases as list
     from bugmatrix.python_api.check import CheckResult, check
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
         lock_envs,
         prune_envs,
     )
+    from bugmatrix.python_api.export import ExportResult, export_env
     from bugmatrix.python_api.index import IndexResult, index
     from bugmatrix.python_api.lookup import LookupResult, lookup
     from bugmatrix.python_api.names import ApiResult, api
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
     from bugmatrix.python_api.report import ReportResult, report
     from bugmatrix.python_api.run import RunResult, merge, run
     from bugmatrix.python_api.scan import ScanResult, scan
+    from bugmatrix.python_api.solve import SolveResult, solve
     from bugmatrix.verdict.outcome import Verdict
 
 __all__ = [
@@ -46,12 +49,14 @@ __all__ = [
     "BadInput",
     "BadInputs",
     "BisectResult",
+    "BoundsResult",
     "BugmatrixError",
     "Change",
     "CheckResult",
     "DiffResult",
     "EnvsResult",
     "Event",
+    "ExportResult",
     "IndexResult",
     "Interrupted",
     "ListResult",
@@ -67,13 +72,16 @@ __all__ = [
     "RunResult",
     "ScanResult",
     "ShowResult",
+    "SolveResult",
     "Unavailable",
     "Verdict",
     "api",
     "bisect",
+    "bounds",
     "check",
     "diff",
     "envs",
+    "export_env",
     "index",
     "list",
     "lock_envs",
@@ -86,6 +94,7 @@ __all__ = [
     "run",
     "scan",
     "show",
+    "solve",
 ]
 
 # The modules that define those names, the quickest to import first.
@@ -96,6 +105,7 @@ _MODULES = (
         for name in ("cases", "names", "lookup", "diff", "report", "check", "scan")
     ),
     *(f"python_api.{name}" for name in ("envs", "run", "bisect", "reduce", "new", "index")),
+    *(f"python_api.{name}" for name in ("export", "bounds", "solve")),
 )
 
 

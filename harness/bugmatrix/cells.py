@@ -2,18 +2,20 @@
 
 import datetime
 import itertools
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from bugmatrix import backends, libraries, project
 from bugmatrix.case.frontends import engine_packages
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.environment.rules import JAX, JAXLIB
-from bugmatrix.environment.spec import PLATFORM, Spec
+from bugmatrix.environment.spec import PLATFORM, ProjectNeeds, Spec
 from bugmatrix.environment.tools import archive
 from bugmatrix.environment.tools.git import Snapshot
 
@@ -50,7 +52,7 @@ class Cell(Struct, frozen=True):
     def __str__(self) -> str:
         commit = f", at {self.snapshot.commit[:10]}" if self.snapshot else ""
         backend = "" if self.backend == backends.DEFAULT else f" ({self.backend})"
-        return f"{self.case.slug} on {self.spec.for_cpu}{commit}{backend}"
+        return f"{self.case.name} on {self.spec.for_cpu}{commit}{backend}"
 
 
 class Overrides(Struct, frozen=True):
@@ -63,6 +65,13 @@ class Overrides(Struct, frozen=True):
     candidate_pins: tuple[str, ...] = ()  # the pins that were given as a path, or as `latest`
     as_of: datetime.date | None = None
     no_matrix: bool = False
+    limits: dict[str, str] = {}  # a specifier for each package
+    ends: dict[str, str] = {}  # "oldest" or "newest", until the case's bounds make pins of them
+
+    @property
+    def named(self) -> list[str]:
+        """The packages that --with names."""
+        return [*self.pins, *self.limits, *self.ends]
 
 
 def named_packages(case: Case) -> list[str]:
@@ -74,7 +83,11 @@ def named_packages(case: Case) -> list[str]:
 def package_of(case: Case) -> str | None:
     """Return the package that a case is about: its first axis, or else its main library."""
     axes = [name for table in case.matrix for name in table if name != "python"]
-    return axes[0] if axes else libraries.main_package(set(named_packages(case)) - {"python"})
+    named = set(named_packages(case)) - {"python"}
+    main = axes[0] if axes else libraries.main_package(named)
+    # What breaks a project is mostly the library that all its others compute with.
+    runtime = libraries.get(libraries.usual_build(main or "")).runtime if case.tree else None
+    return runtime if runtime and runtime != libraries.usual_build(main or "") else main
 
 
 def matrix_pins(case: Case) -> list[Pins]:
@@ -100,7 +113,7 @@ def cells_of(case: Case, backend: str, overrides: Overrides | None = None) -> li
     if overrides.interpreter:
         return [Cell(case, _as_installed(case, overrides), backend)]
     rows = [{}] if overrides.no_matrix or overrides.as_of else _rows(case, overrides.pins)
-    specs = (spec_of(case, pins, backend, overrides) for pins in rows)
+    specs = (spec_of(case, pins, backend, overrides) for pins in _within(rows, overrides.limits))
     unique = {spec.name: spec for spec in specs}.values()
     return [Cell(case, spec, backend, candidate_pins=overrides.candidate_pins) for spec in unique]
 
@@ -116,11 +129,42 @@ def _rows(case: Case, given: Pins) -> list[Pins]:
     return added + [row | exact if row in fitting and JAXLIB not in row else row for row in rows]
 
 
+def _within(rows: list[Pins], limits: dict[str, str]) -> list[Pins]:
+    """Return the rows within the limits. If there is none, the limits replace those pins."""
+
+    def keeps(row: Pins) -> bool:
+        return all(row[name] in SpecifierSet(limits[name], True) for name in limits.keys() & row)
+
+    unpinned = [{name: row[name] for name in row if name not in limits} for row in rows]
+    return list(filter(keeps, rows)) or unpinned
+
+
 def spec_of(case: Case, pins: Pins, backend: str, overrides: Overrides) -> Spec:
-    spec, device = Spec.of(case.dependencies, pins | overrides.pins), backends.ALL[backend].device
+    pins, device = pins | overrides.pins, backends.ALL[backend].device
+    limits = [f"{name}{limit}" for name, limit in overrides.limits.items()]
+    # A limit overrules a case's own bounds. In a project, a pin does so too.
+    overruled = {*overrides.limits, *(pins if case.tree else ())}
+    overruled |= {JAX, JAXLIB} if case.tree and overruled & {JAX, JAXLIB} else set()
+    dependencies = [*without_bounds(case.dependencies, overruled), *limits]
+    spec = Spec.of(dependencies, pins)
     if engines := engine_packages(case, spec.names, spec.pins, HAS_LIGHT_BUILDS and not device):
-        spec = Spec.of([*case.dependencies, *engines], spec.pins)
-    return replace(spec, wheels=overrides.wheels, as_of=overrides.as_of, device=device)
+        spec = Spec.of([*dependencies, *engines], spec.pins)
+    if case.command and case.tree:
+        kept = {n: v for n, v in case.command.versions.items() if n not in overruled}
+        spec = replace(spec, project=ProjectNeeds(case.command.package, kept))
+    given = replace(spec, wheels=overrides.wheels, as_of=overrides.as_of, limits=tuple(limits))
+    return replace(given, device=device)
+
+
+def without_bounds(dependencies: Iterable[str], names: Collection[str]) -> Iterator[str]:
+    """Yield the dependencies, with any version allowed of some packages."""
+    for text in dependencies:
+        requirement = Requirement(text)
+        if requirement.name not in names or requirement.url:
+            yield text
+        elif requirement.name != "python":
+            requirement.specifier = SpecifierSet()
+            yield str(requirement)
 
 
 def _as_installed(case: Case, overrides: Overrides) -> Spec:

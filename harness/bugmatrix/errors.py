@@ -73,6 +73,13 @@ class Unavailable(BugmatrixError):
         self.impossible, self.refused = impossible, refused
 
 
+class Unrunnable(Unavailable):
+    """A user's command lacks something that no version gives: a program, tests, data, a network."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason, impossible=True)
+
+
 def shown(path: Path | str) -> str:
     """Return a path as the user would type it."""
     path, here = Path(path), Path.cwd()
@@ -87,7 +94,11 @@ def command_line(verb: str, operands: Sequence[Path | str] = (), *options: str) 
     names = [shown(each) if isinstance(each, Path) else each for each in operands]
     has_dash = any(name.startswith("-") for name in names)
     words = [*options, "--", *names] if has_dash else [*names, *options]
-    return " ".join(["bugmatrix", verb, *map(_quoted, words)])
+    return f"bugmatrix {verb} {shell_words(words)}".rstrip()
+
+
+def shell_words(words: Iterable[str]) -> str:
+    return " ".join(map(_quoted, words))
 
 
 def _quoted(word: str) -> str:

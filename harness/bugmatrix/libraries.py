@@ -1,5 +1,6 @@
 """What is known about each library: the one reader of `environments/libraries.toml`."""
 
+import fnmatch
 import functools
 import re
 import sys
@@ -66,6 +67,8 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     indexed: list[str]
     companions: list[str]
     standard_modules: list[str]
+    device_packages: list[str]
+    device_extras: list[str]
     library: list[Library]
     modules: dict[str, list[str]]
     usual_imports: dict[str, str]
@@ -202,6 +205,15 @@ def modules_of(package: str) -> list[str]:
 def is_known(package: str) -> bool:
     """Return whether it is known which modules a package offers."""
     return package == "python" or any(package in each for each in _offers().values())
+
+
+def is_for_a_device(package: str) -> bool:
+    """Return whether a package only serves a GPU or a TPU."""
+    return any(fnmatch.fnmatch(package, pattern) for pattern in _file().device_packages)
+
+
+def is_device_extra(extra: str) -> bool:
+    return any(fnmatch.fnmatch(extra, pattern) for pattern in _file().device_extras)
 
 
 def is_standard(module: str) -> bool:

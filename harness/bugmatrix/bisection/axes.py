@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from bugmatrix.bisection.commits import Clone
@@ -23,10 +24,9 @@ from bugmatrix.environment.releases import releases
 from bugmatrix.environment.resolution.resolve import why_uninstallable
 from bugmatrix.environment.rules import JAXLIB, rules
 from bugmatrix.environment.spec import minor_version
-from bugmatrix.environment.tools import conda
 from bugmatrix.environment.tools.git import Commit, Repository
 from bugmatrix.errors import BadInput, Unavailable
-from bugmatrix.execution.choices import admitted, published
+from bugmatrix.execution.choices import admitted, bounds_of, published, pythons
 from bugmatrix.execution.plan import check_release
 from bugmatrix.history.transitions import recorded_edges
 from bugmatrix.record.model import Record
@@ -47,11 +47,12 @@ class BisectRange:
     package: str | None
     start: str | None
     end: str | None
-    pre: bool
-    yanked: bool
-    since: datetime.date | None
-    until: datetime.date
-    repo: Path | None
+    pre: bool = False
+    yanked: bool = False
+    since: datetime.date | None = None
+    until: datetime.date = datetime.date.max
+    repo: Path | None = None
+    ignores_bounds: bool = False
 
     @property
     def is_releases(self) -> bool:
@@ -100,11 +101,16 @@ class BisectRange:
             raise self._reversed()
         ends = [end for end in (first, last) if end]
         if package == "python":
-            offered = _pythons(self.pre, in_full=any(len(end.release) > 2 for end in ends))
+            offered = pythons(self.pre, in_full=any(len(end.release) > 2 for end in ends))
         else:
             offered = published(package, self.yanked)
             offered += [Version(b.version) for b in rules().jaxlib.conda if package == JAXLIB]
-        versions = {*admitted(self.case, package, offered, self.pre), *ends}
+        # A project's own bounds yield to an end that is named beyond them, as all do to a limit.
+        case, limit = self.case, SpecifierSet(self.held.limits.get(package, ""), prereleases=True)
+        bounds = bounds_of(case, package)
+        if limit or self.ignores_bounds or (case.tree and not all(end in bounds for end in ends)):
+            case = replace(case, dependencies=())
+        versions = {*limit.filter(admitted(case, package, offered, self.pre)), *ends}
         if inside := sorted(v for v in versions if (first or v) <= v <= (last or v)):
             return inside
         hint = "Widen --from and --to, or admit more with --pre or --yanked."
@@ -182,7 +188,9 @@ class BisectRange:
         return {Requirement(text).name for text in self.case.dependencies} - {"python"}
 
     def _cell(self, pins: Pins, as_of: datetime.date | None = None) -> Cell:
-        spec = spec_of(self.case, pins, self.backend, replace(self.held, as_of=as_of))
+        limits = {name: limit for name, limit in self.held.limits.items() if name not in pins}
+        held = replace(self.held, as_of=as_of or self.held.as_of, limits=limits)
+        spec = spec_of(self.case, pins, self.backend, held)
         return Cell(self.case, spec, self.backend)
 
 
@@ -208,12 +216,6 @@ def _yanked_among(package: str, versions: Sequence[Version]) -> dict[str, int]:
         for each in listed
         if each.yanked and not each.version.is_prerelease and each.version not in versions
     }
-
-
-def _pythons(pre: bool, in_full: bool) -> list[Version]:
-    oldest = Version(rules().pythons[0].version)
-    offered = [v for v in conda.pythons() if v >= oldest and (pre or not v.is_prerelease)]
-    return offered if in_full else [Version(minor_version(str(version))) for version in offered]
 
 
 def _reach(size: int) -> int:

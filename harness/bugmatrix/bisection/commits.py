@@ -1,5 +1,6 @@
 """Finding the commit that made a transition, in a git clone of the package."""
 
+import contextlib
 import datetime
 import re
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from bugmatrix.bisection.strategy import (
 from bugmatrix.bisection.ties import installed
 from bugmatrix.cells import Cell
 from bugmatrix.environment.releases import releases
+from bugmatrix.environment.rules import JAXLIB
 from bugmatrix.environment.tools.git import Commit, Repository, Snapshot
 from bugmatrix.errors import Unavailable
 from bugmatrix.runner.job import Observation
@@ -28,6 +30,9 @@ from bugmatrix.verdict.outcome import Untried
 
 # An untagged release was made from some commit of about its date.
 _SLACK = datetime.timedelta(days=14)
+# Where jax's repository has pinned XLA, the newest place first.
+_XLA_PINS = ("third_party/xla/revision.bzl", "third_party/xla/workspace.bzl", "WORKSPACE")
+_XLA_COMMIT = re.compile(r'(?:XLA_COMMIT = "|/xla/archive/)([0-9a-f]{40})')
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,19 @@ class Clone:
                     return self.repository.commit(f"refs/tags/{tag}")
             except InvalidVersion:
                 continue
+        return None
+
+    def xla_between(self, old: str, new: str) -> tuple[str, ...]:
+        """Return the commits of XLA in two jaxlibs, if jax's tags tell both."""
+        found = [self._xla_of(Version(version)) for version in (old, new)]
+        return tuple(filter(None, found)) if all(found) else ()
+
+    def _xla_of(self, jaxlib: Version) -> str | None:
+        commit = Clone(self.repository, JAXLIB).tagged(jaxlib) or self.tagged(jaxlib)
+        for path in _XLA_PINS if commit else ():
+            with contextlib.suppress(Unavailable):
+                if commit and (found := _XLA_COMMIT.search(self.repository.text_at(commit, path))):
+                    return found[1]
         return None
 
     def _commit_of(self, version: Version, slack: datetime.timedelta) -> Commit | None:
@@ -101,6 +119,7 @@ class Culprit:
     merge: Commit | None = None  # that brought them to the main line
     reason: str = ""
     is_cleared: bool = False  # A commit has shown that the cause is in another package.
+    xla: tuple[str, ...] = ()  # the commits of XLA that the two sides' jaxlibs were built from
 
 
 class _SideSearch(Search):

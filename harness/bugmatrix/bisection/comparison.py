@@ -1,11 +1,18 @@
 """Deciding which measurements count as the same outcome in a bisection. Pure."""
 
 from collections.abc import Hashable, Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bugmatrix.bisection.strategy import INCOMPATIBLE, UNAVAILABLE, OutcomeClass, alike
 from bugmatrix.history.change import Change, change_between
 from bugmatrix.history.judging import representative_outcome
+from bugmatrix.history.suites import (
+    broken_in,
+    hindered_tests,
+    holders,
+    passed_tests,
+    unsteady_tests,
+)
 from bugmatrix.runner.job import Observation
 from bugmatrix.verdict.agreement import agree
 from bugmatrix.verdict.judge import distinct, judge, matches
@@ -26,6 +33,12 @@ class OutcomeComparer:
 
     def __init__(self, symptom: Symptom | None, known: Iterable[Measurement], coarse: bool) -> None:
         self._symptom, self._coarse = symptom, coarse
+        known = list(known)
+        self.flaky_tests, self.hindered_tests = unsteady_tests(known), hindered_tests(known)
+        self.ignored_tests = self.flaky_tests | self.hindered_tests.keys()
+        # A test that passes nowhere tells no two steps apart, however it fails.
+        passed = (test for seen in known for each in seen.outcomes for test in passed_tests(each))
+        self.telling_tests = sorted(set(passed) - self.ignored_tests)
         outcomes = [each for seen in known for each in distinct(symptom, seen.outcomes)]
         # A message that differs from run to run would otherwise make every step a transition.
         self.varying = [each for each in outcomes if each.varies]
@@ -52,12 +65,33 @@ class OutcomeComparer:
         if (own := self.classify(seen)) == INCOMPATIBLE:
             return None
         like_old, like_new = (alike(own, self.classify(side)) for side in sides)
+        if not (like_old or like_new) and self.telling_tests:
+            return self._nearer_side(seen, old, new)
         if not (like_old or like_new or self._is_rewording(old, new)):
             like_old, like_new = (self._is_rewording(seen, side) for side in sides)
         return None if like_old == like_new else "old" if like_old else "new"
 
+    def _nearer_side(self, seen: Measurement, old: Measurement, new: Measurement) -> Side | None:
+        """Return the side whose results a mixture has, in the tests that differ between the two."""
+        own, before, after = (
+            {test.id for test in broken_in(each.outcomes[0], self.telling_tests)}
+            for each in (seen, old, new)
+        )
+        moved = before ^ after
+        if own - before - after:  # It is broken in a way of its own.
+            return None
+        return (
+            "old"
+            if own & moved == before & moved
+            else "new"
+            if own & moved == after & moved
+            else None
+        )
+
     def _is_rewording(self, one: Measurement, other: Measurement) -> bool:
         outcomes = [representative_outcome(self._symptom, each.outcomes) for each in (one, other)]
+        if any(each.suite for each in outcomes):
+            return False
         return change_between(self._symptom, *outcomes) is Change.REWORDED
 
     def _is_like_border_side(self, seen: Measurement, side: Measurement) -> bool:
@@ -69,12 +103,34 @@ class OutcomeComparer:
 
     def _key(self, outcome: Outcome) -> Hashable:
         is_symptom = bool(self._symptom and matches(self._symptom, outcome))
+        if self.telling_tests and (outcome.failed_tests or not passed_tests(outcome)):
+            if broken := broken_in(outcome, self.telling_tests):
+                return ("tests", self._coarse or frozenset(test.id for test in broken))
+            if outcome.failed_tests:
+                return Outcome("pass").signature
+        if outcome.failed_tests:
+            return ("tests",)
         if self._coarse and not outcome.passed:
             return ("failure", is_symptom)
         for known in () if outcome.check else self.varying:
             if agree(known, outcome) or (is_symptom and known.type == outcome.type):
                 return (known.kind, known.type, is_symptom, "" if is_symptom else known.message)
         return outcome.signature
+
+
+class LeftOutTests(NamedTuple):
+    """The tests that tell no two steps apart."""
+
+    failing: list[str]  # wherever they ran
+    flaky: list[str]
+    hindered: dict[str, str]  # with what each lacks
+
+
+def left_out_tests(comparer: OutcomeComparer, known: Iterable[Measurement]) -> LeftOutTests:
+    failed = {t.id for seen in known for each in seen.outcomes for t in each.failed_tests}
+    others = {*comparer.telling_tests, *comparer.ignored_tests}
+    failing = failed - {name for test in others | failed for name in holders(test)[1:]} - others
+    return LeftOutTests(sorted(failing), sorted(comparer.flaky_tests), comparer.hindered_tests)
 
 
 def _is_same_obstacle(one: Outcome, other: Outcome) -> bool:

@@ -1,15 +1,19 @@
 """A whole bisection: the search, then the blame and the commit of each transition and border."""
 
+import dataclasses
 from dataclasses import dataclass
 from typing import Literal
 
 from bugmatrix.bisection.blame import Blame, find_blame
 from bugmatrix.bisection.commits import Clone, CommitFinder, Culprit
+from bugmatrix.bisection.comparison import left_out_tests
 from bugmatrix.bisection.search import Search
 from bugmatrix.bisection.steps import Axis, Step
 from bugmatrix.bisection.strategy import StepPair
+from bugmatrix.environment.rules import JAXLIB
 from bugmatrix.execution.results import results_of
 from bugmatrix.history.change import Change, change_between
+from bugmatrix.history.suites import Broken, moved_tests
 from bugmatrix.progress import Event, emit, notify
 from bugmatrix.record.model import Record
 from bugmatrix.verdict.outcome import Untried, Verdict
@@ -35,9 +39,14 @@ class Boundary:
     skipped: list[Step]
     blame: Blame | None  # None if the bisection was interrupted before it was known
     culprit: Culprit | None
+    broken: list[Broken]  # the tests that pass on the old side alone
+    mended: list[Broken]  # and those on the new
 
     @property
     def change(self) -> Change:
+        if self.broken or self.mended:
+            is_both = self.broken and self.mended
+            return Change.CHANGED if is_both else Change.INTRODUCED if self.broken else Change.FIXED
         old, new, symptom = self.old, self.new, self.old.cell.case.symptom
         is_before_bug = new.verdict is Verdict.UNAFFECTED
         return change_between(symptom, old.outcome, new.outcome, is_before_bug=is_before_bug)
@@ -103,6 +112,11 @@ class Bisection:
             search.report_progress()
         elif clone:
             self.culprits[pair] = Culprit(reason=f"{clone.package} is not to blame")
+        if clone and JAXLIB in self.blames[pair].packages:
+            xla = clone.xla_between(
+                *(search.measurements[at].versions.get(JAXLIB, "0") for at in pair)
+            )
+            self.culprits[pair] = dataclasses.replace(self.culprits[pair], xla=xla)
 
 
 class Findings:
@@ -124,12 +138,15 @@ class Findings:
         self.could_run = any(step.could_run for step in self.steps)
         # The types of the errors whose messages differ from run to run.
         self.varying = sorted({each.short_type or each.kind for each in search.comparer.varying})
+        comparer = search.comparer
+        self.left_out = left_out_tests(comparer, search.measurements.values())
+        self.telling_tests = comparer.telling_tests
 
         def boundary(pair: StepPair) -> Boundary:
             old, *skipped, new = self.steps[pair[0] : pair[1] + 1]
-            return Boundary(
-                old, new, skipped, bisection.blames.get(pair), bisection.culprits.get(pair)
-            )
+            cause = bisection.blames.get(pair), bisection.culprits.get(pair)
+            moved = moved_tests(old.outcome, new.outcome, comparer.ignored_tests)
+            return Boundary(old, new, skipped, *cause, *moved)
 
         self.transitions = list(map(boundary, search.transitions()))
         self.borders = list(map(boundary, known.borders()))

@@ -14,9 +14,11 @@ from bugmatrix.bisection.strategy import (
     likely_next,
     next_steps,
 )
+from bugmatrix.errors import Unrunnable
 from bugmatrix.execution.repeats import BisectRepeats, is_unsteady
 from bugmatrix.execution.session import Session
 from bugmatrix.history.judging import judge_in_order
+from bugmatrix.history.suites import passed_tests
 from bugmatrix.progress import Event, emit
 from bugmatrix.runner.job import Observation
 from bugmatrix.verdict.outcome import AFFECTED, Measurement, Untried, Verdict
@@ -62,6 +64,7 @@ class Search:
                 self._note(step, cached)
         budget = BUDGET if self.is_open_ended else 0
         while True:
+            self._check_runnable()
             known = self.observations()
             is_hunting = self.is_open_ended and not self.has_seen_the_bug()
             sweep = known.size if every else self.session.workers if is_hunting else 0
@@ -120,6 +123,9 @@ class Search:
         return steps
 
     def has_seen_the_bug(self) -> bool:
+        if self.comparer.telling_tests:  # A test that always fails is no reason to stop looking.
+            known = self.observations()
+            return bool(known.differing(known.comparable))
         return any(step.verdict in AFFECTED for step in self.steps())
 
     def report_progress(self, ended: int | None = None) -> None:
@@ -127,6 +133,16 @@ class Search:
         step = None if ended is None else steps[ended]
         runs = self.repeats.to_confirm if self.repeats.raised else None
         emit(SearchProgress(self.axis, steps, frozenset(self._running), step, runs))
+
+    def _check_runnable(self) -> None:
+        """Give up on a command that lacks something, unless some step shows that it can pass.
+
+        Errors that come before the one that it can't get past would otherwise make transitions.
+        """
+        lacking = [seen for _, seen in sorted(self._untried.items()) if seen.is_unrunnable]
+        outcomes = (outcome for seen in self.measurements.values() for outcome in seen.outcomes)
+        if lacking and not any(each.passed or passed_tests(each) for each in outcomes):
+            raise Unrunnable(lacking[-1].reason)
 
     def _classify(self, comparer: OutcomeComparer, seen: Observation) -> OutcomeClass:
         return comparer.classify(seen)

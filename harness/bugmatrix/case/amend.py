@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from bugmatrix.case.header import Header
 from bugmatrix.case.imports import imported_packages
 from bugmatrix.case.keys import read_settings, read_symptom
-from bugmatrix.case.load import with_hash
+from bugmatrix.case.load import with_hash, with_runner
 from bugmatrix.case.model import Case
 from bugmatrix.case.source import parse
 from bugmatrix.verdict.outcome import Outcome
@@ -21,7 +21,8 @@ def with_imports(case: Case, named: Collection[str], without: Collection[str] = 
     tree = parse(case.path, case.source)
     found = imported_packages(case.path, tree, named)
     lines = {name: line for name, line in found.items() if name not in without}
-    return with_hash(replace(case, dependencies=tuple(sorted(lines)), pin_lines=lines), tree)
+    dependencies = with_runner(tuple(sorted(lines)), case.entry)
+    return with_hash(replace(case, dependencies=dependencies, pin_lines=lines), tree)
 
 
 def with_keys(case: Case, keys: dict[str, Any]) -> Case:

@@ -31,8 +31,17 @@ def entry_point_of(path: Path, tree: ast.Module, has_header: bool) -> EntryPoint
         raise BadInput("both reproduce() and computation()", "Keep one.", path, line)
     if found:
         return "reproduce" if found[0] == "reproduce" else "computation"
+    if holds_tests(tree) and not starts_tests(tree):
+        return "command"
     _check_something_runs(path, tree)
     return "script"
+
+
+def holds_tests(tree: ast.Module) -> bool:
+    """Return whether the file has tests that none of its own code names."""
+    reached = _reached(tree)
+    tests = [each for each in _definitions(tree) if _is_test(each) and each.name not in reached]
+    return bool(tests) and (starts_tests(tree) or not reached & _REFLECTION)
 
 
 def is_entry_point(name: str, tree: ast.Module) -> bool:
@@ -115,11 +124,6 @@ def _check_something_runs(path: Path, tree: ast.Module) -> None:
     if reached & _REFLECTION:
         return
     idle = [each for each in definitions if each.name not in reached]
-    if not _runs_tests(tree) and (test := next(filter(_is_test, idle), None)):
-        is_class = isinstance(test, ast.ClassDef)
-        hint = "End the file with `unittest.main()`, or call its tests." if is_class else None
-        cause = f"nothing runs the test {test.name}, so it would pass on every version"
-        raise BadInput(cause, hint or _HOW_TO_RUN, path, test.lineno)
     uses_others = len(idle) < len(definitions)
     for function in idle:
         if isinstance(function, Function) and _is_main_function(function, tree, uses_others):
@@ -160,7 +164,7 @@ def _is_test(definition: Definition) -> bool:
     return definition.name.startswith("test") and (checks or _takes_nothing(definition))
 
 
-def _runs_tests(tree: ast.Module) -> bool:
+def starts_tests(tree: ast.Module) -> bool:
     """Return whether the file starts a runner for its tests. Only pytest finds bare functions."""
     own, reached = code.functions(tree).keys(), _reached(tree)
     calls = [ast.unparse(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)]

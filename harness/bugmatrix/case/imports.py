@@ -18,7 +18,7 @@ def imported_packages(path: Path, tree: ast.Module, named: Collection[str]) -> d
     Where several packages offer a module, one that the user has `named` is taken.
     """
     found: dict[str, int] = {}
-    for module, line in _required(tree):
+    for module, line in required_modules(tree):
         root, known = module.partition(".")[0], libraries.offering(module)
         if libraries.is_standard(root):
             continue
@@ -34,7 +34,7 @@ def imported_packages(path: Path, tree: ast.Module, named: Collection[str]) -> d
     return found
 
 
-def _required(node: ast.AST) -> Iterator[tuple[str, int]]:
+def required_modules(node: ast.AST) -> Iterator[tuple[str, int]]:
     """Yield each imported module and its line, except those that the script can do without."""
     if isinstance(node, ast.Import):
         yield from ((alias.name, node.lineno) for alias in node.names)
@@ -45,7 +45,7 @@ def _required(node: ast.AST) -> Iterator[tuple[str, int]]:
         # A script about jax may well guard `from jax import ...`, for the sake of old releases.
         yield from (
             (module, line)
-            for module, line in _required(child)
+            for module, line in required_modules(child)
             if not is_optional or module.partition(".")[0] in libraries.subjects()
         )
 

@@ -2,14 +2,17 @@
 
 import ast
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
+from packaging.requirements import Requirement
 
 from bugmatrix.case import code, keys, source
+from bugmatrix.case.command import OWN_TESTS
 from bugmatrix.case.entry import entry_point_of, is_entry_point
 from bugmatrix.case.header import Header, read_header
-from bugmatrix.case.model import Case
+from bugmatrix.case.model import Case, EntryPoint
 from bugmatrix.case.names import bound_by, needed_by
 from bugmatrix.case.source import parse
 from bugmatrix.case.versions import VersionReader
@@ -37,7 +40,7 @@ def _load(path: Path, headerless: bool) -> Case:
         raise BadInput("no `# /// script` header", hint, path, 1)
     header = found or Header(path, 1, [], {})
     table, versions = keys.own_table(header), VersionReader(header)
-    dependencies = versions.dependencies()
+    dependencies = with_runner(versions.dependencies(), entry)
     matrix = versions.matrix(table["matrix"]) if "matrix" in table else ()
     reported, date = versions.reported(table.get("reported", {}))
     case = Case(
@@ -55,14 +58,29 @@ def _load(path: Path, headerless: bool) -> Case:
         reported=reported,
         reported_date=date,
         backends=keys.read_backends(header, table.get("backends"), entry),
+        command=OWN_TESTS if entry == "command" else None,
         **keys.read_settings(header, table),
     )
+    if case.command and case.watched_warning:
+        hint = "Put the lines that warn in `def reproduce():`."
+        raise header.error("pytest takes the warnings of its tests for itself", hint, "warns")
     return with_hash(case, tree)
+
+
+def with_runner(dependencies: tuple[str, ...], entry: EntryPoint) -> tuple[str, ...]:
+    """Return the dependencies with pytest among them, if the file's tests need it."""
+    has_it = any(Requirement(text).name == "pytest" for text in dependencies)
+    return (
+        dependencies if has_it or entry != "command" else tuple(sorted([*dependencies, "pytest"]))
+    )
 
 
 def with_hash(case: Case, tree: ast.Module) -> Case:
     # What is empty is left out, so that a case keeps the hash under which it was recorded.
-    optional = filter(None, [case.topology, code.docstrings(tree)])
+    optional: Iterator[object] = filter(None, [case.topology, code.docstrings(tree)])
+    if case.command and case.tree:
+        command = case.command
+        optional = iter([case.tree.digest, command.line, command.folder, command.has_network])
     parts = [code.canonical(tree), case.dependencies, case.env, case.devices, *optional]
     return replace(case, hash=digest(parts))
 

@@ -6,9 +6,10 @@ from typing import Literal
 from msgspec import Struct
 
 from bugmatrix import backends
+from bugmatrix.case.command import Command, Tree
 from bugmatrix.verdict.symptoms import Symptom
 
-EntryPoint = Literal["reproduce", "computation", "script"]
+EntryPoint = Literal["reproduce", "computation", "script", "command"]
 Pins = dict[str, str]
 
 DEFAULT_TIMEOUT = 120.0
@@ -39,6 +40,12 @@ class Case(Struct, frozen=True, kw_only=True):
     topology: str | None = None
     env: dict[str, str] = {}
     timeout: float = DEFAULT_TIMEOUT
+    command: Command | None = None  # if that is its entry point
+
+    @property
+    def tree(self) -> Tree | None:
+        """The user's project, if the case is a command in one and no file of its own."""
+        return self.command.tree if self.command else None
 
     @property
     def path(self) -> Path:
@@ -47,6 +54,16 @@ class Case(Struct, frozen=True, kw_only=True):
     @property
     def slug(self) -> str:
         return self.path.stem
+
+    @property
+    def name(self) -> str:
+        """What the terminal calls it."""
+        return self.label if self.tree else self.slug
+
+    @property
+    def label(self) -> str:
+        """What a report calls it: its file's name, or the user's own words for a command."""
+        return (self.command and self.command.label) or self.path.name
 
     @property
     def title(self) -> str:

@@ -23,6 +23,8 @@ for _name, _place, _help in [
     ("run", "run:run", "Run cells, and compare them with the records."),
     ("merge", "run:merge", "Join the results of shards."),
     ("bisect", "bisect:bisect", "Find where the outcome of a script changes, and what to blame."),
+    ("bounds", "bounds:bounds", "Find the releases of a package with which a project works."),
+    ("solve", "solve:solve", "Find the newest versions on which a project still runs."),
     (
         "lookup",
         "lookup:lookup",
@@ -42,7 +44,7 @@ for _name, _place, _help in [
     ("new", "new:new", "Draft a case from a bug report."),
     ("check", "check:check", "Check cases as a reviewer would, with nothing installed."),
     ("reduce", "reduce:reduce", "Shrink a script for as long as it gives the same error."),
-    ("envs", "envs:envs", "List, lock, enter and prune environments."),
+    ("envs", "envs:envs", "List, lock, export, enter and prune environments."),
 ]:
     app.command(f"bugmatrix.cli.{_place}", name=_name, help=_help)
 
@@ -74,7 +76,7 @@ def _status(streams: Streams) -> int:
         command, arguments, _ = app.parse_args(print_error=False, exit_on_error=False)
         gc.freeze()  # The modules are imported by now, and no collection need look at them again.
         # A long command stops once nobody reads it, unless it has a record to save.
-        if command.__name__ in ("run", "bisect") and not arguments.kwargs.get("record"):
+        if command.__name__ in ("run", "bisect", "bounds") and not arguments.kwargs.get("record"):
             streams.on_error = _thread.interrupt_main
         try:
             with listening(lambda event: Screen(sys.stderr).paragraph(str(event))):

@@ -8,7 +8,19 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from bugmatrix.cli.cluster_flags import NO_CLUSTER, ClusterFlags
-from bugmatrix.cli.flags import NO_HEADER_FLAGS, HeaderFlags, Json, With, Workers, pins_of
+from bugmatrix.cli.flags import (
+    NO_HEADER_FLAGS,
+    NO_PROJECT_FLAGS,
+    HeaderFlags,
+    Json,
+    MustPass,
+    ProjectFlags,
+    Targets,
+    With,
+    Workers,
+    pins_of,
+    split_operands,
+)
 from bugmatrix.errors import Interrupted, NotRecorded, shown
 from bugmatrix.python_api import bisect as api
 from bugmatrix.record.store import record_path
@@ -43,11 +55,10 @@ _ALL_RELEASES = RangeFlags()
 
 
 def bisect(
-    script: str,
-    /,
-    *,
+    *files: Targets,
     along: RangeFlags = _ALL_RELEASES,
     pins: With = None,
+    as_of: str | None = None,
     every: bool = False,
     coarse: bool = False,
     repeat: int | None = None,
@@ -56,6 +67,8 @@ def bisect(
     backend: str | None = None,
     workers: Workers = None,
     json: Json = False,
+    must_pass: MustPass = False,
+    own: ProjectFlags = NO_PROJECT_FLAGS,
     machines: ClusterFlags = NO_CLUSTER,
     keys: HeaderFlags = NO_HEADER_FLAGS,
 ) -> int:
@@ -63,8 +76,8 @@ def bisect(
 
     Parameters
     ----------
-    script
-        A case, by its path or slug, or a plain script.
+    as_of
+        Take all other packages as they were at the end of this day (YYYY-MM-DD).
     every
         Run every release, and infer none.
     coarse
@@ -80,11 +93,14 @@ def bisect(
     """
     screen, failure = Screen(sys.stderr), None
     flags = dataclasses.asdict(along) | dataclasses.asdict(machines) | keys.given()
+    names, args = split_operands(files)
     try:
         with Timeline(screen) as timeline:
             result = api.bisect(
-                script,
+                names,
                 pins=pins_of(pins),
+                as_of=as_of,
+                must_pass=must_pass,
                 every=every,
                 coarse=coarse,
                 repeat=repeat,
@@ -93,7 +109,7 @@ def bisect(
                 backend=backend,
                 workers=workers,
                 listener=timeline,
-                **flags,
+                **flags | own.given(args),
             )
     except (Interrupted, NotRecorded) as error:
         result, failure = error.result, error

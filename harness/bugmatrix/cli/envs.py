@@ -1,9 +1,5 @@
-"""`bugmatrix envs`: list, lock, enter and prune environments."""
+"""`bugmatrix envs`: list, lock, export, enter and prune environments."""
 
-import os
-import shlex
-import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -12,18 +8,15 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from bugmatrix import backends, cache
-from bugmatrix.cells import Cell
-from bugmatrix.cli.flags import Cases, Json, With, pins_of
-from bugmatrix.environment.provide import provide
-from bugmatrix.errors import BadInput, Exit, Unavailable, shown
+from bugmatrix.cli.flags import NO_PROJECT_FLAGS, Cases, Json, ProjectFlags, Targets, With, pins_of
+from bugmatrix.cli.shell import AsOf, Backend, shell
+from bugmatrix.errors import Exit
 from bugmatrix.python_api import envs as api
-from bugmatrix.python_api.arguments import read_overrides
-from bugmatrix.python_api.base import call
+from bugmatrix.python_api.export import export_env
 from bugmatrix.render.terminal.screen import Screen, print_document
+from bugmatrix.render.terminal.solving import draw_export
 
-_Backend = Annotated[str, Parameter(help="Take the packages and variables of this one.")]
-
-envs = App(name="envs", help="List, lock, enter and prune environments.")
+envs = App(name="envs", help="List, lock, export, enter and prune environments.")
 
 
 @envs.default
@@ -72,57 +65,29 @@ def lock(
     return Exit.UNTRIED if any(each.reason for each in result.locks) else Exit.OK
 
 
+envs.command(shell)
+
+
 @envs.command
-def shell(
-    case: Cases,
-    /,
-    *command: Annotated[str, Parameter(help="After `--`, a command to run in place of a shell.")],
+def export(
+    *files: Targets,
+    out: Path | None = None,
     pins: With = None,
-    backend: _Backend = backends.DEFAULT,
-) -> int:
-    """Open a shell in the environment of a cell."""
-    backends.here(backends.check_name(backend))
-    with call(logged=True), read_overrides(pins_of(pins), None) as overrides:
-        cell = api.cell_to_enter(case, backend, overrides)
-        with provide(cell.spec, cell.root) as environment:
-            if environment.python is None:
-                assert environment.lock
-                raise Unavailable(f"the pins exclude each other: {environment.lock.conflict}")
-            if not command:
-                _greet(cell, environment.versions["python"])
-            return _enter(cell, environment.python, list(command))
+    as_of: AsOf = None,
+    backend: Backend = backends.DEFAULT,
+    json: Json = False,
+    own: ProjectFlags = NO_PROJECT_FLAGS,
+) -> None:
+    """Give the environment of a cell as a requirements file for pip and uv.
 
-
-def _greet(cell: Cell, python: str) -> None:
-    case, screen = cell.case, Screen(sys.stderr)
-    name = shown(case.path)
-    path = shlex.quote(f"./{name}" if name.startswith("-") else name)
-    literal = '"' + name.encode("unicode_escape").decode().replace('"', r"\"") + '"'
-    code = shlex.quote(f'import runpy; runpy.run_path({literal})["{case.entry}"]()')
-    screen.paragraph(f"{cell.spec}, on Python {python}. `exit` leaves.", style="bold")
-    screen.paragraph("Its files are shared with other environments: read them, don't edit them.")
-    screen.line(f"To run the case: python {path if case.entry == 'script' else f'-c {code}'}")
-
-
-def _enter(cell: Cell, python: Path, command: list[str]) -> int:
-    variables = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME")}
-    variables |= cell.variables | cell.case.warning_variables
-    variables["VIRTUAL_ENV"] = str(python.parents[1])
-    variables["PATH"] = f"{python.parent}:{os.environ.get('PATH', os.defpath)}"
-    if not command:
-        # Start-up files would put pyenv or conda in front of the environment again.
-        program = os.environ.get("SHELL") or "/bin/sh"
-        bare = {"bash": ["--norc"], "zsh": ["--no-rcs"], "fish": ["--no-config"]}
-        command = [program, *bare.get(Path(program).name, [])]
-        variables["PS1"] = "(bugmatrix) $ "
-    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the shell's.
-    try:
-        status = subprocess.run(command, env=variables, check=False).returncode
-    except OSError as error:
-        raise BadInput(
-            f"`{command[0]}` can't be run: {error.strerror}", "Check its name."
-        ) from None
-    return status if status >= 0 else 128 - status
+    Parameters
+    ----------
+    out
+        Write it to this file, and not to standard output.
+    """
+    pinned = pins_of(pins)
+    result = export_env(files, out=out, pins=pinned, as_of=as_of, backend=backend, **own.given())
+    (print_document if json else draw_export)(result.to_dict())
 
 
 @envs.command

@@ -8,7 +8,19 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from bugmatrix.cli.cluster_flags import ACROSS_MACHINES, NO_CLUSTER, ClusterFlags
-from bugmatrix.cli.flags import NO_HEADER_FLAGS, Cases, HeaderFlags, Json, With, Workers, pins_of
+from bugmatrix.cli.flags import (
+    NO_HEADER_FLAGS,
+    NO_PROJECT_FLAGS,
+    Cases,
+    HeaderFlags,
+    Json,
+    MustPass,
+    ProjectFlags,
+    With,
+    Workers,
+    pins_of,
+    split_operands,
+)
 from bugmatrix.errors import Interrupted, NotRecorded
 from bugmatrix.python_api import run as api
 from bugmatrix.render.terminal.run_progress import RunProgress
@@ -32,6 +44,8 @@ def run(
     no_matrix: bool = False,
     workers: Workers = None,
     json: Json = False,
+    must_pass: MustPass = False,
+    own: ProjectFlags = NO_PROJECT_FLAGS,
     keys: HeaderFlags = NO_HEADER_FLAGS,
     machines: ClusterFlags = NO_CLUSTER,
     shard: Annotated[str | None, Parameter(group=ACROSS_MACHINES)] = None,
@@ -65,12 +79,12 @@ def run(
     shard
         I/N: run the I-th of N parts. `bugmatrix merge` joins their --json.
     """
-    screen = Screen(sys.stderr if json else sys.stdout)
+    screen, (names, args) = Screen(sys.stderr if json else sys.stdout), split_operands(cases)
     return _report(
         screen,
         json,
         lambda: api.run(
-            cases,
+            names,
             record=record,
             prune=prune,
             stale=stale,
@@ -88,7 +102,8 @@ def run(
             wait=machines.wait,
             shard=shard,
             listener=RunProgress(screen),
-            **keys.given(),
+            must_pass=must_pass,
+            **keys.given() | own.given(args),
         ),
     )
 

@@ -40,6 +40,12 @@ def _adapter_source(lock: Lock) -> bytes:
     return (FOLDER / "adapters" / str(lock.adapter)).read_bytes()
 
 
+def adapter_files(lock: Lock) -> dict[str, bytes]:
+    """Return the files that put a lock's adapter into site-packages."""
+    hook = f"import {ADAPTER_MODULE}\n".encode()
+    return {f"{ADAPTER_MODULE}.py": _adapter_source(lock), f"{ADAPTER_MODULE}.pth": hook}
+
+
 def environment_folder(lock: Lock) -> Path:
     return cache.root() / "environments" / identity(lock)
 
@@ -104,8 +110,8 @@ def environment(spec: Spec, lock: Lock) -> Iterator[tuple[Manifest, Manifest]]:
         hashes.install_verified(install, uv.forget)
         if lock.adapter:
             site = next(folder.glob("lib/python*/site-packages"))
-            (site / f"{ADAPTER_MODULE}.py").write_bytes(_adapter_source(lock))
-            (site / f"{ADAPTER_MODULE}.pth").write_text(f"import {ADAPTER_MODULE}\n")
+            for name, content in adapter_files(lock).items():
+                (site / name).write_bytes(content)
         _check(python, lock)
         return Built(str(spec), lock)
 

@@ -1,12 +1,17 @@
 """Packages that come from a path, as in `--with jax=~/src/jax`."""
 
+import email
+import fnmatch
 import shutil
 import sys
+import zipfile
+from email.message import Message
 from pathlib import Path
 
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from bugmatrix import logs
+from bugmatrix.decoding import decode
 from bugmatrix.environment.tools import uv
 from bugmatrix.errors import BadInput, Unavailable, explain
 
@@ -26,6 +31,12 @@ def local_wheel(name: str, path: Path, scratch: Path) -> tuple[str, Path]:
     if found != name:
         raise BadInput(f"holds {found}, not {name}", f"Write --with {found}=PATH.", path)
     return str(version), wheel
+
+
+def wheel_metadata(wheel: Path) -> Message:
+    with zipfile.ZipFile(wheel) as archive:
+        path = min(fnmatch.filter(archive.namelist(), "*.dist-info/METADATA"), key=len)
+        return email.message_from_string(decode(archive.read(path)))
 
 
 def _build(path: Path, folder: Path) -> Path:

@@ -9,6 +9,7 @@ from bugmatrix.environment.accelerators import accelerators, check_pins
 from bugmatrix.environment.lock import RESTORE_HINT, Lock, mismatch, read_lock, write_lock
 from bugmatrix.environment.resolution.cutoff import ALLOW_UNDATED, allows_undated
 from bugmatrix.environment.resolution.device_packages import add_device_packages
+from bugmatrix.environment.resolution.lenient import is_lenient, resolve_leniently
 from bugmatrix.environment.resolution.resolve import resolve
 from bugmatrix.environment.rules import rules
 from bugmatrix.environment.spec import PLATFORM, Spec
@@ -66,7 +67,7 @@ def new_lock(spec: Spec, root: Path) -> Lock:
     if spec.device:
         lock = add_device_packages(spec, obtain_lock(spec.for_cpu, root))
     else:
-        lock = resolve(spec)
+        lock = resolve_leniently(spec) if is_lenient(spec) else resolve(spec)
     if wrong := mismatch(spec, lock):
         raise Unavailable(f"the solution for {spec} doesn't fit: {wrong}", impossible=True)
     return lock
@@ -106,6 +107,7 @@ def _cached_path(spec: Spec) -> Path:
     # With no package pinned, the date is today, and what holds for it may not hold tomorrow.
     now = datetime.datetime.now(datetime.UTC)
     is_past = spec.cutoff <= now if spec.cutoff else spec.pins.keys() - {"python"}
+    is_past = spec.around < now.date() if spec.around else is_past
     day = None if is_past else now.date()
     sources = [index_url(), channel(), archive.address(), allows_undated()]
     knowledge = [_RESOLVER, rules(), accelerators().device_packages]

@@ -29,6 +29,13 @@ def midnight(date: datetime.date) -> datetime.datetime:
     return datetime.datetime.combine(date, datetime.time(), datetime.UTC)
 
 
+class ProjectNeeds(Struct, frozen=True, omit_defaults=True):
+    """What a user's project adds to its requirements."""
+
+    name: str | None = None  # of its own package, which no index is to give
+    versions: Pins = {}  # of its lock or its `==`, each kept unless a pin or a limit forbids it
+
+
 class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
     """Pins and dependencies, and nothing else of a case, so that cases share environments."""
 
@@ -39,6 +46,9 @@ class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
     as_of: datetime.date | None = None  # resolve as of the end of this day
     held: Pins = {}  # the versions of other packages, should they be needed
     device: str | None = field(default=None, name="kit")  # whose packages it has too
+    limits: tuple[str, ...] = ()  # those of `requires` that the command line gave
+    project: ProjectNeeds | None = None
+    around: datetime.date | None = None  # in place of the pins' date, and moved as that would be
 
     @classmethod
     def of(cls, dependencies: Iterable[str], pins: Pins) -> "Spec":
@@ -84,7 +94,8 @@ class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
     @property
     def is_usual(self) -> bool:
         """Whether its pins and dependencies alone decide it, as a record takes for granted."""
-        return not (self.is_local or self.as_of or self.held)
+        others = (self.as_of, self.held, self.limits, self.project, self.around)
+        return not (self.is_local or any(others))
 
     @functools.cached_property
     def name(self) -> str:
@@ -101,8 +112,10 @@ class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
     def __str__(self) -> str:
         pinned = [f"{name} {version}" for name, version in self.pins.items()]
         listed = [text for text in self.requires if not uv_settings.is_setting(text)]
+        if self.project:  # It may have a hundred requirements.
+            listed = [*self.limits] if pinned or self.limits else ["its dependencies"]
         named = ", ".join([*pinned, *listed]) or "python"
         named += f", for a {self.device.upper()}" if self.device else ""
-        if self.as_of:
-            return f"{named}, as of {self.as_of}"
+        if day := self.as_of or self.around:
+            return f"{named}, as of {day}"
         return f"{named}, before {self.cutoff.date()}" if self.cutoff else named

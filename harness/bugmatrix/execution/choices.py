@@ -3,12 +3,17 @@
 from collections.abc import Mapping
 
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import Version
 
 from bugmatrix import backends
 from bugmatrix.case.model import Case
+from bugmatrix.cells import named_packages
 from bugmatrix.environment.releases import releases
+from bugmatrix.environment.rules import rules
+from bugmatrix.environment.spec import minor_version
+from bugmatrix.environment.tools import conda
 from bugmatrix.errors import BadInput, Unavailable
 from bugmatrix.execution.plan import check_release
 from bugmatrix.record.model import Record
@@ -33,10 +38,33 @@ def published(package: str, yanked: bool = False) -> list[Version]:
     return [each.version for each in releases(package).values() if yanked or not each.yanked]
 
 
+def pythons(pre: bool = False, in_full: bool = False) -> list[Version]:
+    oldest = Version(rules().pythons[0].version)
+    offered = [v for v in conda.pythons() if v >= oldest and (pre or not v.is_prerelease)]
+    return offered if in_full else [Version(minor_version(str(version))) for version in offered]
+
+
+def bounds_of(case: Case, package: str) -> SpecifierSet:
+    """Return the bounds that a case or a project declares for a package."""
+    own = [r for r in map(Requirement, case.dependencies) if r.name == package and not r.marker]
+    limits = [str(each) for r in own for each in r.specifier]
+    exact = (
+        case.command.versions.get(package)
+        if case.command and package in named_packages(case)
+        else None
+    )
+    return SpecifierSet(",".join(limits or ([f"=={exact}"] if exact else [])))
+
+
+def claimed(case: Case, package: str, versions: list[Version]) -> list[Version]:
+    """Return the final releases within the declared bounds."""
+    bounds = bounds_of(case, package)
+    return [version for version in versions if not version.is_prerelease and version in bounds]
+
+
 def admitted(case: Case, package: str, versions: list[Version], pre: bool = False) -> list[Version]:
     """Return the versions that a case's `dependencies` allow, if its exact pin is set aside."""
-    own = [r for r in map(Requirement, case.dependencies) if r.name == package and not r.marker]
-    limits = [each for r in own for each in r.specifier if each.operator != "=="]
+    limits = [each for each in bounds_of(case, package) if each.operator != "=="]
     return [
         version
         for version in versions

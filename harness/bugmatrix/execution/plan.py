@@ -23,6 +23,7 @@ from bugmatrix.verdict.outcome import Untried
 Records = Sequence[tuple[Case, Record]]
 
 _FROM_IMPORTS = "It was read from an import; `dependencies` in a header can name another package."
+_FROM_PROJECT = "The project declares or imports it; -r FILE gives another list."
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,16 @@ def make_plan(records: Records, selection: Selection) -> Plan:
     """Return the plan of a run of the cells that the cases' headers name."""
     chosen, overrides, absent = selection.backends, selection.overrides, selection.absent
     wants_all = selection.named or selection.everything
-    overridden = overrides.pins or overrides.interpreter or overrides.as_of or overrides.no_matrix
+    overridden = overrides.named or overrides.interpreter or overrides.as_of or overrides.no_matrix
     offered = chosen or [name for name in backends.ALL if name not in absent]
     if not selection.named:
-        records = _concerned(records, overrides.pins.keys() - {"python"})
-    plan = Plan(cases=[case for case, _ in records], absent={} if chosen else absent)
+        records = _concerned(records, {*overrides.named} - {"python"})
+    shows_absent = not chosen and not any(case.tree for case, _ in records)
+    plan = Plan(cases=[case for case, _ in records], absent=absent if shows_absent else {})
     for case, record in records:
         wanted = [name for name in offered if name in case.backends]
+        if case.tree and not chosen:
+            wanted = [backends.DEFAULT]
         if not wanted and selection.named and not chosen:
             wanted = list(case.backends)  # The result and the status then say why it can't run.
         if not wanted:
@@ -139,7 +143,8 @@ def check_releases(cells: Sequence[Cell], overrides: Overrides) -> None:
             else:
                 lines = cell.case.pin_lines
                 line = lines.get(f"{name}=={version}", lines.get(name))
-                hint = hint if cell.case.has_header else f"{hint} {_FROM_IMPORTS}"
+                origin = _FROM_PROJECT if cell.case.tree else _FROM_IMPORTS
+                hint = hint if cell.case.has_header else f"{hint} {origin}"
                 errors[cause, cell.case.file] = BadInput(cause, hint, cell.case.path, line)
     if errors:
         raise BadInputs(list(errors.values()))

@@ -89,6 +89,7 @@ class BisectRepeats:
 
     asked: int | None = None  # --repeat
     raised: bool = False
+    usual: int = USUAL_RUNS
 
     @property
     def at_first(self) -> int:
@@ -100,10 +101,12 @@ class BisectRepeats:
         """The runs of each side of a transition."""
         if self.asked:
             return max(self.asked, CONFIRMING_RUNS)
-        return FLAKY_RUNS if self.raised else USUAL_RUNS
+        return FLAKY_RUNS if self.raised else self.usual
 
     def note(self, symptom: Symptom | None, measurement: Measurement) -> None:
-        self.raised |= is_unsteady(symptom, measurement)
+        # A test that is seen to be flaky is left out of the comparison, so it needs no more runs.
+        if not all(each.suite for each in measurement.outcomes):
+            self.raised |= is_unsteady(symptom, measurement)
 
     def next_for(self, so_far: Measurement) -> int:
         """Return how many runs a side is to have next, on its way to being confirmed."""

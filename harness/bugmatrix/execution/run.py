@@ -22,7 +22,7 @@ from bugmatrix.recording.update import Unsaved
 from bugmatrix.runner.job import Job, Observation
 from bugmatrix.runner.runner import is_built
 from bugmatrix.verdict.judge import judge
-from bugmatrix.verdict.outcome import Untried, Verdict
+from bugmatrix.verdict.outcome import PASSING, Untried, Verdict
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ class CellFinished(Event):
 class Run:
     """The cells of a plan, and what is known of them so far. A case is known by its `file`."""
 
-    def __init__(self, plan: Plan, records: Mapping[str, Record]) -> None:
-        self.plan, self.records = plan, records
+    def __init__(self, plan: Plan, records: Mapping[str, Record], must_pass: bool = False) -> None:
+        self.plan, self.records, self.must_pass = plan, records, must_pass
         self.observed: dict[str, Observation] = {}  # by the id of the cell
         self.cached: set[str] = set()
         self.saved: list[Saved] | None = None  # None without --record
@@ -135,6 +135,12 @@ class Run:
     def missed(self) -> list[CellResult]:
         return list(filter(self.is_missed, self.results))
 
+    @property
+    def unmet(self) -> list[CellResult]:
+        """The cells that had to pass, and were tried and didn't."""
+        tried = [result for result in self.results if result.entry and self.must_pass]
+        return [result for result in tried if result.verdict not in PASSING]
+
     def is_missed(self, result: CellResult) -> bool:
         """Return whether a cell was asked for and not tried. An optional one may not exist."""
         if not isinstance(result.observed, Untried):
@@ -155,7 +161,7 @@ class Run:
         results = self.results
         if self.saved is None and any(result.differs for result in results):
             return Exit.DIFFERS
-        if any(each.unsaved for each in self.saved or ()):
+        if any(each.unsaved for each in self.saved or ()) or self.unmet:
             return Exit.DIFFERS
         # A run in which nothing could be tried is no success, whatever it asked for.
         was_asked = self.observed or self.plan.skipped

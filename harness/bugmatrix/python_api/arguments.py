@@ -8,20 +8,27 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from bugmatrix import cache, subprocesses
+from bugmatrix.case.model import Case
 from bugmatrix.cells import Overrides
 from bugmatrix.environment.inventory import inventory
 from bugmatrix.environment.local import local_wheel
 from bugmatrix.environment.releases import releases
+from bugmatrix.environment.resolution.resolve import why_uninstallable
+from bugmatrix.environment.spec import Spec
 from bugmatrix.environment.tools import conda
 from bugmatrix.errors import BadInput, Unavailable
+from bugmatrix.execution.choices import claimed, published, pythons
 from bugmatrix.execution.plan import check_release
 from bugmatrix.python_api.base import StrPath
 
-# For each package: a version, "latest", or the Path of a checkout or a wheel.
+# For each package: a version, "latest", "oldest", "newest", a limit like "<2", or the Path of a
+# checkout or a wheel.
 PinsArgument = Mapping[str, str | os.PathLike[str]]
 
 
@@ -70,11 +77,13 @@ def _of_pins(pins: PinsArgument, stack: contextlib.ExitStack, pre: bool) -> Over
     latest: list[str] = []
     versions: dict[str, str] = {}
     wheels: dict[str, str] = {}
+    limits: dict[str, str] = {}
+    ends: dict[str, str] = {}
     for typed, value in pins.items():
-        flag = f"--with {typed}{'=' if isinstance(value, os.PathLike) else '=='}{value}"
+        flag = f"--with {as_typed(typed, value)}"
         try:
             name = canonicalize_name(typed.strip(), validate=True)
-            if name in versions:
+            if name in versions | limits | ends:
                 raise BadInput(f"--with names {name} twice", "For several, use the case's matrix.")
             if isinstance(value, os.PathLike):
                 if name == "python":
@@ -87,12 +96,66 @@ def _of_pins(pins: PinsArgument, stack: contextlib.ExitStack, pre: bool) -> Over
             elif value.strip().lower() == "latest":
                 versions[name] = _latest(name, pre)
                 latest.append(name)
+            elif value.strip().lower() in ("oldest", "newest"):
+                ends[name] = value.strip().lower()
+            elif _is_limit(value):
+                limits[name] = _limit(name, value, flag)
             else:
                 versions[name] = str(Version(value))
-        except (InvalidName, InvalidVersion):
-            hint = "Write --with PKG==VERSION, or --with PKG=PATH."
+        except (InvalidName, InvalidVersion, InvalidSpecifier):
+            hint = "Write --with PKG==VERSION, --with PKG=PATH, or a limit like --with 'numpy<2'."
             raise BadInput(f"{flag} names no release and no path", hint) from None
-    return Overrides(versions, wheels, candidate_pins=(*wheels, *latest))
+    return Overrides(versions, wheels, candidate_pins=(*wheels, *latest), limits=limits, ends=ends)
+
+
+def packages_of(pins: PinsArgument | None) -> list[str]:
+    return [canonicalize_name(name.strip()) for name in pins or ()]
+
+
+def check_recordable(overrides: Overrides, *, record: bool, shard: str | None = None) -> None:
+    if overrides.limits and (record or shard):
+        hint = "Pin a release, or put the limit into the header's `dependencies`."
+        raise BadInput("a record and a shard know a cell by its pins, and a limit is none", hint)
+
+
+def as_typed(name: str, value: str | os.PathLike[str]) -> str:
+    """Return one of the `pins` as the value of --with."""
+    if isinstance(value, os.PathLike):
+        return f"{name}={value}"
+    return f"{name}{'' if _is_limit(value) else '=='}{value}"
+
+
+def _is_limit(value: str) -> bool:
+    return value.strip().startswith(("<", ">", "!=", "~=", "=="))
+
+
+def _limit(name: str, text: str, flag: str) -> str:
+    limit = SpecifierSet(text)
+    if wrong := check_release(name, None):
+        raise BadInput(f"{flag}: {wrong[0]}", wrong[1])
+    with contextlib.suppress(
+        Unavailable
+    ):  # The cell itself will say that the index is out of reach.
+        if not any(limit.filter(conda.pythons() if name == "python" else releases(name))):
+            raise BadInput(f"{flag}: no release of {name} is within that limit", "Widen it.")
+    return str(limit)
+
+
+def with_ends(case: Case, overrides: Overrides) -> Overrides:
+    """Pin each `oldest` and `newest` to that installable release within the case's bounds."""
+    pins = dict(overrides.pins)
+    for name, end in overrides.ends.items():
+        if wrong := check_release(name, None):
+            raise BadInput(f"--with {name}=={end}: {wrong[0]}", wrong[1])
+        offered = claimed(case, name, pythons() if name == "python" else published(name))
+        for version in sorted(offered, reverse=end == "newest"):
+            if not why_uninstallable(Spec({name: str(version)})):
+                pins[name] = str(version)
+                break
+        else:
+            cause = f"--with {name}=={end}: no release within its bounds can be installed"
+            raise BadInput(cause, "Name a release.", case.path)
+    return replace(overrides, pins=pins, ends={})
 
 
 def _latest(name: str, pre: bool) -> str:

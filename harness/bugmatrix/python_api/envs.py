@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from packaging.version import Version
-
 from bugmatrix import backends, cache, progress
-from bugmatrix.case.find import find_case, find_cases
-from bugmatrix.cells import Cell, Overrides, cells_of
+from bugmatrix.case.find import find_cases
+from bugmatrix.cells import Cell, cells_of
 from bugmatrix.environment import eviction
 from bugmatrix.environment.eviction import Stored
 from bugmatrix.environment.lock_store import commit_lock, committed_path, new_lock, obtain_lock
@@ -116,8 +114,11 @@ def lock_envs(
         for case in found:
             check_writable(case)
         with read_overrides(pins, None) as overrides:
-            if overrides.wheels:
-                raise BadInput("a path can't be locked", "Write --with PKG==VERSION.")
+            if overrides.wheels or overrides.limits or overrides.ends:
+                raise BadInput(
+                    "a path, a limit or an end of the bounds can't be locked",
+                    "Write --with PKG==VERSION.",
+                )
         found = [amend(case, {}, overrides.pins) for case in found]
         chosen = [backends.check_name(name) for name in names_of(backend)]
         usual = [name for name, each in backends.ALL.items() if not each.needs_device]
@@ -154,17 +155,3 @@ def _lock(cell: Cell, refresh: bool) -> LockStatus:
         return LockStatus(str(spec), path, "unavailable", str(error))
     is_written = commit_lock(spec, cell.root, lock)
     return LockStatus(str(spec), path, "written" if is_written else "unchanged")
-
-
-def cell_to_enter(name: str, backend: str, overrides: Overrides) -> Cell:
-    """Return the cell that `envs shell` opens: the newest of a case that has the given pins."""
-    case = amend(find_case(name, headerless=bool(overrides.pins)), {}, overrides.pins)
-    # A cell of the matrix that has those pins comes before one that is made to have them.
-    own = cells_of(case, backend)
-    fitting = [cell for cell in own if overrides.pins.items() <= cell.spec.pins.items()]
-    cells = fitting if fitting and not overrides.wheels else cells_of(case, backend, overrides)
-    cell = max(cells, key=lambda each: [Version(version) for version in each.spec.pins.values()])
-    check_releases([cell], overrides)
-    if len(cells) > 1:
-        progress.notify(f"The newest of {len(cells)} cells is {cell.spec}. --with picks another.")
-    return cell

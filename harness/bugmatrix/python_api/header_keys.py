@@ -57,7 +57,7 @@ def amend(case: Case, keys: dict[str, Any], named: Collection[str] | None) -> Ca
 
     `named` are the packages that the user named, or None where nothing is to be installed.
     """
-    if not case.has_header and named is not None:
+    if not (case.has_header or case.tree) and named is not None:
         whole = with_imports(case, named)
         # A package that no import accounts for may be where a module of another name comes from.
         has_other = any(name not in whole.dependencies and not is_known(name) for name in named)

@@ -22,8 +22,9 @@ from bugmatrix.paste.github import fetch_issue, is_reference
 from bugmatrix.paste.text import read_text
 from bugmatrix.progress import Event, Listener, emit, notify
 from bugmatrix.python_api.base import Result, StrPath, Table, call
-from bugmatrix.python_api.bisect import SCRIPT_TIMEOUT, BisectResult, bisect
+from bugmatrix.python_api.bisect import BisectResult, bisect
 from bugmatrix.python_api.check import CheckResult, check
+from bugmatrix.python_api.project_keys import SCRIPT_TIMEOUT
 from bugmatrix.python_api.run import RunResult, run
 from bugmatrix.verdict.symptoms import Symptom
 

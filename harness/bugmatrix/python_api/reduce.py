@@ -16,7 +16,7 @@ from bugmatrix.execution.choices import usable_backends
 from bugmatrix.execution.plan import check_releases
 from bugmatrix.execution.session import open_session
 from bugmatrix.progress import Listener
-from bugmatrix.python_api.arguments import PinsArgument, read_overrides
+from bugmatrix.python_api.arguments import PinsArgument, read_overrides, with_ends
 from bugmatrix.python_api.base import Result, StrPath, Table, call
 from bugmatrix.python_api.header_keys import HeaderKeys, amend, checked
 from bugmatrix.render.text import count
@@ -68,7 +68,8 @@ def reduce(
             subprocesses.scratch() as scratch,
             open_session(fresh=True, keep_open=2) as session,  # the failing cell and its control
         ):
-            case = amend(case, checked(keys), None if python else overrides.pins)
+            case = amend(case, checked(keys), None if python else overrides.named)
+            overrides = with_ends(case, overrides)
             names = usable_backends(case, backend, session.absent())
             cells = [cell for name in names for cell in cells_of(case, name, overrides)]
             check_releases(cells, overrides)

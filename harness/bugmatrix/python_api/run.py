@@ -21,7 +21,7 @@ from bugmatrix.execution.shards import Shard, ShardResult, Sharing, read_shard_r
 from bugmatrix.execution.stale import plan_stale
 from bugmatrix.execution.sweep import plan_every_release
 from bugmatrix.progress import Listener
-from bugmatrix.python_api import arguments, header_keys
+from bugmatrix.python_api import arguments, header_keys, project_keys
 from bugmatrix.python_api.base import Cases, Result, StrPath, Table, call, names_of
 from bugmatrix.record.store import read_record
 from bugmatrix.render.json.run import of_run
@@ -73,8 +73,9 @@ def run(
     cluster: str | None = None,
     wait: float = DEFAULT_WAIT,
     shard: str | None = None,
+    must_pass: bool = False,
     listener: Listener | None = None,
-    **keys: Unpack[header_keys.HeaderKeys],
+    **keys: Unpack[project_keys.Keys],
 ) -> RunResult:
     """Run the cells of some cases, by default the default set, and compare them with the records.
 
@@ -82,7 +83,7 @@ def run(
     saved, NotRecorded is raised, with the results in its `result`.
     """
     with call(listener, logged=True), contextlib.ExitStack() as stack:
-        names, given = names_of(cases), header_keys.checked(keys)
+        names, (request, given) = names_of(cases), project_keys.split(keys)
         workers = arguments.workers(workers)
         day = arguments.day("--as-of", as_of) if as_of else None
         if day and (record or python):
@@ -108,7 +109,13 @@ def run(
             cause = "shards are merged by their cases' headers, which a flag has changed"
             raise BadInput(cause, f"Put {flag} into the header.")
         chosen = [backends.check_name(name) for name in dict.fromkeys(names_of(backend or ()))]
-        found = find_cases(names, headerless=bool(pins or python or day) and not part)
+        named = arguments.packages_of(pins)
+        if own := stack.enter_context(
+            project_keys.in_project(names, request, given, named, record=record)
+        ):
+            project_keys.check_local(own, record=record or stale, elsewhere=cluster or shard)
+        headerless = bool(pins or python or day) and not part
+        found = [own] if own else find_cases(names, headerless=headerless)
         records = {case.file: read_record(case) for case in found}
         for case in found if record else ():
             check_writable(case)
@@ -117,17 +124,22 @@ def run(
 
         overrides = stack.enter_context(arguments.read_overrides(pins, python, pre))
         overrides = replace(overrides, as_of=day, no_matrix=no_matrix)
+        arguments.check_recordable(overrides, record=record, shard=shard)
         session = stack.enter_context(
             open_session(workers=workers, cluster=cluster, wait=wait, fresh=fresh)
         )
-        found = [header_keys.amend(c, given, None if python else overrides.pins) for c in found]
+        found = [header_keys.amend(c, given, None if python else named) for c in found]
+        if overrides.ends:
+            if len(found) > 1:
+                raise BadInput("`oldest` and `newest` are of one case's bounds", "Name one case.")
+            overrides = arguments.with_ends(found[0], overrides)
         planner = plan_stale if stale else plan_every_release if every_release else make_plan
         plan_for = functools.partial(planner, [(case, records[case.file]) for case in found])
-        selection = Selection(bool(names), all, chosen, overrides, session.absent())
+        selection = Selection(bool(names or own), all, chosen, overrides, session.absent())
         sharing = Sharing(part, selection, plan_for) if part else None
         plan = sharing.own if sharing else plan_for(selection)
         check_releases(plan.cells, overrides)
-        result = RunResult(Run(plan, records))
+        result = RunResult(Run(plan, records, must_pass))
         with _keeping(result):
             try:
                 result.run.measure(session)

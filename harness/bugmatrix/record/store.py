@@ -36,6 +36,8 @@ def record_lock(case: Case) -> AbstractContextManager[None]:
 
 def read_record(case: Case) -> Record:
     """Return a case's record, or an empty one where it has none."""
+    if case.tree:
+        return Record(format=FORMAT, cells=())
     path = record_path(case)
     hint = "Restore it from version control, or delete it and run the case with --record."
     try:

@@ -61,9 +61,12 @@ class OpenEnvironment:
         def in_new_process(proof_first: bool) -> Run:
             with contextlib.closing(Probe(cell, python, variables)) as probe:
                 its_target = replace(target, early=proof_first)
+                if call.entry == "command":
+                    version = environment.versions["python"]
+                    return probe.run_command(case, version, its_target, str(cell))
                 return probe.run(case, call, its_target, f"{heading}, in a new process")
 
-        may_fork = forked and not cell.needs_device
+        may_fork = forked and not cell.needs_device and call.entry != "command"
         probe = self._warm_probe(cell, python, variables) if may_fork else None
         run = probe.run(case, call, target, heading) if probe else in_new_process(False)
         return with_proof(cell, run, lambda: in_new_process(True))

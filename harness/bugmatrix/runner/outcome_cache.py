@@ -45,6 +45,8 @@ def _path(cell: Cell, lock: Lock) -> Path:
     if cell.backend != backends.DEFAULT:
         # Which of its errors are outcomes at all depends on these.
         setting += [accelerators().errors, case.symptom]
+    if case.command:  # The symptom decides which of several failed tests is the outcome.
+        setting += [case.symptom]
     source = cell.snapshot and [cell.snapshot.commit, cell.snapshot.modules]
     key = digest([case.hash, identity(lock), source, setting, probe_version()])
     return cache.root() / "outcomes" / f"{key}.json"

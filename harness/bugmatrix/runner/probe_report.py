@@ -45,6 +45,12 @@ class Returned(Struct, tag_field="note", tag="returned"):
     """The case's code has run to its end, and only the shutdown is left."""
 
 
+class Ended(Struct, tag_field="note", tag="ended"):
+    """A command has ended. A negative status is the number of a signal."""
+
+    status: int
+
+
 class Stopped(Struct, tag_field="note", tag="stopped"):
     """The process was ended at its error, with no shutdown."""
 
@@ -76,7 +82,7 @@ class Headroom(Struct):
     refused_forks: int = 0
 
 
-Note = MainError | SideError | Warned | Called | Returned | Stopped | Unfit | Proof
+Note = MainError | SideError | Warned | Called | Returned | Ended | Stopped | Unfit | Proof
 N = TypeVar("N", bound=Note)
 
 

@@ -18,6 +18,9 @@ from bugmatrix.cells import Cell
 from bugmatrix.decoding import decode
 from bugmatrix.errors import Unavailable
 from bugmatrix.progress import notify
+from bugmatrix.runner.commands.notes import read_notes
+from bugmatrix.runner.commands.reading import CommandReader
+from bugmatrix.runner.commands.stage import set_stage
 from bugmatrix.runner.folder import CaseFolder
 from bugmatrix.runner.machine import inherited_variables
 from bugmatrix.runner.probe_report import ProbeReport, Proof
@@ -79,6 +82,7 @@ class Call(msgspec.Struct, frozen=True):
 
 class _Greeting(msgspec.Struct):
     isolated: bool
+    protected: bool  # The user's project is read-only to it.
     tmp: str  # the path by which cases know their temporary folder
 
 
@@ -97,26 +101,34 @@ class Probe:
         with contextlib.ExitStack() as stack:
             scratch = stack.enter_context(subprocesses.scratch())
             self._folder, self._stderr_path = CaseFolder(scratch), scratch / "stderr"
+            self._all_variables = self._base_variables(backend, as_is) | variables
             with self._stderr_path.open("wb") as stderr:
                 self._process = subprocesses.start(
                     [python, "-c", _BOOT, Path(__file__).parent],
                     cwd=self._folder.work,
-                    env=self._base_variables(backend, as_is) | variables,
+                    env=self._all_variables,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=stderr,
                     bufsize=0,
                 )
             stack.callback(self._stop)
-            setting = {"folder": str(self._folder.path), "isolate": not backend.needs_network}
+            command, tree = cell.case.command, cell.case.tree
+            is_online = backend.needs_network or bool(command and command.has_network)
+            setting: dict[str, object] = {
+                "folder": str(self._folder.path),
+                "isolate": not is_online,
+            }
+            setting["protect"] = tree.protected if tree else ()
             answer = self._ask(setting, IMPORT_LIMIT)
             self._log_stderr("the probe")
             if not answer:
                 raise Unavailable(f"the probe doesn't start in {python}")
             self._cleanup = stack.pop_all()
         greeting = msgspec.json.decode(answer, type=_Greeting)
-        if not greeting.isolated and not backend.needs_network:
+        if not greeting.isolated and not is_online:
             notify("this system allows no network namespace, so cases can reach the network")
+        self._is_protected = greeting.protected
         self._masks = self._folder.masks() | self._environment_masks()
         if greeting.tmp.startswith("/proc/"):
             self._masks[greeting.tmp] = "<tmp>"
@@ -150,9 +162,29 @@ class Probe:
         return _VARIABLES | ({} if backend.needs_network else _OFFLINE) | own | inherited
 
     def run(self, case: Case, call: Call, target: Target, heading: str) -> Run:
+        report = self._report(case, call, target, heading, None)
+        reader = ReportReader(case, call.entry, report, self._masks, (self._started, time.time()))
+        return Run(reader.outcome(), report.proof)
+
+    def run_command(self, case: Case, version: str, target: Target, heading: str) -> Run:
+        """Run a case's command, in a probe that has made no import. `version` is the Python's."""
+        base = self._folder.path
+        stage = set_stage(case, self._python, version, base, may_link=self._is_protected)
+        with subprocesses.scratch() as kept:  # The probe's folder is emptied after a run.
+            job = stage.job(self._all_variables, kept / "notes")
+            report = self._report(case, Call("command"), target, heading, job)
+            notes = read_notes(kept / "notes")
+        masks, period = self._masks | stage.masks, (self._started, time.time())
+        reader = CommandReader(case, "command", report, masks, period, notes, self._python)
+        return Run(reader.outcome(), report.proof)
+
+    def _report(
+        self, case: Case, call: Call, target: Target, heading: str, command: object
+    ) -> ProbeReport:
         symptom = case.symptom
         job = {
             "entry": call.entry,
+            "command": command,
             "skips_teardown": call.skips_teardown,
             "form": case.entry,
             "target": target,
@@ -173,8 +205,7 @@ class Probe:
         report = msgspec.json.decode(answer, type=ProbeReport)
         if report.output:
             logs.write(heading, report.output)
-        reader = ReportReader(case, call.entry, report, self._masks, (self._started, time.time()))
-        return Run(reader.outcome(), report.proof)
+        return report
 
     def _environment_masks(self) -> dict[str, str]:
         paths: dict[str, str] = {}

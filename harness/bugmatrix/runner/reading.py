@@ -43,10 +43,7 @@ class ReportReader:
     def outcome(self) -> Outcome:
         """Return the outcome. Raise Unavailable if the machine ended the case, or it never ran."""
         report, symptom = self.report, self.case.symptom
-        if report.how == "memory":
-            raise Unavailable("it passed the memory limit, which BUGMATRIX_MEMORY_LIMIT sets")
-        if report.how == "starved":
-            raise Unavailable("the machine is too busy to tell whether it hangs")
+        self._check_limits()
         error, others = self._errors()
         outcome = self._exception(error) if error else self._ending()
         if symptom and not matches(symptom, outcome):
@@ -64,6 +61,12 @@ class ReportReader:
         if others or (error and shortage.named_by([error])):
             outcome = replace(outcome, read_for=label(symptom))
         return replace(outcome, cut_short=True) if report.last(probe_report.Stopped) else outcome
+
+    def _check_limits(self) -> None:
+        if self.report.how == "memory":
+            raise Unavailable("it passed the memory limit, which BUGMATRIX_MEMORY_LIMIT sets")
+        if self.report.how == "starved":
+            raise Unavailable("the machine is too busy to tell whether it hangs")
 
     def _errors(self) -> tuple[Raised | None, list[Raised]]:
         """Return the error that ended the process, if one did, and those that didn't."""
@@ -94,9 +97,13 @@ class ReportReader:
         return self.report.phase == "proof" and bool(has_ended)
 
     def _ending(self) -> Outcome:
-        how, code = self.report.how, self.report.code
+        if self._is_proving:
+            return Outcome("pass")
+        return self._ended(self.report.how, self.report.code)
+
+    def _ended(self, how: str, code: int) -> Outcome:
         origin: Origin | None = "import" if self.report.phase == "imports" else None
-        if self._is_proving or (how, code) == ("exit", 0):
+        if (how, code) == ("exit", 0):
             return Outcome("pass")
         if how == "timeout":
             return Outcome("timeout", origin=origin)

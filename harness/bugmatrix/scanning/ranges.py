@@ -1,10 +1,10 @@
 """The releases of one package that have every name which a project needs. Pure."""
 
-import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bugmatrix.case.versions import exclusions
 from bugmatrix.names.index import PackageIndex
 from bugmatrix.scanning.needs import Need
 
@@ -49,19 +49,8 @@ def range_of(index: PackageIndex, needs: Sequence[Need]) -> Range | Conflict:
         limits.append(f"<{after.version}" if is_next else f"<={index.releases[last].version}")
     if first == last and below and above:
         limits = [f"=={index.releases[first].version}"]
-    specifier = ",".join([*limits, *_exclusions(index, holes)])
+    specifier = ",".join([*limits, *exclusions(index.versions, holes)])
     return Range(specifier, excluding(below[-1:]), excluding(above[:1]), excluding(holes))
-
-
-def _exclusions(index: PackageIndex, holes: list[int]) -> Iterator[str]:
-    """Yield `!=` for each release, or once for a minor version that is left out whole."""
-    minors = [f"{version.major}.{version.minor}" for version in index.versions]
-    for minor, group in itertools.groupby(holes, minors.__getitem__):
-        positions = list(group)
-        if len(positions) == minors.count(minor) > 1:
-            yield f"!={minor}.*"
-        else:
-            yield from (f"!={index.releases[at].version}" for at in positions)
 
 
 def _conflict(index: PackageIndex, needs: list[Need], surveyed: list[int]) -> Conflict:

@@ -13,6 +13,8 @@ def agree(one: Outcome, other: Outcome) -> bool:
     """Return whether two outcomes count as the same."""
     if one.signature == other.signature:
         return True
+    if one.failed_tests or other.failed_tests:
+        return False
     if "check" in (one.origin, other.origin):
         # Records of release 0.1.0 don't say which check failed.
         return one.origin == other.origin and not (one.check and other.check)

@@ -11,6 +11,9 @@ def message_of(outcome: Outcome) -> str:
 
 def describe(outcome: Outcome) -> str:
     """Return an outcome as one line. For an error that wraps another, it gives the inner one."""
+    if failed := outcome.failed_tests:
+        more = f" and {len(failed) - 1} more fail" if failed[1:] else " fails"
+        return f"{failed[0].id}{more}: {describe(failed[0].error)}"
     message = " ".join(message_of(outcome).split())
     when = " while it imports" if outcome.origin else ""
     match outcome.kind:
@@ -21,7 +24,7 @@ def describe(outcome: Outcome) -> str:
         case "signal":
             return f"it crashes with {outcome.type}{when}"
         case "exit":
-            return f"it exits with {message}{when}"
+            return f"it exits with {message}{when}{outcome.last_line and ': '}{outcome.last_line}"
         case "conflict":
             return f"the pins exclude each other: {message}"
     if inner := innermost(outcome.message):

@@ -76,6 +76,8 @@ def _is_one_error(symptom: Symptom | None, one: Outcome, other: Outcome) -> bool
         return False
     if agree(one, other):
         return True
+    if one.failed_tests or other.failed_tests:
+        return False
     if (one.kind, one.type, one.origin) != (other.kind, other.type, other.origin):
         return False
     has_message = one.kind in ("exception", "warning") and one.origin != "check"

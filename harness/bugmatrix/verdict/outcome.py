@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from bugmatrix.errors import Unavailable
+from bugmatrix.errors import Unavailable, Unrunnable
 
 OutcomeKind = Literal["pass", "exception", "warning", "signal", "timeout", "exit", "conflict"]
 
@@ -45,6 +45,20 @@ class Check(Struct, frozen=True):
     id: str
 
 
+class FailedTest(Struct, frozen=True, omit_defaults=True):
+    id: str  # as its runner names it. That of a file or a class stands for all the tests in it.
+    error: "Outcome"
+    needs: str = ""  # what it lacked, if that was data, the network or a part of the machine
+
+
+class Suite(Struct, frozen=True, omit_defaults=True):
+    """The result of each test that one run of a command ran."""
+
+    passed: tuple[str, ...] = ()
+    failed: tuple[FailedTest, ...] = ()
+    skipped: int = 0
+
+
 class Outcome(Struct, frozen=True, omit_defaults=True):
     """What one run of one function of a case did."""
 
@@ -61,6 +75,12 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     # The label of the run's symptom, if the run might have had this outcome only for that symptom.
     read_for: str = ""
     quoted: bool = False  # The symptom's message is in a part that masking has taken out.
+    suite: Suite | None = None  # If a test failed, the other fields are those of the first.
+    last_line: str = ""  # that a command printed, if it gave only a status
+
+    @property
+    def failed_tests(self) -> tuple[FailedTest, ...]:
+        return self.suite.failed if self.suite else ()
 
     @property
     def passed(self) -> bool:
@@ -77,6 +97,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     @property
     def signature(self) -> tuple[str, ...]:
         """The fields by which outcomes are compared."""
+        if self.failed_tests:
+            return ("tests", *sorted(test.id for test in self.failed_tests))
         if self.origin == "check":
             return ("wrong value", self.check.id) if self.check else ("wrong value",)
         if self.kind in ("exception", "warning", "signal", "exit"):
@@ -124,7 +146,8 @@ class Untried(Struct, frozen=True):
     reason: str
     impossible: bool = False
     refused: str = ""  # a package of the backend's own that the index won't serve
+    is_unrunnable: bool = False
 
     @classmethod
     def of(cls, error: Unavailable) -> "Untried":
-        return cls(str(error), error.impossible, error.refused)
+        return cls(str(error), error.impossible, error.refused, isinstance(error, Unrunnable))

@@ -71,6 +71,7 @@ def request_for(attempt: Attempt, repairs: tuple[Repair, ...]) -> uv.Request:
     requirements += [text for repair in repairs for text in unpinned(repair.add)]
     named = {Requirement(text).name for text in requirements}
     dropped = [name for repair in repairs for name in repair.drop if name not in named]
+    dropped += [spec.project.name] if spec.project and spec.project.name else []
     undecided = JAX not in versions and not attempt.jaxlib
     if attempt.from_conda or undecided:
         dropped.append(JAXLIB)
@@ -82,6 +83,10 @@ def request_for(attempt: Attempt, repairs: tuple[Repair, ...]) -> uv.Request:
     }
     if as_of and as_of < FIRST_BUILD_BACKEND:
         other_dates.setdefault("setuptools", FIRST_BUILD_BACKEND)
+    if as_of and spec.around:
+        other_dates |= {n: day for n, day in cutoff.first_fitting(spec).items() if day > as_of}
+    if as_of and (jax := attempt.pinned.get(JAX)) and jax.date and jax.date > as_of:
+        other_dates[JAXLIB] = jax.date + cutoff.GRACE  # It comes with its jax.
     other_dates |= dict.fromkeys(name for repair in repairs for name in repair.undated)
     # A pin's wheel for one Python may have been uploaded long after the release.
     other_dates |= dict.fromkeys([*versions, *spec.held])

@@ -16,17 +16,21 @@ from bugmatrix.libraries import usual_build
 
 ALLOW_UNDATED = "BUGMATRIX_ALLOW_UNDATED"
 # Packages that are released together reach the index hours apart.
-_GRACE = datetime.timedelta(days=2)
+GRACE = datetime.timedelta(days=2)
 
 
-def of_pins(pinned: dict[str, Release], repairs: Collection[Repair]) -> datetime.datetime | None:
+def of_pins(
+    pinned: dict[str, Release], repairs: Collection[Repair], around: datetime.date | None = None
+) -> datetime.datetime | None:
     """Return the date of the pins, or None, for today, if there is none or one has no date."""
     undated = {name for repair in repairs for name in repair.undated}
     dates = [release.date for name, release in pinned.items() if name not in undated]
+    if around:
+        dates = [midnight(around + datetime.timedelta(days=1)) - GRACE]
     if not dates or None in dates:
         return None
     floors = [midnight(repair.not_before) for repair in repairs if repair.not_before]
-    return max([max(filter(None, dates)) + _GRACE, *floors]).replace(microsecond=0)
+    return max([max(filter(None, dates)) + GRACE, *floors]).replace(microsecond=0)
 
 
 def on_python(python: str, date: datetime.datetime) -> datetime.datetime | None:
@@ -48,7 +52,19 @@ def awaited(spec: Spec) -> Iterator[datetime.datetime]:
                     if version in wanted.specifier
                 ]
                 if dates:
-                    yield (min(dates) + _GRACE).replace(microsecond=0)
+                    yield (min(dates) + GRACE).replace(microsecond=0)
+
+
+def first_fitting(spec: Spec) -> dict[str, datetime.datetime]:
+    """Return, for each requirement that is not pinned, the date by which a release met it."""
+    found = {}
+    for wanted in map(Requirement, spec.requires):
+        if wanted.name not in ("python", *spec.pins) and not wanted.marker:
+            listed = releases(wanted.name)
+            fitting = [listed[version] for version in wanted.specifier.filter(listed)]
+            if dates := [each.date for each in fitting if each.date and not each.yanked]:
+                found[wanted.name] = (min(dates) + GRACE).replace(microsecond=0)
+    return found
 
 
 def allows_undated() -> bool:

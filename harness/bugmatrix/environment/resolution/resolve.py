@@ -67,7 +67,7 @@ def _first_attempt(spec: Spec) -> Attempt:
 
 
 def _date(spec: Spec, pinned: dict[str, Release]) -> datetime.datetime | None:
-    return spec.cutoff or cutoff.of_pins(pinned, rules().repairs_for(spec.pins))
+    return spec.cutoff or cutoff.of_pins(pinned, rules().repairs_for(spec.pins), spec.around)
 
 
 def _undated_pins(attempt: Attempt) -> set[str]:

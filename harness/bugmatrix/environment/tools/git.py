@@ -72,6 +72,22 @@ class Repository:
     def is_ancestor(self, one: Commit, other: Commit) -> bool:
         return not self._log("-1", one.id, f"^{other.id}", "--")
 
+    def last_change(self, suffixes: Sequence[str]) -> datetime.date | None:
+        """Return the day of the last commit to such files, in the folder that it was given."""
+        paths = [f"*{suffix}" for suffix in suffixes]
+        day = self._text("--no-literal-pathspecs", "log", "-1", "--format=%cs", "--", *paths)
+        return datetime.date.fromisoformat(day) if day else None
+
+    def text_at(self, commit: Commit, path: str) -> str:
+        return self._text("show", f"{commit.id}:{path}")
+
+    def lend_history(self, folder: Path) -> None:
+        """Make a copy of the work tree into a clone, which only reads this repository's objects."""
+        self._git("clone", "--quiet", "--shared", "--bare", ".", str(folder / ".git"))
+        clone = Repository(folder)
+        clone._git("config", "core.bare", "false")
+        clone._git("read-tree", "HEAD")
+
     def files(self, commit: Commit) -> list[str]:
         return self._text("ls-tree", "-r", "-z", "--name-only", commit.id).split("\0")
 

@@ -37,17 +37,20 @@ _FIRST_LINE = re.compile(r"(?m)^[ \t]*([^#\s].*)")
 
 def read_installed(text: str, path: Path | None = None) -> Installed:
     """Return the versions in a text. Includes lie beside `path`, or else in the current folder."""
+    return choose_versions(read_listing(text, path))
+
+
+def read_listing(text: str, path: Path | None = None) -> Listing:
     folder = path.parent if path else Path()
     text = _WRAPPING.sub("", tidy(text))
     if re.match(r"\s*>", text):  # quoted in a thread
         text = _WRAPPING.sub("", clean(text))
     try:
-        listing = _structured(text, folder) or _line_by_line(clean(text), folder)
+        return _structured(text, folder) or _line_by_line(clean(text), folder)
     except (_Malformed, msgspec.ValidationError, RecursionError) as error:
         hint = "Give the whole file, as its tool wrote it, or the output of `pip freeze`."
         cause = str(error) if isinstance(error, _Malformed) else f"has an unknown layout: {error}"
         raise BadInput(cause, hint, path or STDIN, getattr(error, "line", None)) from None
-    return choose_versions(listing)
 
 
 class _Malformed(Exception):

@@ -20,6 +20,7 @@ class Entry(NamedTuple):
     marker: str = ""
     role: Role = "required"
     problem: Reason | None = None  # why `wanted` is no specifier
+    extras: tuple[str, ...] = ()
 
 
 @dataclass

@@ -84,7 +84,8 @@ def _parse(line: str) -> Entry | None:
     line = re.split(r"\s--?[A-Za-z]", line, maxsplit=1)[0].strip()  # --hash and its like
     if _LOCATION.match(line):
         location, _, marker = line.partition("; ")
-        return entry_at(location.strip(), marker=marker)
+        extras = tuple(re.findall(r"[\w.-]+", "".join(re.findall(r"\[(.*)\]\s*$", location))))
+        return entry_at(location.strip(), marker=marker)._replace(extras=extras)
     try:
         requirement = Requirement(line)
     except InvalidRequirement:
@@ -94,7 +95,8 @@ def _parse(line: str) -> Entry | None:
     marker = str(requirement.marker or "")
     if requirement.url:
         return entry_at(requirement.url, requirement.name, marker)
-    return Entry(requirement.name, str(requirement.specifier), marker)
+    extras = tuple(sorted(requirement.extras))
+    return Entry(requirement.name, str(requirement.specifier), marker, extras=extras)
 
 
 def _entries_in_prose(line: str) -> list[Entry]:

@@ -11,10 +11,9 @@ from bugmatrix.bisection.findings import Boundary, Findings
 from bugmatrix.bisection.steps import Step, StepEvidence
 from bugmatrix.cells import Cell
 from bugmatrix.history.change import Change
-from bugmatrix.render.json.common import Document, of_error
-from bugmatrix.render.markdown.bisection import why_together
+from bugmatrix.render.json.common import Document, of_error, of_tests
+from bugmatrix.render.markdown.bisection import difference, why_together
 from bugmatrix.render.markdown.headline import answer
-from bugmatrix.render.wording import message_diff
 from bugmatrix.verdict.outcome import Measurement, Untried, Verdict
 
 
@@ -45,6 +44,9 @@ class _Cause(Struct, frozen=True, kw_only=True):
     commits: list[dict[str, str]]
     merge: str | None
     no_commit: str | None
+    xla: dict[str, str] | None
+    broken_tests: list[Document]
+    mended_tests: list[Document]
 
 
 class BisectTransition(_Cause, frozen=True):
@@ -68,7 +70,7 @@ def of_findings(findings: Findings, command: Callable[[Cell], str]) -> Document:
     def side(step: Step) -> BisectSide:
         packages = dict(step.measurement.versions)
         return BisectSide(
-            **asdict(_step(step)),
+            **asdict(of_step(step)),
             python=packages.pop("python"),
             packages=packages,
             notes=list(step.measurement.notes),
@@ -77,7 +79,7 @@ def of_findings(findings: Findings, command: Callable[[Cell], str]) -> Document:
 
     def transition(each: Boundary) -> BisectTransition:
         old, new = each.old, each.new
-        diff = "\n".join(message_diff(old.outcome, new.outcome))
+        diff = "\n".join(difference(each))
         sides = side(old), side(new)
         return BisectTransition(old.label, new.label, each.change, diff, *sides, **_cause(each))
 
@@ -92,9 +94,10 @@ def of_findings(findings: Findings, command: Callable[[Cell], str]) -> Document:
         "answer": answer(findings),
         "transitions": list(map(transition, findings.transitions)),
         "borders": list(map(border, findings.borders)),
-        "history": list(map(_step, findings.steps)),
+        "history": list(map(of_step, findings.steps)),
         "probes": sum(step.evidence == "run" for step in findings.steps),
         "complete": findings.complete,
+        "left_out_tests": findings.left_out._asdict(),
     }
 
 
@@ -111,10 +114,13 @@ def _cause(each: Boundary) -> Document:
         "commits": commits,
         "merge": culprit.merge and culprit.merge.id,
         "no_commit": culprit.reason or None,
+        "xla": dict(zip(("from", "to"), culprit.xla, strict=True)) if culprit.xla else None,
+        "broken_tests": of_tests(each.broken),
+        "mended_tests": of_tests(each.mended),
     }
 
 
-def _step(step: Step) -> BisectStep:
+def of_step(step: Step) -> BisectStep:
     if isinstance(step.seen, Measurement):
         error = None if step.outcome.passed else of_error(step.outcome)
         return BisectStep(

@@ -1,5 +1,6 @@
 """The parts of JSON that several commands share."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -7,9 +8,10 @@ import msgspec
 from bugmatrix.case.model import Case
 from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.history.judging import stand_ins
+from bugmatrix.history.suites import Broken
 from bugmatrix.record.model import Entry
 from bugmatrix.verdict.masking import innermost
-from bugmatrix.verdict.outcome import Outcome
+from bugmatrix.verdict.outcome import FailedTest, Outcome
 
 Document = dict[str, Any]
 
@@ -33,10 +35,20 @@ def of_error(outcome: Outcome) -> Document:
     return {
         "kind": outcome.kind,
         "type": outcome.short_type or outcome.kind,
-        "message": outcome.message,
+        "message": ": ".join(filter(None, [outcome.message, outcome.last_line])),
         "innermost": innermost(outcome.message),
         "frames": outcome.frames,
     }
+
+
+def of_tests(tests: Iterable[Broken | FailedTest]) -> list[Document]:
+    return [{"id": test.id, "error": of_error(test.error)} for test in tests]
+
+
+def of_suite(outcome: Outcome) -> Document | None:
+    if not (suite := outcome.suite):
+        return None
+    return {"passed": suite.passed, "failed": of_tests(suite.failed), "skipped": suite.skipped}
 
 
 def of_case(case: Case) -> Document:

@@ -5,7 +5,7 @@ from bugmatrix.execution.results import CellResult
 from bugmatrix.execution.run import Run
 from bugmatrix.execution.saving import Saved
 from bugmatrix.record.store import record_path
-from bugmatrix.render.json.common import Document, of_entry
+from bugmatrix.render.json.common import Document, of_entry, of_suite
 from bugmatrix.render.terminal.results import NEWS, refused_backends
 from bugmatrix.verdict.outcome import Untried
 
@@ -42,6 +42,7 @@ def _of_result(result: CellResult, cached: bool) -> Document:
         **document,
         "python": versions.get("python"),
         "packages": {name: version for name, version in versions.items() if name != "python"},
+        "tests": of_suite(result.entry.outcome) if result.entry else None,
         "cached": cached,
         "recorded": result.recorded and result.recorded.verdict,
         "differs": result.differs,

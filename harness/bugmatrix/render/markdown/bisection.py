@@ -11,7 +11,8 @@ from bugmatrix.bisection.strategy import alike
 from bugmatrix.cells import Cell
 from bugmatrix.environment.spec import PLATFORM
 from bugmatrix.environment.tools.git import Commit
-from bugmatrix.render.markdown.headline import answer, span, stretches_of, when
+from bugmatrix.render import suites
+from bugmatrix.render.markdown.headline import answer, span, stretches_of, what_changes, when
 from bugmatrix.render.markdown.syntax import code, fenced
 from bugmatrix.render.text import count, listing
 from bugmatrix.render.wording import MOST_LINES, error_lines, message_diff
@@ -25,7 +26,7 @@ _REASONS_LISTED = 4
 def summary(findings: Findings, command: Callable[[Cell], str]) -> str:
     axis, steps = findings.axis, findings.steps
     along = "with its dependencies as of" if axis.noun == "day" else f"on {axis.name}"
-    blocks = [f"## {code(findings.case.path.name)} {along} {span(steps)}", answer(findings)]
+    blocks = [f"## {code(findings.case.label)} {along} {span(steps)}", answer(findings)]
     for transition in findings.transitions:
         blocks += _transition(findings, transition, command)
     for border in findings.borders:
@@ -42,11 +43,18 @@ def _transition(findings: Findings, each: Boundary, command: Callable[[Cell], st
     notes = dict.fromkeys(note for step in sides for note in step.measurement.notes)
     facts += [f"- Note: {code(note)}" for note in notes]
     return [
-        f"### {each.change.capitalize()} {when(findings, each)}",
-        fenced("diff", message_diff(each.old.outcome, each.new.outcome)),
+        f"### {what_changes(each).capitalize()} {when(findings, each)}",
+        fenced("diff", difference(each)),
         "\n".join(facts),
         fenced("sh", [f"{command(step.cell)}  # {step.verdict}" for step in sides]),
     ]
+
+
+def difference(each: Boundary) -> list[str]:
+    """Return the lines of a diff between two sides: of their errors, or of their failing tests."""
+    tests = [f"- {line}" for line in suites.by_error(each.mended)]
+    tests += [f"+ {line}" for line in suites.by_error(each.broken)]
+    return tests or message_diff(each.old.outcome, each.new.outcome)
 
 
 def _cause(each: Boundary) -> Iterator[str]:
@@ -108,6 +116,8 @@ def _culprit(culprit: Culprit) -> Iterator[str]:
             if len(several) > _COMMITS_LISTED:
                 yield "  - ..."
             yield from (f"  - {named(commit)}" for commit in several[-_COMMITS_LISTED:])
+    if culprit.xla:
+        yield f"- The commits of XLA between the two jaxlibs: {'...'.join(culprit.xla)}"
     if culprit.merge:
         yield f"- Merged by: {named(culprit.merge)}"
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from bugmatrix.bisection.findings import Boundary, Findings
 from bugmatrix.bisection.steps import Step
+from bugmatrix.history.suites import broken_in
+from bugmatrix.render import suites
 from bugmatrix.render.markdown.syntax import code
 from bugmatrix.render.text import count, listing
 from bugmatrix.verdict.describe import describe
@@ -19,7 +21,7 @@ def answer(findings: Findings) -> str:
         found = [f"So far: {_changes(findings) or 'no transition'}.", *_borders(findings)]
         return " ".join(["Interrupted, so this is not the whole history.", *found])
     found = list(_history(findings)) if findings.could_run else [_never_ran(findings)]
-    return " ".join([*found, *_unknown(findings)])
+    return " ".join([*found, *suites.left_out(findings.left_out), *_unknown(findings)])
 
 
 def when(findings: Findings, transition: Boundary) -> str:
@@ -47,10 +49,19 @@ def stretches_of(findings: Findings, steps: Sequence[Step]) -> list[list[Step]]:
     return [list(group) for inside, group in groups if inside]
 
 
+def what_changes(transition: Boundary) -> str:
+    """Return the change of a transition in words, which for a suite count its tests."""
+    tests = [suites.doing(len(transition.broken), "break")] if transition.broken else []
+    tests += (
+        [suites.doing(len(transition.mended), "start") + " to pass"] if transition.mended else []
+    )
+    return listing(tests) or transition.change
+
+
 def _changes(findings: Findings) -> str:
     return ", ".join(
         f"{change} {listing([when(findings, each) for each in transitions])}"
-        for change, transitions in itertools.groupby(findings.transitions, lambda each: each.change)
+        for change, transitions in itertools.groupby(findings.transitions, what_changes)
     )
 
 
@@ -89,6 +100,13 @@ def _steady(findings: Findings) -> str:
     usable = [step for step in findings.steps if step.is_comparable]
     lead = "Otherwise" if findings.borders else "No transition:"
     where = f"every {findings.axis.noun} that was run"
+    if tests := findings.telling_tests:
+        if not broken_in(usable[-1].outcome, tests) and any(s.outcome.failed_tests for s in usable):
+            return f"{lead} {suites.doing(len(tests), 'pass')} on {where}."
+    elif usable[-1].outcome.failed_tests:
+        return (
+            f"{lead} no test passes on any {findings.axis.noun} that was run: {_error(usable[-1])}."
+        )
     if flaky := _flaky(findings):
         has_others = not all(step.is_unsteady for step in usable)
         others = ", and failed on the others that were run" if has_others else ""
@@ -101,7 +119,7 @@ def _steady(findings: Findings) -> str:
 
 
 def _flaky(findings: Findings) -> str:
-    flaky = [step for step in findings.steps if step.is_unsteady]
+    flaky = [step for step in findings.steps if step.is_unsteady and not step.outcome.suite]
     if not flaky:
         return ""
     failed = sum(step.failed_runs for step in flaky)

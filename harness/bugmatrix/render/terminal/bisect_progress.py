@@ -16,7 +16,7 @@ from bugmatrix.bisection.strategy import OutcomeClass, alike
 from bugmatrix.errors import shown
 from bugmatrix.progress import Event
 from bugmatrix.render.markdown.bisection import why_neither
-from bugmatrix.render.terminal.run_progress import ProgressLines
+from bugmatrix.render.terminal.run_progress import ProgressLines, about_project
 from bugmatrix.render.terminal.screen import STYLES, Screen
 from bugmatrix.render.text import plain
 from bugmatrix.verdict.describe import describe
@@ -59,7 +59,9 @@ class Timeline(contextlib.ExitStack):
         say(str(event), style="bold")
         if axis.absent:
             say(f"{len(axis.absent)} of them can't be installed here.", 2)
-        if not case.has_header:
+        if case.tree:
+            say(about_project(case), 2)
+        elif not case.has_header:
             say(f"From the imports: {', '.join(case.dependencies) or 'no package'}.", 2)
         say(f"A run that takes over {case.time_limit:g} s is a hang.", 2)
         self._screen.line(f"  Log: {shown(logs.path())}")

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from bugmatrix import backends
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.history.order import age, runs_of
+from bugmatrix.history.suites import Broken
 from bugmatrix.record.model import Entry, parsed
-from bugmatrix.render import labels
+from bugmatrix.render import labels, suites
 from bugmatrix.render.terminal.screen import Screen
 from bugmatrix.render.text import named
 from bugmatrix.verdict.describe import describe
@@ -36,13 +37,16 @@ def grid_cell_of_entry(case: Case, entry: Entry, column: str) -> GridCell:
         errors = tuple(map(describe, entry.outcomes))
     elif entry.verdict not in (Verdict.CHANGED, Verdict.FAILS) and len(errors) == 1:
         errors = ()
+    if entry.outcome.suite:
+        failed = [Broken(test.id, test.error) for test in entry.outcome.failed_tests]
+        errors = (suites.tally(entry.outcome), *(suites.by_error(failed) if failed else errors))
     word = entry.verdict if entry.is_fresh(case) else f"stale ({entry.verdict})"
     return GridCell(entry.pins, column, word, errors, entry.notes)
 
 
 def draw_case(screen: Screen, case: Case, cells: Sequence[GridCell]) -> None:
     screen.line()
-    screen.line(case.slug, "bold")
+    screen.line(case.name, "bold")
     if case.symptom:
         screen.paragraph(f"- {case.symptom}", 2, most=2)
     failures = _failures(cells) if case.is_grid else {}
@@ -140,7 +144,10 @@ def _draw_list(screen: Screen, case: Case, cells: list[GridCell], marks: dict[st
     cells = sorted(cells, key=lambda c: age(c.pins, names))
     if len(names) <= 1:
         runs = _runs(cells)
-        rows = [[_span(run), _word(run[0], marks)] for run in runs]
+        rows = [
+            [_span(run, "as declared" if case.tree else "newest"), _word(run[0], marks)]
+            for run in runs
+        ]
         _draw(screen, _aligned(rows), [run[0].details for run in runs])
         return
     rows = [[*(c.pins.get(name, ".") for name in names), _word(c, marks)] for c in cells]
@@ -159,8 +166,8 @@ def _runs(cells: list[GridCell]) -> list[list[GridCell]]:
     return runs_of(cells, look)
 
 
-def _span(run: list[GridCell]) -> str:
-    first = " ".join(*run[0].pins.items()) if run[0].pins else "newest"
+def _span(run: list[GridCell], unpinned: str) -> str:
+    first = " ".join(*run[0].pins.items()) if run[0].pins else unpinned
     return f"{first} to {''.join(run[-1].pins.values())} ({len(run)})" if run[1:] else first
 
 

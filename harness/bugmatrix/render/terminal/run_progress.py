@@ -1,15 +1,26 @@
 """Print the progress of a run, in whole lines only, so that a log reads well."""
 
 import time
+from pathlib import Path
 
 from bugmatrix import logs
+from bugmatrix.case.model import Case
 from bugmatrix.errors import shown
 from bugmatrix.execution.run import CellFinished, CellsStarted, RunPlanned
 from bugmatrix.progress import Event
 from bugmatrix.render.terminal.screen import Screen
-from bugmatrix.render.text import count
+from bugmatrix.render.text import count, listing
 
 _MOST_LISTED = 25
+
+
+def about_project(case: Case) -> str:
+    """Return a sentence on where a project's command runs, and where its dependencies are from."""
+    assert case.command
+    assert case.tree
+    origin, sources = Path(case.tree.origin), listing(case.command.sources) or "--with"
+    place = "the current folder" if origin == Path.cwd() else shown(origin)
+    return f"It runs in a copy of {place}, with the dependencies of {sources}."
 
 
 class ProgressLines:
@@ -66,6 +77,8 @@ class RunProgress:
         cases = count(len({cell.case.file for cell in cells}), "case")
         environments = count(len({cell.spec.name for cell in cells}), "environment")
         say(f"Plan: {count(len(cells), 'cell')} of {cases}, in {environments}.", style="bold")
+        for case in (case for case in plan.cases if case.tree):
+            say(about_project(case), 2)
         if cached and not to_run:
             say("All outcomes are cached. --fresh runs them again.", 2)
         elif cached:

@@ -45,7 +45,8 @@ class _Summary:
     def draw(self) -> None:
         """Print the summary, with lists as long as the screen has room for."""
         for most in range(_MOST_LISTED, -1, -1):
-            lines = [("", ""), *self._counts(), *self._differing(most), *self._missed(most)]
+            lines = [("", ""), *self._counts(), *self._unmet(), *self._differing(most)]
+            lines += self._missed(most)
             lines += [*self._records(), *self._left_out(most), *self._next(most)]
             if sum(1 + max(0, len(text) - 1) // self.screen.width for text, _ in lines) <= _ROWS:
                 break
@@ -67,6 +68,12 @@ class _Summary:
     def _counts(self) -> Iterator[Line]:
         for line in self.screen.wrap(tally(self.run, space="_")):
             yield line.replace("_", " "), "verdicts"  # A count stays on its verdict's line.
+
+    def _unmet(self) -> Iterator[Line]:
+        if unmet := self.run.unmet:
+            yield from self._say(
+                f"--must-pass is not met: {count(len(unmet), 'cell')}.", style="bold"
+            )
 
     def _differing(self, most: int) -> Iterator[Line]:
         advice = " --record saves them." if self.saved is None else ""

@@ -12,11 +12,11 @@ import itertools
 import sys
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
-from os import _exit
+from os import _exit, environ
 from types import CodeType, CoroutineType, GeneratorType, ModuleType
 from typing import Any, Dict, List, Tuple
 
-from . import journal, observe, pending
+from . import errors, journal, pending
 from .target import Target
 
 _FUTURE_FLAGS = sum({getattr(__future__, n).compiler_flag for n in __future__.all_feature_names})
@@ -43,6 +43,8 @@ def pose_as(path: str) -> None:
 def execute(path: str, job: Dict[str, Any]) -> None:
     global _skips_teardown
     target = Target(job["target"])
+    if job["entry"] == "command":
+        _run_command(job["command"], target)
     try:
         _run(path, job["entry"], job["form"], target)
     except BaseException as error:
@@ -56,8 +58,17 @@ def execute(path: str, job: Dict[str, Any]) -> None:
         _skips_teardown = job["skips_teardown"]
 
 
+def _run_command(command: Dict[str, Any], target: Target) -> None:
+    """Run a line with `sh`, note its status, and exit. The proof of a device is this process's."""
+    subprocess, variables = import_module("subprocess"), dict(environ, **command["variables"])
+    status = subprocess.call(command["line"], shell=True, cwd=command["folder"], env=variables)
+    journal.note("ended", status=status)
+    target.finish(failed=False)
+    _exit(0)
+
+
 def _fail(error: BaseException, target: Target, deciding_types: List[str]) -> None:
-    journal.note("error", **observe.describe(error))
+    journal.note("error", **errors.describe(error))
     is_exit = isinstance(error, SystemExit)
     if isinstance(error, SystemExit) and error.code in (None, 0):
         pending.await_the_rest()

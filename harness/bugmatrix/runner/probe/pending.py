@@ -4,7 +4,7 @@ import contextlib
 from sys import modules
 from typing import Any, Callable, List
 
-from . import journal, observe
+from . import errors, journal
 
 _BRIDGES = ("jax._src.xla_bridge", "jax._src.lib.xla_bridge", "jax.lib.xla_bridge")
 
@@ -25,7 +25,7 @@ def await_the_rest() -> None:
         try:
             wait()
         except Exception as error:
-            journal.note("side", **observe.describe(error))
+            journal.note("side", **errors.describe(error))
 
 
 def _waits_of(values: List[Any]) -> List[Callable[[], Any]]:

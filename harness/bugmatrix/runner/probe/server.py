@@ -1,7 +1,8 @@
 """Imports the libraries once, then forks for each case and watches over it.
 
 It speaks JSON, a line at a time, on its standard input and output. The first line gives its folder,
-and says whether to leave the network. Each further line is a list of imports to make, or a job.
+the paths to make read-only, and whether to leave the network. Each further line is a list of
+imports to make, or a job.
 """
 
 import contextlib
@@ -36,6 +37,7 @@ def main(at_start: Set[str]) -> None:
     setting = json.loads(requests.readline().decode())
     folder, path = setting["folder"], setting["folder"] + "/case.py"
     isolated = setting["isolate"] and system.leave_network()
+    protected = bool(setting["protect"]) and system.make_read_only(setting["protect"], folder)
     system.adopt_orphans()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.umask(0o022)
@@ -45,7 +47,7 @@ def main(at_start: Set[str]) -> None:
     execute.pose_as(path)
     execute.register_early_exit()
     imports = Imports(folder)
-    reply({"isolated": isolated, "tmp": os.environ["TMPDIR"]})
+    reply({"isolated": isolated, "protected": protected, "tmp": os.environ["TMPDIR"]})
     for line in iter(requests.readline, b""):
         request = json.loads(line.decode())
         is_job = isinstance(request, dict)

@@ -8,9 +8,11 @@ import os
 import signal
 import struct
 import sys
-from typing import Dict, List, Tuple
+from typing import Callable, Dict, List, Tuple
 
-_CLONE_NEWUSER, _CLONE_NEWNET = 0x10000000, 0x40000000
+_CLONE_NEWNS, _CLONE_NEWUSER, _CLONE_NEWNET = 0x20000, 0x10000000, 0x40000000
+_MS_RDONLY, _MS_NO_SUID_DEV_EXEC, _MS_REMOUNT = 1, 2 | 4 | 8, 32
+_MS_BIND, _MS_REC, _MS_PRIVATE = 1 << 12, 1 << 14, 1 << 18
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
 _LONGEST_TMPDIR = 40
@@ -19,7 +21,43 @@ _libc = ctypes.CDLL(None)
 
 
 def leave_network() -> bool:
-    """Move to a network that has loopback and nothing else. Must precede any thread.
+    """Move to a network that has loopback and nothing else. Must precede any thread."""
+
+    def set_up() -> None:
+        with contextlib.closing(_socket.socket()) as any_socket:
+            request = struct.pack("16sH22x", b"lo", _IFF_UP)
+            fcntl.ioctl(any_socket.fileno(), _SIOCSIFFLAGS, request)
+
+    return _enter_namespace(_CLONE_NEWNET, set_up)
+
+
+def make_read_only(paths: List[str], but: str) -> bool:
+    """Make some paths read-only for this process and its children, with all that is under them."""
+
+    def set_up() -> None:
+        _mount("/", _MS_REC | _MS_PRIVATE)
+        _mount(but, _MS_BIND)
+        for path in paths:
+            _mount(path, _MS_BIND | _MS_REC)
+        with open("/proc/self/mounts", "rb") as file:
+            escaped = [line.split()[1].decode("unicode_escape") for line in file]
+        for point in {os.fsdecode(each.encode("latin-1")) for each in escaped} - {but}:
+            if any((point + "/").startswith(path + "/") for path in paths):
+                # A user's namespace may not drop these flags, which statvfs numbers as mount does.
+                kept = os.statvfs(point).f_flag & _MS_NO_SUID_DEV_EXEC
+                _mount(point, _MS_BIND | _MS_REMOUNT | _MS_RDONLY | kept)
+        os.chdir(os.getcwd())
+
+    return _enter_namespace(_CLONE_NEWNS, set_up)
+
+
+def _mount(path: str, flags: int) -> None:
+    if _libc.mount(os.fsencode(path), os.fsencode(path), None, ctypes.c_ulong(flags), None) != 0:
+        raise OSError("can't mount " + path)
+
+
+def _enter_namespace(kind: int, set_up: Callable[[], None]) -> bool:
+    """Enter a new namespace and set it up, if the system allows both.
 
     There is no way back, so a child tries first: Ubuntu lets a user make the namespace, and then
     refuses its set-up.
@@ -28,23 +66,21 @@ def leave_network() -> bool:
         return False
     child = os.fork()
     if child == 0:
-        os._exit(0 if _unshare() else 1)
-    return os.waitpid(child, 0)[1] == 0 and _unshare()
+        os._exit(0 if _unshare(kind, set_up) else 1)
+    return os.waitpid(child, 0)[1] == 0 and _unshare(kind, set_up)
 
 
-def _unshare() -> bool:
+def _unshare(kind: int, set_up: Callable[[], None]) -> bool:
     user, group = os.getuid(), os.getgid()
     maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
     try:
-        if _libc.unshare(_CLONE_NEWNET) != 0:
-            if _libc.unshare(_CLONE_NEWUSER | _CLONE_NEWNET) != 0:
+        if _libc.unshare(kind) != 0:
+            if _libc.unshare(_CLONE_NEWUSER | kind) != 0:
                 return False
             for name, text in maps.items():
                 with open("/proc/self/" + name, "w") as file:
                     file.write(text)
-        with contextlib.closing(_socket.socket()) as any_socket:
-            request = struct.pack("16sH22x", b"lo", _IFF_UP)
-            fcntl.ioctl(any_socket.fileno(), _SIOCSIFFLAGS, request)
+        set_up()
     except OSError:
         return False
     return True

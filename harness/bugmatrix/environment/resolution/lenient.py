@@ -1,0 +1,117 @@
+"""Resolving for a project, a checkout or a limit, whose requirements are not of the pins' time.
+
+The date follows the pins. It moves on, and a project's own versions give way, only where nothing
+can be installed otherwise.
+"""
+
+import datetime
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from bugmatrix import libraries
+from bugmatrix.case.model import Pins
+from bugmatrix.environment.local import wheel_metadata
+from bugmatrix.environment.lock import Lock
+from bugmatrix.environment.releases import releases
+from bugmatrix.environment.resolution import cutoff
+from bugmatrix.environment.resolution.resolve import resolve
+from bugmatrix.environment.rules import JAX, JAXLIB, rules
+from bugmatrix.environment.spec import Spec, midnight
+from bugmatrix.errors import Unavailable
+
+_MOST_NAMED = 4
+
+
+def is_lenient(spec: Spec) -> bool:
+    if spec.project or spec.limits:
+        return True
+    # A checkout of what the other pins build on, as jax is to flax, needs today's packages.
+    beneath = {each for name in spec.pins for each in libraries.beneath(name)}
+    is_base = any(name in beneath or name in (JAX, JAXLIB) for name in spec.wheels)
+    return bool(spec.wheels) and not is_base
+
+
+def resolve_leniently(spec: Spec) -> Lock:
+    own = dict(spec.project.versions) if spec.project else {}
+    kept = {name: version for name, version in own.items() if name not in spec.pins | spec.held}
+    may_give_way = bool(spec.pins or spec.limits or spec.around)
+    while True:
+        answer = _at_some_date(_keeping(spec, kept), _date(spec, kept))
+        if isinstance(answer, Lock) and not answer.conflict:
+            return replace(answer, notes=(*answer.notes, *_departures(own, answer, spec)))
+        if not (kept and may_give_way):
+            if isinstance(answer, Lock):
+                return answer
+            raise answer
+        reason = answer.conflict if isinstance(answer, Lock) else answer
+        words = set(map(canonicalize_name, re.findall(r"[A-Za-z][\w.-]*\w", str(reason))))
+        is_named = not words.isdisjoint(kept)
+        kept = {name: kept[name] for name in kept if is_named and name not in words}
+
+
+def _keeping(spec: Spec, kept: Pins) -> Spec:
+    """Return the spec with a project's versions as pins, or as limits on what it may not need."""
+    needed = {*spec.names, JAX} if JAX in kept else set(spec.names)
+    pins = {name: version for name, version in kept.items() if name in needed}
+    held = {name: version for name, version in kept.items() if name not in needed}
+    required = [text for wheel in spec.wheels.values() for text in _required_by(wheel)]
+    requires = (*spec.requires, *required)
+    return replace(spec, pins=pins | spec.pins, held=held | spec.held, requires=requires)
+
+
+def _required_by(wheel: str) -> Iterator[str]:
+    for wanted in map(Requirement, wheel_metadata(Path(wheel)).get_all("Requires-Dist", [])):
+        if not (wanted.marker or wanted.url) and wanted.name not in (JAX, JAXLIB):
+            yield f"{canonicalize_name(wanted.name)}{wanted.specifier}"
+
+
+def _date(spec: Spec, kept: Pins) -> datetime.datetime | None:
+    """Return the date of the given releases, or else of the project's libraries, or else None."""
+    given = {name: pin for name, pin in spec.pins.items() if name not in ("python", *spec.wheels)}
+    pins = given or {name: pin for name, pin in kept.items() if name in libraries.names()}
+    listed = {name: releases(name).get(Version(pin)) for name, pin in pins.items()}
+    pinned = {name: release for name, release in listed.items() if release}
+    cutoff.check_dated([n for n, each in pinned.items() if not (each.date or each.archived)])
+    if spec.around:
+        return midnight(spec.around)
+    return cutoff.of_pins(pinned, rules().repairs_for(pins))
+
+
+def _at_some_date(spec: Spec, date: datetime.datetime | None) -> Lock | Unavailable:
+    """Resolve at a date and, if that fails, at the first by which every requirement was out."""
+    now = datetime.datetime.now(datetime.UTC)
+    date = min(date or now, now)
+    answer = _at(spec, date)
+    if isinstance(answer, Lock) or spec.cutoff or date == now:
+        return answer
+    pins = {name: pin for name, pin in spec.pins.items() if name not in ("python", *spec.wheels)}
+    listed = (releases(name).get(Version(pin)) for name, pin in pins.items() if name != JAXLIB)
+    dates = [each.date + cutoff.GRACE for each in listed if each and each.date]
+    later = min(max([date, *dates, *cutoff.first_fitting(spec).values()]), now)
+    return _at(spec, later) if later > date else answer
+
+
+def _at(spec: Spec, date: datetime.datetime) -> Lock | Unavailable:
+    try:
+        return resolve(spec if spec.cutoff else replace(spec, around=date.date()))
+    except Unavailable as error:
+        if not error.impossible:
+            raise
+        return error
+
+
+def _departures(own: Pins, lock: Lock, spec: Spec) -> Iterator[str]:
+    moved = [
+        f"{name} {version}"
+        for name, version in lock.packages.items()
+        if name in own and name not in spec.pins and Version(own[name]) != Version(version)
+    ]
+    if moved:
+        more = f" and {len(moved) - _MOST_NAMED} more" if moved[_MOST_NAMED:] else ""
+        yield f"in place of the project's versions: {', '.join(moved[:_MOST_NAMED])}{more}"

@@ -1,0 +1,99 @@
+"""The bounds of a project as Markdown, with the requirement in its first line."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+
+from bugmatrix.bisection.bounds import Bounds, Failure
+from bugmatrix.bisection.steps import Step
+from bugmatrix.cells import Cell
+from bugmatrix.environment.spec import PLATFORM
+from bugmatrix.render import suites
+from bugmatrix.render.markdown.headline import span
+from bugmatrix.render.markdown.syntax import code, fenced
+from bugmatrix.render.text import count, listing
+from bugmatrix.render.wording import MOST_LINES, error_lines
+from bugmatrix.verdict.describe import describe
+
+_MOST_HOLES = 5
+
+
+def answer(bounds: Bounds) -> str:
+    """Return the result in one line, with all that it leaves unknown."""
+    name, run = bounds.package, [step for step in bounds.working + bounds.failing if step.seen]
+    if not bounds.complete:
+        found = (
+            f"So far it works with {name} {ranges(bounds, bounds.working)}."
+            if bounds.working
+            else ""
+        )
+        return f"Interrupted, so there is no requirement yet. {found}".strip()
+    if not run:
+        return f"No release of {name} could be tried."
+    if not bounds.requirement:
+        last = bounds.below
+        error = f" On {last.step.label}: {code(describe(last.error))}." if last else ""
+        return f"It works with no release of {name} that was run, out of {len(run)}.{error}"
+    sentences = [f"It works with {code(name + bounds.requirement, 2000)}."]
+    sentences += suites.left_out(bounds.left_out)
+    for words, steps in (("inferred and not run", bounds.inferred), ("not tried", bounds.untried)):
+        if inside := [step for step in bounds.inside if step in steps]:
+            sentences.append(f"Within that, {words}: {ranges(bounds, inside)}.")
+    return " ".join(sentences)
+
+
+def summary(bounds: Bounds, command: Callable[[Cell], str]) -> str:
+    blocks = [f"## {code(bounds.case.label)} on {bounds.package}", answer(bounds)]
+    if bounds.requirement:
+        blocks += [
+            fenced("text", [bounds.package + bounds.requirement]),
+            " ".join(_declared(bounds)),
+        ]
+    named = [("Below", bounds.below)] if bounds.working else [("The newest", bounds.below)]
+    named += [("Inside", hole) for hole in bounds.holes[:_MOST_HOLES]] + [("Above", bounds.above)]
+    for place, failure in named:
+        if failure:
+            blocks += _failure(f"{place}: {bounds.package} {failure.step.label}", failure, command)
+    return "\n\n".join([*blocks, "### History", "\n".join(_history(bounds))])
+
+
+def ranges(bounds: Bounds, steps: Sequence[Step]) -> str:
+    """Return some of the steps as stretches of neighbours."""
+    labels = {step.label for step in steps}
+    groups = itertools.groupby(bounds.steps, lambda step: step.label in labels)
+    return listing([span(list(group)) for inside, group in groups if inside])
+
+
+def _declared(bounds: Bounds) -> Iterator[str]:
+    if not bounds.declared:
+        yield f"It declares no bounds on {bounds.package}."
+        return
+    yield f"It declares {code(f'{bounds.package}{bounds.declared}')}."
+    if bounds.too_wide:
+        yield f"That is too wide: it admits {ranges(bounds, bounds.too_wide)}, where it fails."
+    if bounds.too_narrow:
+        yield f"That is too narrow: it refuses {ranges(bounds, bounds.too_narrow)}, where it works."
+    if not (bounds.too_wide or bounds.too_narrow):
+        yield "That agrees with every release that is known."
+
+
+def _failure(heading: str, failure: Failure, command: Callable[[Cell], str]) -> list[str]:
+    broken = f", where {suites.doing(len(failure.tests), 'break')}" if failure.tests else ""
+    lines = list(suites.by_error(failure.tests)) or error_lines(failure.error)[:MOST_LINES]
+    return [
+        f"### {heading}{broken}",
+        fenced("text", lines),
+        fenced("sh", [command(failure.step.cell)]),
+    ]
+
+
+def _history(bounds: Bounds) -> Iterator[str]:
+    for word, steps in (("Works", bounds.working), ("Fails", bounds.failing)):
+        if run := [step.label for step in steps if step.seen]:
+            yield f"- {word}, run: {', '.join(run)}"
+        if inferred := [step for step in steps if not step.seen]:
+            yield f"- {word}, inferred from the releases on either side: {ranges(bounds, inferred)}"
+    if bounds.untried:
+        yield f"- Couldn't be tried: {ranges(bounds, bounds.untried)}"
+    tests = f", by {count(len(bounds.tests), 'test')}" if bounds.tests else ""
+    every = " `--every` runs the inferred releases too." if bounds.inferred else ""
+    yield f"\nJudged on {PLATFORM} ({bounds.steps[0].cell.backend}){tests}.{every}"

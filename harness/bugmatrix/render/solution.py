@@ -1,0 +1,88 @@
+"""The words for what `solve` has found."""
+
+import re
+from collections.abc import Iterator
+
+from bugmatrix import libraries
+from bugmatrix.cells import named_packages
+from bugmatrix.environment.spec import minor_version
+from bugmatrix.render import suites
+from bugmatrix.render.text import count, listing, plain
+from bugmatrix.solving.forward import Hold
+from bugmatrix.solving.prober import Trial
+from bugmatrix.solving.solution import Solution
+from bugmatrix.verdict.describe import describe
+
+_LONGEST = 240
+_ENDINGS = {
+    "budget": "The budget of {budget} probes is spent, so newer versions may pass too.",
+    "stuck": "A newer set fails, and no one package could be blamed.",
+    "interrupted": "The search was interrupted, so newer versions may pass too.",
+    "mishap": "The search was cut short, so newer versions may pass too: {mishap}.",
+}
+
+
+def answer(found: Solution) -> str:
+    """Return the result in one line that is true by itself."""
+    if not found.best:
+        spent = {
+            "budget": ", which is the whole budget",
+            "interrupted": ", before the interruption",
+        }
+        sets = f"{count(found.probes, 'set')} of versions{spent.get(found.ending, '')}"
+        return f"None found: it passes on none of {sets}.{_nearest(found.nearest)}"
+    verb = "It passed once, and failed when run again," if found.is_flaky else "It passes"
+    ending = _ENDINGS.get(found.ending, "").format(budget=found.budget, mishap=found.mishap)
+    return _line(f"{verb} on {_main_versions(found.best)}. {ending}", 2 * _LONGEST)
+
+
+def details(found: Solution) -> Iterator[str]:
+    """Yield the lines that follow the answer."""
+    if found.best and found.best.outcome and found.best.outcome.suite:
+        yield f"Its {suites.tally(found.best.outcome)}."
+    yield from (
+        f"Note: {note}."
+        for note in (found.best.lock.notes if found.best and found.best.lock else ())
+    )
+    if found.best and found.added:
+        yield f"It also needs {listing(found.added)}, which it doesn't declare."
+    if found.holds:
+        yield "Held back:"
+    yield from (f"  {hold.package} {hold.version}: {_line(_why(hold))}" for hold in found.holds)
+    if not found.best and found.nearest and found.nearest.outcome and found.nearest.outcome.suite:
+        yield f"On that set, its {suites.tally(found.nearest.outcome)}. Name fewer tests to go on."
+
+
+def _why(hold: Hold) -> str:
+    if hold.error.kind != "conflict":
+        return f"{hold.next} fails: {describe(hold.error)}"
+    reason = re.sub(
+        r"^no solution on Python [\d.]+: |,? we can conclude that.*", "", hold.error.message
+    )
+    return f"{hold.next} can't be installed: {reason.replace('Because ', '', 1)}"
+
+
+def _main_versions(trial: Trial) -> str:
+    versions, direct = trial.versions, named_packages(trial.cell.case)
+    main = [*libraries.runtimes(direct, versions), *(n for n in libraries.indexed() if n in direct)]
+    shown = [name for name in dict.fromkeys(main) if name in versions] or [
+        name for name in direct if name in versions and name != "python"
+    ][:3]
+    python = f"Python {minor_version(versions['python'])}"
+    return (
+        f"{python} with {listing([f'{name} {versions[name]}' for name in shown])}"
+        if shown
+        else python
+    )
+
+
+def _nearest(trial: Trial | None) -> str:
+    if trial is None:
+        return ""
+    where = f"On {_main_versions(trial)}" if trial.lock else "Nothing could be installed"
+    return f" {where}: {_line(trial.said)}"
+
+
+def _line(text: str, most: int = _LONGEST) -> str:
+    text = plain(" ".join(text.split()))
+    return text if len(text) <= most else f"{text[:most]} [...]"

@@ -1,0 +1,48 @@
+"""The progress of `solve`, and the files that it or `envs export` has made."""
+
+import sys
+
+from bugmatrix import logs
+from bugmatrix.errors import shown
+from bugmatrix.progress import Event
+from bugmatrix.render.json.common import Document
+from bugmatrix.render.terminal.run_progress import ProgressLines, about_project
+from bugmatrix.render.terminal.screen import Screen
+from bugmatrix.render.text import listing
+from bugmatrix.solving.prober import SetTried
+from bugmatrix.solving.solution import SolvingPlanned
+
+
+class SolveProgress:
+    def __init__(self, screen: Screen) -> None:
+        self._screen, self._lines = screen, ProgressLines(screen)
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, SolvingPlanned):
+            say, self._lines.total = self._screen.paragraph, event.budget
+            say(str(event), style="bold")
+            say(about_project(event.case), 2)
+            if ranges := [f"{name}{limit}" for name, limit in event.clues.ranges.items()]:
+                say(f"The names in its code suggest {listing(ranges)}.", 2, most=3)
+            self._screen.line(f"  Log: {shown(logs.path())}")
+            self._screen.line()
+        elif isinstance(event, SetTried):
+            self._lines.say(str(event), f"{event.number}/{event.budget}", most=3)
+        elif not str(event).startswith("building"):  # Each build is for a probe, which has a line.
+            self._lines.say_once(str(event))
+
+
+def draw_export(document: Document) -> None:
+    """Print the requirements, or else which files have them and how to install those."""
+    screen = Screen(sys.stdout)
+    if files := document["files"]:
+        screen.line(f"Wrote {listing([shown(name) for name in files])}.")
+        screen.paragraph(f"{document['why_not_pip'] or ''} To install it:".strip(), hanging=0)
+        for command in document["install"]:
+            screen.line(f"  {command}")
+    elif document["requirements"]:
+        screen.line(document["requirements"].rstrip())
+        if document["why_not_pip"]:
+            Screen(sys.stderr).paragraph(
+                "It takes more than this one file: give --out to write them."
+            )

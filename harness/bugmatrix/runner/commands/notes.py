@@ -1,0 +1,40 @@
+"""What the Pythons of a command have noted, through probe/watch.py."""
+
+import contextlib
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from bugmatrix.runner.probe_report import MainError
+
+
+class Started(Struct, tag_field="note", tag="python"):
+    path: str  # of the interpreter, in hexadecimal
+
+
+class Uncaught(Struct, tag_field="note", tag="uncaught"):
+    error: MainError
+
+
+class SuiteBegan(Struct, tag_field="note", tag="suite"):
+    """A runner of tests has begun."""
+
+
+class TestNote(Struct, tag_field="note", tag="test"):
+    id: str
+    result: Literal["started", "passed", "failed", "skipped", "rerun"]
+    error: MainError | None = None
+
+
+CommandNote = Started | Uncaught | SuiteBegan | TestNote
+_decoder = msgspec.json.Decoder(CommandNote)
+
+
+def read_notes(path: Path) -> list[CommandNote]:
+    notes = []
+    for line in path.read_bytes().splitlines() if path.exists() else ():
+        with contextlib.suppress(msgspec.DecodeError):  # Its writer was killed in mid-write.
+            notes.append(_decoder.decode(line))
+    return notes

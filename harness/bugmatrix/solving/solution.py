@@ -1,0 +1,73 @@
+"""A whole search for a project's versions: a first set that passes, and then the newest."""
+
+import datetime
+from dataclasses import dataclass, field
+from typing import Literal
+
+from bugmatrix.case.model import Case
+from bugmatrix.errors import Unavailable, Unrunnable
+from bugmatrix.history.suites import passed_tests
+from bugmatrix.progress import Event, emit
+from bugmatrix.solving import start
+from bugmatrix.solving.forward import Forward, Hold
+from bugmatrix.solving.prober import BudgetSpent, Prober, Trial
+
+DEFAULT_BUDGET = 30
+
+# Why the search ended. `stuck`: a newer set fails, and no one package could be blamed.
+Ending = Literal["done", "budget", "stuck", "interrupted", "mishap"]
+
+
+@dataclass(frozen=True)
+class SolvingPlanned(Event):
+    case: Case
+    clues: start.Clues
+    budget: int
+
+    def __str__(self) -> str:
+        return f"Plan: at most {self.budget} probes, starting as of {self.clues.date}."
+
+
+@dataclass
+class Solution:
+    case: Case
+    budget: int
+    best: Trial | None = None  # which passes
+    nearest: Trial | None = None  # if none does: the one that got furthest
+    holds: list[Hold] = field(default_factory=list)
+    added: list[str] = field(default_factory=list)
+    probes: int = 0
+    ending: Ending = "done"
+    mishap: str = ""
+    is_flaky: bool = False  # The best set failed when it was run again.
+
+
+def solve_project(prober: Prober, case: Case, today: datetime.date) -> Solution:
+    found, case, forward = Solution(case, prober.budget), start.installable(case), None
+    clues = start.find_clues(case)
+    emit(SolvingPlanned(case, clues, prober.budget))
+    try:
+        try:
+            found.nearest = first = start.first_pass(prober, case, clues, today)
+            if first.passes:
+                forward = Forward(prober, start.loosened(case), first, clues.ranges, today)
+                found.ending = "done" if forward.run() else "stuck"
+        except BudgetSpent:
+            found.ending = "budget"
+        found.is_flaky = bool(forward and not prober.passes_again(forward.best))
+    except KeyboardInterrupt:
+        found.ending = "interrupted"
+    except Unavailable as error:
+        if not forward or isinstance(error, Unrunnable):
+            raise
+        found.ending, found.mishap = "mishap", str(error)
+    found.probes, found.added = len(prober.trials), prober.added
+    if forward:
+        found.best, found.holds, found.nearest = forward.best, forward.holds, None
+    else:
+        found.nearest = max(prober.trials.values(), key=_progress, default=found.nearest)
+    return found
+
+
+def _progress(trial: Trial) -> tuple[bool, int]:
+    return bool(trial.outcome), len(passed_tests(trial.outcome)) if trial.outcome else 0

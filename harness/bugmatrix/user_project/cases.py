@@ -1,0 +1,175 @@
+"""Making the case of a project: its command, a copy of its files, and its dependencies."""
+
+import ast
+import contextlib
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from bugmatrix import backends, subprocesses
+from bugmatrix.case.command import PYTEST, WATCHER, Command, Tree
+from bugmatrix.case.header import read_header
+from bugmatrix.case.load import with_hash
+from bugmatrix.case.model import Case
+from bugmatrix.decoding import decode
+from bugmatrix.environment.project_files import take_tree
+from bugmatrix.errors import BadInput, shown
+from bugmatrix.paste.installed.requirements import entries_of
+from bugmatrix.storage import real_path
+from bugmatrix.user_project import targets as operands
+from bugmatrix.user_project.declared import read_declared
+from bugmatrix.user_project.dependencies import Dependencies, dependencies_of
+from bugmatrix.user_project.imports import follow_imports, installed_by
+from bugmatrix.user_project.request import ProjectRequest
+from bugmatrix.user_project.targets import Target
+
+COMMAND_TIMEOUT = 600.0
+_PYTEST_WORDS = {"pytest", "py.test"}
+
+
+@contextlib.contextmanager
+def project_case(
+    names: Sequence[str], request: ProjectRequest, *, may_stand_alone: bool = False
+) -> Iterator[Case | None]:
+    """Yield the case of a project's command, or None if the names are those of plain cases.
+
+    With `may_stand_alone`, a file of tests that needs no other file is left to be a plain case.
+    """
+    targets = [operands.target_of(name, request.project) for name in names]
+    if not _is_project(targets, request, may_stand_alone):
+        yield None
+        return
+    _check(targets, request)
+    root = real_path(request.project or (operands.project_around(targets) if targets else Path()))
+    if not root.is_dir():
+        raise BadInput("is no folder", "Give --project the top folder of the project.", root)
+    with subprocesses.scratch() as scratch:
+        outside = [each.path for each in targets if not each.path.is_relative_to(root)]
+        if folders := [path for path in outside if path.is_dir()]:
+            raise BadInput(f"is not in the project {shown(root)}", "Check --project.", folders[0])
+        tree = take_tree(root, scratch, outside, [real_path(path) for path in request.ignored])
+        yield _case(tree, targets, names, request)
+
+
+def _is_project(targets: Sequence[Target], request: ProjectRequest, may_stand_alone: bool) -> bool:
+    if request.flags or request.args or request.is_revival:
+        return True
+    if may_stand_alone and len(targets) == 1 and targets[0].kind in ("suite", "tests"):
+        path = targets[0].path
+        is_file = path.is_file() and not targets[0].selector
+        return not is_file or follow_imports([path], path.parent).has_neighbours
+    # A file that starts its own tests is a plain script too, and so can be one of several cases.
+    plain = ("case", "script", "suite") if len(targets) > 1 else ("case", "script")
+    return any(each.kind not in plain for each in targets)
+
+
+def _check(targets: Sequence[Target], request: ProjectRequest) -> None:
+    if request.command is not None:
+        if targets or request.args:
+            raise BadInput("--command takes the place of a file and its arguments", "Give one.")
+        if not request.command.strip():
+            raise BadInput("--command is empty", 'Write --command "python train.py".')
+    elif not targets:
+        hint = 'Name a script, a notebook or tests, or give --command "python train.py".'
+        raise BadInput("nothing is named to run in the project", hint)
+    for each in targets:
+        if not each.path.exists():
+            raise BadInput("there is no such file or folder", "Check the path.", each.path)
+        if each.kind == "case":
+            cause = "is no script, notebook or tests of a project, and a case runs by itself"
+            hint = "Run a case with no flag for a project, and any other program with --command."
+            raise BadInput(cause, hint, each.path)
+    if len(targets) > 1 and any(each.kind not in ("tests", "suite") for each in targets):
+        hint = "Run one at a time. A script's arguments follow `--`."
+        raise BadInput("of a project, only tests can be named together", hint)
+    if request.args and targets[0].kind == "notebook":
+        raise BadInput("a notebook takes no arguments", "Leave out what follows `--`.")
+
+
+def _case(
+    tree: Tree, targets: Sequence[Target], names: Sequence[str], request: ProjectRequest
+) -> Case:
+    root, here = Path(tree.origin), Path.cwd()
+    is_inside = bool(targets) and here.is_relative_to(root) and not request.project
+    folder = here if is_inside and Path(tree.folder, here.relative_to(root)).is_dir() else root
+    line = request.command or _line(targets, root, folder, request.args)
+    needed = _dependencies(tree, targets, line, request)
+    command = Command(
+        line=line,
+        label=request.command or shlex.join([*names, *request.args]),
+        tree=tree,
+        folder=str(folder.relative_to(root)),
+        is_named_tests=request.command is None and line.startswith(PYTEST),
+        package=needed.package,
+        versions=needed.versions,
+        sources=needed.sources,
+        files=needed.files,
+        has_network=request.network,
+        flags=tuple(request.flags),
+        args=tuple(request.args),
+    )
+    case = Case(
+        file=str(targets[0].path if len(targets) == 1 else root),
+        source=b"",
+        has_header=False,
+        docstring="",
+        entry="command",
+        has_workaround=False,
+        preloads=(),
+        dependencies=needed.requirements,
+        symptom=None,
+        matrix=(),
+        pin_lines={},
+        reported={},
+        reported_date=None,
+        backends=tuple(name for name in backends.ALL if not backends.compiles_only(name)),
+        timeout=COMMAND_TIMEOUT,
+        command=command,
+    )
+    return with_hash(case, ast.Module([], []))
+
+
+def _line(targets: Sequence[Target], root: Path, folder: Path, args: Sequence[str]) -> str:
+    def word(target: Target) -> str:
+        path = target.path if target.path.is_relative_to(root) else root / target.path.name
+        relative = os.path.relpath(path, folder)
+        return f"{'./' if relative.startswith('-') else ''}{relative}{target.selector}"
+
+    kind = targets[0].kind if len(targets) == 1 else "tests"
+    programs = {"tests": PYTEST, "notebook": f"python -m {WATCHER}.notebook"}
+    return f"{programs.get(kind, 'python')} {shlex.join([*map(word, targets), *args])}"
+
+
+def _dependencies(
+    tree: Tree, targets: Sequence[Target], line: str, request: ProjectRequest
+) -> Dependencies:
+    root, words = Path(tree.origin), set(operands.split(line))
+    uses_pytest, kinds = not words.isdisjoint(_PYTEST_WORDS), {each.kind for each in targets}
+    files = [file for each in targets for file in each.files]
+    if request.command:
+        files = operands.files_in(request.command, root)
+        files = files or (operands.files_of(root) if uses_pytest or "unittest" in words else [])
+    if uses_pytest:
+        above = {
+            f / "conftest.py" for file in files for f in file.parents if f.is_relative_to(root)
+        }
+        files += sorted(path for path in above if path.is_file())
+    declared = read_declared(tree, request, uses_pytest or "unittest" in words or "suite" in kinds)
+    for path in (each.path for each in targets if each.path.is_file()):
+        if own := _own_requirements(path):
+            declared.entries += entries_of(own)
+            declared.sources.append(path.name)
+            declared.is_partial = path.suffix == ".ipynb" and declared.sources == [path.name]
+    tools = ["pytest"] * uses_pytest + ["ipython"] * ("notebook" in kinds)
+    imports = follow_imports(files, root, request.named)
+    return dependencies_of(root, declared, imports, tools, request)
+
+
+def _own_requirements(path: Path) -> list[str]:
+    """Return what a notebook installs, or what the PEP 723 header of a script lists."""
+    if path.suffix == ".ipynb":
+        return list(installed_by(path))
+    header = read_header(path, decode(path.read_bytes()).replace("\r\n", "\n"))
+    listed = header.table.get("dependencies") if header else None
+    return list(map(str, listed)) if isinstance(listed, list) else []

@@ -1,0 +1,99 @@
+"""The packages that some of a project's files import, directly or through its own modules."""
+
+import ast
+import contextlib
+import re
+import shlex
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from bugmatrix import libraries
+from bugmatrix.case.imports import required_modules
+from bugmatrix.decoding import decode
+from bugmatrix.runner.probe.notebook import INSTALLS
+from bugmatrix.scanning.notebooks import code_cells
+from bugmatrix.scanning.source import read_source
+
+_TAKE_A_VALUE = ("-f", "-i", "-r", "-c", "-e", "--find-links", "--index-url", "--extra-index-url")
+
+
+@dataclass
+class Imports:
+    files: list[Path] = field(default_factory=list)  # that were read
+    packages: set[str] = field(default_factory=set)
+    has_neighbours: bool = False  # whether any of them imports a module of the project
+
+
+def follow_imports(files: Iterable[Path], root: Path, named: Collection[str] = ()) -> Imports:
+    """Read some files, and each module of the project that they lead to."""
+    found = Imports(list(dict.fromkeys(files)))
+    folders = list(dict.fromkeys([*(file.parent for file in found.files), root, root / "src"]))
+    for file in found.files:  # grows as it is read
+        tree = read_source(file).tree
+        own = list(_relative_imports(tree, file))
+        for module, _ in required_modules(tree):
+            top, known = module.partition(".")[0], libraries.offering(module)
+            if libraries.is_standard(top):
+                continue
+            # A folder of data or of examples may be named after a library.
+            is_library = bool(known) or canonicalize_name(top) in named
+            homes = [each for each in folders if _has_module(each, top, file, is_library)]
+            if homes and not (is_library and len(found.files) == 1 and _is_checkout(homes[0], top)):
+                own += _files_of(homes[0], module)
+            else:
+                offered = known or [canonicalize_name(top)]
+                found.packages.add(next((name for name in offered if name in named), offered[0]))
+        found.has_neighbours |= bool(own)
+        found.files += [each for each in dict.fromkeys(own) if each not in found.files]
+    return found
+
+
+def is_own_module(root: Path, name: str) -> bool:
+    """Return whether a project has a module of this name anywhere, so that none is fetched."""
+    return any(root.rglob(f"{name}.py")) or any(root.rglob(f"{name}/*.py"))
+
+
+def _has_module(folder: Path, name: str, importer: Path, is_library: bool) -> bool:
+    file, package = folder / f"{name}.py", folder / name
+    is_namespace = not is_library and any(package.glob("*.py"))
+    is_package = (package / "__init__.py").is_file() or is_namespace
+    return is_package or (file.is_file() and file != importer)
+
+
+def _is_checkout(folder: Path, name: str) -> bool:
+    """Return whether a script lies in a library's own repository, and means its releases."""
+    return name in libraries.names() and (folder / name).is_dir()
+
+
+def _files_of(folder: Path, module: str) -> Iterator[Path]:
+    for part in module.split("."):
+        folder = folder / part
+        files = (folder / "__init__.py", folder.with_name(f"{part}.py"))
+        yield from (file for file in files if file.is_file())
+
+
+def _relative_imports(tree: ast.Module, file: Path) -> Iterator[Path]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and 0 < node.level <= len(file.parents):
+            for alias in node.names:
+                module = ".".join(filter(None, [node.module, alias.name]))
+                yield from _files_of(file.parents[node.level - 1], module)
+
+
+def installed_by(notebook: Path) -> Iterator[str]:
+    """Yield the requirements of a notebook's `%pip install` lines."""
+    for _, code in code_cells(decode(notebook.read_bytes())):
+        for line in re.finditer(INSTALLS, code):
+            if "uninstall" in line[0] or "pip" not in line[0]:
+                continue
+            words: list[str] = []
+            with contextlib.suppress(ValueError):
+                words = shlex.split(re.split(r"\s[\d&]?[>|&;]", line[2])[0], comments=True)
+            for before, word in zip(["", *words], words, strict=False):
+                with contextlib.suppress(InvalidRequirement):
+                    if before not in _TAKE_A_VALUE and not Requirement(word.strip()).url:
+                        yield word.strip()
