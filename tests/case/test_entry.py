@@ -17,10 +17,6 @@ MAIN = "if __name__ == '__main__':\n    "
         ("async def main():\n    raise ValueError", "nothing calls main()"),
         ("def reproduse():\n    raise ValueError", "nothing calls reproduse()"),
         ("import lib\ndef check():\n    assert lib.value", "nothing calls check()"),
-        ("def test_it():\n    assert False", "nothing runs the test test_it"),
-        ("import pytest\n@pytest.mark.parametrize('x', [1])\ndef test_it(x): assert x", "test_it"),
-        (SUITE, "nothing runs the test T"),
-        (f"import unittest\ndef test_it(): assert 0\n{MAIN}unittest.main()", "test_it"),
         ("def main(): 1 / 0\nif __name__ == 'main':\n    main()", "is never 'main'"),
     ],
 )
@@ -28,6 +24,20 @@ def test_code_that_nothing_runs_is_refused(make_case, code, cause):
     with pytest.raises(BadInput) as refusal:
         make_case(code=code)
     assert cause in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def test_it():\n    assert False",
+        "import pytest\n@pytest.mark.parametrize('x', [1])\ndef test_it(x): assert x",
+        SUITE,
+        f"import unittest\ndef test_it(): assert 0\n{MAIN}unittest.main()",
+    ],
+)
+def test_tests_that_the_file_does_not_start_are_given_to_pytest(make_case, code):
+    case = make_case(code=code)
+    assert (case.entry, case.dependencies) == ("command", ("pytest", "widget"))
 
 
 @pytest.mark.parametrize(

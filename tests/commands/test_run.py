@@ -129,7 +129,10 @@ def test_what_was_never_released_is_refused_before_any_install(workspace):
     ("arguments", "advice"),
     [
         (["spun"], "Did you mean `spin`?"),
-        (["--with", "widget>=1"], "PKG==VERSION"),
+        (["--with", "widget"], "PKG==VERSION"),
+        (["--with", "widget>=one"], "PKG==VERSION"),
+        (["--with", "widget>=7"], "no release of widget is within that limit"),
+        (["--with", "gear<2", "--record"], "a limit is none"),
         (["--with", "widget=1.1"], "widget==VERSION"),
         (["--with", "widget==7"], "The nearest is 2.0"),
         (["--with", "python==2.7"], 'from "3.6" on'),

@@ -26,14 +26,12 @@ from bugmatrix.runner.probe import system
 
 Backend = Annotated[str, Parameter(help="Take the packages and variables of this one.")]
 AsOf = Annotated[str | None, Parameter(help="Take what --with doesn't pin as of this day.")]
-_Operands = Annotated[
-    str,
-    Parameter(name="CASE", help="A case or a file. After `--`, a command in place of a shell."),
-]
 
 
 def shell(
-    *operands: _Operands,
+    case: Annotated[str | None, Parameter(name="CASE", help="A case, or a project's file.")] = None,
+    /,
+    *words: Annotated[str, Parameter(help="After `--`, a command to run in place of a shell.")],
     pins: flags.With = None,
     as_of: AsOf = None,
     backend: Backend = backends.DEFAULT,
@@ -44,11 +42,14 @@ def shell(
 ) -> int:
     """Open a shell in the environment of a cell, and in a copy of its project if it has one."""
     backends.here(backends.check_name(backend))
-    names = list(operands[: min(1, len(operands) - flags.after_dashes())])
-    # A case whose name begins with a dash follows `--` itself.
-    if operands and not names and operands[0].startswith("-"):
-        names = [operands[0]]
-    command = list(operands[len(names) :]) or (["sh", "-c", own.command] if own.command else [])
+    operands = [case, *words] if case else []
+    # With a flag for a project, a command may follow `--` with no file before it.
+    names = (
+        []
+        if own != flags.NO_PROJECT_FLAGS and flags.after_dashes() == len(operands)
+        else operands[:1]
+    )
+    command = operands[len(names) :] or (["sh", "-c", own.command] if own.command else [])
     with (
         call(logged=True),
         chosen_cell(names, flags.pins_of(pins), as_of, backend, own.given()) as cell,

@@ -87,7 +87,10 @@ def _read_package(tree: Tree, document: _Table, found: Declared) -> dict[str, li
     """Build the project's wheel and read it. Return its extras, or None if it is no package."""
     root, tools = Path(tree.origin), document.get("tool", {})
     poetry = tools.get("poetry", {})
-    is_named = "project" in document or "name" in poetry or (root / "setup.cfg").is_file()
+    is_named = "project" in document or "name" in poetry or "flit" in tools
+    is_named |= (root / "setup.cfg").is_file() and b"[metadata]" in (
+        root / "setup.cfg"
+    ).read_bytes()
     is_meant = (root / "setup.py").is_file() or (is_named and "build-system" in document)
     is_refused = tools.get("uv", {}).get("package") is False or poetry.get("package-mode") is False
     if is_refused or not (is_meant or ("project" in document and (root / "src").is_dir())):

@@ -2,16 +2,16 @@
 
 import os
 import sys
-from typing import Any, Dict, Generator
-
-import pytest
+from importlib import import_module
+from typing import Any, Callable, Dict, Generator
 
 from . import watch
 
 Wrapper = Generator[None, Any, None]
+_wrapper: Callable[[Any], Any] = import_module("pytest").hookimpl(hookwrapper=True)
 
 
-@pytest.hookimpl(hookwrapper=True)
+@_wrapper
 def pytest_load_initial_conftests() -> Wrapper:
     failure = (yield).excinfo
     if failure and watch.is_listening:
@@ -37,13 +37,13 @@ def _described(error: BaseException) -> Dict[str, object]:
 class _Describer:
     """Puts the error of a test on its report, which has only text."""
 
-    @pytest.hookimpl(hookwrapper=True)
+    @_wrapper
     def pytest_runtest_makereport(self, call: Any) -> Wrapper:
         report = (yield).get_result()
         if report.failed and call.excinfo:
             report.bugmatrix_error = _described(call.excinfo.value)
 
-    @pytest.hookimpl(hookwrapper=True)
+    @_wrapper
     def pytest_make_collect_report(self) -> Wrapper:
         report = (yield).get_result()
         raised = getattr(getattr(report, "call", None), "excinfo", None)

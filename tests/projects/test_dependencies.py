@@ -1,0 +1,139 @@
+"""Where a project's dependencies come from, and what overrules them. `envs export` shows them."""
+
+import pytest
+
+from registry import wheel
+
+PYPROJECT = """
+    [project]
+    name = "app"
+    dependencies = ["lib<2"]
+    optional-dependencies = { more = ["gear<2"], all = ["app[more]"] }
+    [dependency-groups]
+    base = ["widget==0.9"]
+    test = [{ include-group = "base" }]
+    """
+POETRY = """
+    [tool.poetry]
+    package-mode = false
+    dependencies = { python = "^3.8", lib = "^1.1" }
+    group.dev.dependencies = { gear = "~1.0" }
+    """
+LOCK = "".join(
+    f'[[package]]\nname = "{name}"\nversion = "{version}"\n'
+    for name, version in [("widget", "2.0"), ("gear", "1.0"), ("lib", "1.0")]
+)
+WIDGET = '[project]\nname = "app"\ndependencies = ["widget"]'
+
+
+def exported(workspace, *words):
+    return workspace.json("envs", "export", *words)["packages"]
+
+
+@pytest.mark.parametrize(
+    ("files", "words", "packages"),
+    [
+        ({"pyproject.toml": PYPROJECT}, [], {"lib": "1.5"}),
+        ({"pyproject.toml": PYPROJECT}, ["--extra=all"], {"lib": "1.5", "gear": "1.5"}),
+        (
+            {"pyproject.toml": PYPROJECT},
+            ["--command=pytest"],
+            {"lib": "1.5", "widget": "0.9", "pytest": "9"},
+        ),
+        ({"pyproject.toml": POETRY}, ["--group=dev"], {"lib": "1.5", "gear": "1.0"}),
+        ({"pyproject.toml": WIDGET, "uv.lock": LOCK}, [], {"widget": "2.0", "gear": "1.0"}),
+        ({"poetry.lock": LOCK}, [], {"widget": "2.0", "gear": "1.0", "lib": "1.0"}),
+        (
+            {
+                "requirements.txt": "-r b.txt\n-c c.txt",
+                "b.txt": "widget",
+                "c.txt": "gear==1.5\nlib<2",
+            },
+            [],
+            {"widget": "2.0", "gear": "1.5"},
+        ),
+        ({"requirements.txt": "lib", "b.txt": "gear"}, ["-r", "b.txt"], {"gear": "2.0"}),
+        ({"requirements.txt": "lib==1.1+cuda11\nnvidia-cudnn-cu12==9"}, [], {"lib": "1.1"}),
+        (
+            {"environment.yml": "dependencies:\n- cudatoolkit=11\n- pip:\n  - lib==1.2"},
+            [],
+            {"lib": "1.2"},
+        ),
+        ({"a.py": "import b", "b.py": "import gear"}, ["a.py"], {"gear": "2.0"}),
+    ],
+)
+def test_sources(project, files, words, packages):
+    assert exported(project(files), *words) == packages
+
+
+@pytest.mark.parametrize(
+    ("given", "version"),
+    [
+        ("lib==2.0", "2.0"),
+        ("lib>=2", "2.1"),
+        ("lib<1.5,!=1.4", "1.3"),
+        ("lib==oldest", "1.1"),
+        ("lib==newest", "1.5"),
+        ("lib==latest", "2.1"),
+    ],
+)
+def test_with_overrules_the_bounds_or_takes_their_ends(project, given, version):
+    workspace = project({"requirements.txt": "lib>=1.1,<2"})
+    assert exported(workspace, "--with", given) == {"lib": version}
+
+
+def test_the_date_follows_the_pin_and_moves_only_for_what_came_later(project):
+    workspace = project({"requirements.txt": "lib\ngear\nwidget>=2"})
+    assert exported(workspace, "--with", "lib==1.0") == {
+        "lib": "1.0",
+        "gear": "1.0",
+        "widget": "2.0",
+    }
+
+
+def test_a_locked_version_gives_way_only_to_what_forbids_it_and_that_is_said(project):
+    workspace = project({"requirements.txt": "widget==2.0\ngear==2.0\nlib==1.0"})
+    found = workspace.json("envs", "export", "--with", "widget==1.1")
+    assert found["packages"] == {"widget": "1.1", "gear": "1.5", "lib": "1.0"}
+    assert "in place of the project's versions: gear 1.5" in found["requirements"]
+
+
+def test_a_dependency_from_a_url_is_not_taken_from_the_index_unasked(project):
+    workspace = project({"requirements.txt": "lib @ git+https://example.org/lib.git"})
+    assert "--with lib==VERSION" in workspace.run("envs", "export", status=2)
+    assert exported(workspace, "--with", "lib==1.0") == {"lib": "1.0"}
+
+
+def test_a_package_is_installed_from_its_checkout_with_its_scripts(package, registry):
+    registry.publish("mine", "7", "2024-01-01", requires=["lib<1.1"])
+    registry.publish("friend", "1", "2024-01-01", requires=["mine"])
+    workspace = package("lib<2", "friend; extra == 'social'")
+    words = ["run", "--command", "PYTHONPATH=nowhere mine-cli", "--extra=social"]
+    (cell,) = workspace.json(*words)["cells"]
+    assert (cell["verdict"], cell["packages"]) == ("passes", {"friend": "1", "lib": "1.5"})
+    (cell,) = workspace.json(*words, "--with", "lib==2.0")["cells"]
+    assert cell["error"]["frames"][-1] == "mine.py:3 in main"
+    assert not (workspace.root / "litter").exists()
+
+
+def test_beside_a_checkout_the_date_follows_the_release_that_is_tried(project):
+    workspace = project({"s.py": "import gear, lib, mine"})
+    name, content = wheel("mine", "1", requires=["gear", "widget>=2"])
+    (workspace.root / name).write_bytes(content)
+    (cell,) = workspace.json("run", "s.py", "--with", "lib==1.0", "--with", f"mine={name}")["cells"]
+    assert cell["packages"] == {"gear": "1.0", "lib": "1.0", "mine": "1", "widget": "2.0"}
+
+
+def test_a_limit_chooses_among_the_cells_of_a_case(workspace):
+    workspace.case(matrix='widget = ["1.0", "1.1", "2.0"]')
+    assert workspace.verdicts("--with", "widget>1.0") == {"1.1": "reproduces", "2.0": "fixed"}
+    cells = workspace.json("run", "--with", "gear<1.5")["cells"]
+    assert {cell["packages"]["gear"] for cell in cells} == {"1.0"}
+
+
+def test_bisect_holds_the_other_packages_as_of_a_day(project):
+    workspace = project({"s.py": "import gear, lib\nassert lib.VERSION < '2'"})
+    words = ["--package=lib", "--from=1.5", "--to=2.0", "--as-of=2024-02-10"]
+    (transition,) = workspace.json("bisect", "s.py", *words)["transitions"]
+    assert transition["after"]["packages"] == {"gear": "1.5", "lib": "2.0"}
+    assert "--as-of 2024-02-10" in transition["after"]["command"]
