@@ -12,6 +12,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from bugmatrix import backends, libraries, project
+from bugmatrix.case.command import RUNNERS
 from bugmatrix.case.frontends import engine_packages
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.environment.rules import JAX, JAXLIB
@@ -83,7 +84,7 @@ def named_packages(case: Case) -> list[str]:
 def package_of(case: Case) -> str | None:
     """Return the package that a case is about: its first axis, or else its main library."""
     axes = [name for table in case.matrix for name in table if name != "python"]
-    named = set(named_packages(case)) - {"python"}
+    named = set(named_packages(case)) - {"python", *(RUNNERS if case.command else ())}
     main = axes[0] if axes else libraries.main_package(named)
     # What breaks a project is mostly the library that all its others compute with.
     runtime = libraries.get(libraries.usual_build(main or "")).runtime if case.tree else None

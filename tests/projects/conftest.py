@@ -1,3 +1,4 @@
+import importlib.metadata
 import importlib.util
 import shutil
 import textwrap
@@ -21,24 +22,26 @@ NAMES = {
 
 
 @pytest.fixture(scope="session")
-def pytest_files(tmp_path_factory):
+def copied_pytest(tmp_path_factory):
     """A copy of this pytest and of what it needs, with no plugin."""
     folder = tmp_path_factory.mktemp("pytest")
     for name in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments"):
         shutil.copytree(Path(importlib.util.find_spec(name).origin).parent, folder / name)
+    (info := folder / "pluggy-1.dist-info").mkdir()
+    (info / "METADATA").write_text(importlib.metadata.distribution("pluggy").read_text("METADATA"))
     shutil.copy(importlib.util.find_spec("py").origin, folder)
     return folder
 
 
 @pytest.fixture
-def project(workspace, registry, pytest_files):
+def project(workspace, registry, copied_pytest):
     """Writes files into an empty project, whose index has `lib` and the real pytest."""
     (workspace.root / "cases").rmdir()
     for month, (version, names) in enumerate(NAMES.items(), 1):
         code = f"VERSION = {version!r}\n" + "".join(f"{name} = 1\n" for name in names.split())
         registry.publish("lib", version, f"2024-{month:02}-01", modules={"lib.py": code})
     files = {
-        "pytest.pth": f"{pytest_files}\n",
+        "pytest.pth": f"{copied_pytest}\n",
         "pytest-9.dist-info/entry_points.txt": "[console_scripts]\npytest = pytest:console_main\n",
     }
     registry.publish("pytest", "9", "2020-01-01", modules=files)

@@ -100,7 +100,7 @@ def test_what_no_version_can_give_is_a_plain_answer_and_no_transition(project, c
         LIB
         | {
             "data.py": "from lib import late\nopen('data/train.csv')",
-            "offline.py": "import errno\nfrom lib import late\nraise OSError(errno.ENETUNREACH, '')",
+            "offline.py": "from lib import late\nraise OSError(__import__('errno').ENETUNREACH, 0)",
         }
     )
     assert reason in cell(workspace, command, status=3)["reason"]

@@ -10,7 +10,7 @@ from bugmatrix.environment.export import export
 from bugmatrix.environment.lock import CondaPackage, Lock, Package
 from bugmatrix.environment.spec import Spec
 from bugmatrix.errors import BadInput
-from bugmatrix.solving.suspects import ranked
+from bugmatrix.solving.suspects import limits_by_names, ranked
 from bugmatrix.verdict.outcome import Outcome
 
 
@@ -22,7 +22,11 @@ def aged(workspace, day):
 
 
 def held(found):
-    return {h["package"]: (h["version"], h["next"], h["error"]["type"]) for h in found["held_back"]}
+    return {
+        h["package"]: (h["version"], h["next"], h["error"]["type"])
+        for h in found["held_back"]
+        if h["package"] != "python"
+    }
 
 
 def test_each_package_goes_as_far_as_passes_and_the_file_installs(project, registry, tmp_path):
@@ -102,6 +106,12 @@ def test_the_likeliest_suspect(message, frames, first):
     error = Outcome("exception", "Error", message, frames=tuple(frames))
     moved = ["tqdm", "python", "dm-haiku", "numpy", "flax", "jax"]
     assert ranked(moved, [error], "", ["tqdm"])[0] == first
+
+
+def test_the_index_of_names_says_where_to_look():
+    error = Outcome("exception", "AttributeError", "module 'scipy.linalg' has no attribute 'tril'")
+    ((package, limit),) = limits_by_names([error], {"scipy": "1.14.1"}, {"scipy": "1.9.0"})
+    assert (package, "1.12.0" in limit, "1.13.0" in limit) == ("scipy", True, False)
 
 
 def test_a_set_that_pip_cant_install_gets_a_conda_file_and_the_adapter(tmp_path):

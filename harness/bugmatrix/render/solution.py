@@ -55,7 +55,7 @@ def details(found: Solution) -> Iterator[str]:
 
 def _why(hold: Hold) -> str:
     if hold.error.kind != "conflict":
-        return f"{hold.next} fails: {describe(hold.error)}"
+        return f"on {hold.next}, {describe(hold.error)}"
     reason = re.sub(
         r"^no solution on Python [\d.]+: |,? we can conclude that.*", "", hold.error.message
     )

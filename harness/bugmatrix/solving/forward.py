@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from bugmatrix.bisection.ties import lacks_build
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.cells import named_packages
 from bugmatrix.environment.releases import Release, releases
@@ -22,7 +23,7 @@ from bugmatrix.environment.resolution.resolve import why_uninstallable
 from bugmatrix.environment.rules import JAX, JAXLIB, rules
 from bugmatrix.environment.spec import Spec, minor_version
 from bugmatrix.solving.prober import Prober, Trial
-from bugmatrix.solving.suspects import ranked
+from bugmatrix.solving.suspects import limits_by_names, ranked
 from bugmatrix.verdict.agreement import agree
 from bugmatrix.verdict.outcome import Outcome
 
@@ -50,7 +51,7 @@ class Forward:
     ) -> None:
         self.best = start
         self._holds: dict[str, Hold] = {}
-        self._prober, self._case, self._ranges, self._today = prober, case, ranges, today
+        self._prober, self._case, self._ranges, self._today = prober, case, dict(ranges), today
         self._pins: Pins = {}
         self._given = set(prober.held.pins)
 
@@ -116,8 +117,13 @@ class Forward:
         moved = [
             name for name in names - cleared if self._version(name) != self._version(name, failing)
         ]
-        direct = named_packages(self._case)
-        return next(iter(ranked(moved, failing.errors, failing.said, direct)), None)
+        for name, limit in limits_by_names(failing.errors, failing.versions, self.best.versions):
+            self._ranges[name] = self._ranges.get(name, limit) & limit
+        order = ranked(moved, failing.errors, failing.said, named_packages(self._case))
+        lacking = [
+            n for n in order if n in self._ranges and failing.versions[n] not in self._ranges[n]
+        ]
+        return next(iter(lacking or order), None)
 
     def _along_its_days(self, package: str, failing: Trial) -> Trial | None:
         """Return the first set that fails, among those of the days of a package's releases."""
@@ -193,6 +199,11 @@ class Forward:
         versions = self.best.versions
         if package == JAXLIB and JAX in versions:
             return f"it goes with jax {versions[JAX]}"
+        if package == "python":
+            for name in sorted(versions.keys() & {*self._pins, *self._given, JAXLIB} - {"python"}):
+                is_free = name == JAXLIB and JAX not in {*self._pins, *self._given}
+                if not is_free and lacks_build(name, versions[name], str(release.version)):
+                    return f"{name} {versions[name]} has no build for it"
         is_pinned = package in self._pins or package == "python"
         if not is_pinned and not release.admits(versions["python"]):
             return f"it requires Python {release.requires_python}"

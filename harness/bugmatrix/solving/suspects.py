@@ -1,9 +1,15 @@
-"""Ranking the packages that may be why a newer set fails. Pure."""
+"""Ranking the packages that may be why a newer set fails."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+
 from bugmatrix import libraries
+from bugmatrix.case.model import Pins
+from bugmatrix.matching.missing import answer_names
+from bugmatrix.matching.pasted import Paste
 from bugmatrix.verdict.outcome import Outcome
 
 _ABOUT_PYTHON = re.compile(r"No module named '(\w+)|module '(\w+)' has no|from '(\w+)' \(")
@@ -28,6 +34,17 @@ def ranked(
     known = [owners.get(name, name) for name in libraries.indexed()]
     order = [*pointed, *known, *sorted(direct), "python", *sorted(moved)]
     return [name for name in dict.fromkeys(order) if name in moved]
+
+
+def limits_by_names(
+    errors: Sequence[Outcome], failing: Pins, passing: Pins
+) -> Iterator[tuple[str, SpecifierSet]]:
+    """Yield the releases that have each name which the errors miss, as the index of names knows."""
+    text = "\n".join(f"{error.short_type}: {error.message}" for error in errors[:3])
+    for answer in answer_names(Paste(text, failing)):
+        package = answer.history.package
+        if not answer.doubt and (found := answer.history.requirement(passing.get(package))):
+            yield package, Requirement(found).specifier
 
 
 def _pointers(error: Outcome) -> Iterator[str]:

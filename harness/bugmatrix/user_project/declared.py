@@ -39,7 +39,8 @@ _Table = dict[str, Any]
 class Declared:
     entries: list[Entry] = field(default_factory=list)
     python: str = ""  # a specifier
-    package: str | None = None
+    name: str | None = None
+    package: str | None = None  # the name, if the project is installed
     locked: dict[str, str] = field(default_factory=dict)
     sources: list[str] = field(default_factory=list)
     is_partial: bool = False  # A notebook installs only what its first machine lacked.
@@ -110,6 +111,7 @@ def _read_package(tree: Tree, document: _Table, found: Declared) -> dict[str, li
         canonicalize_name(metadata["Name"]),
         metadata.get("Requires-Python", ""),
     )
+    found.name = found.package
     found.sources.append(f"the package {found.package}")
     names = map(canonicalize_name, metadata.get_all("Provides-Extra", []))
     extras: dict[str, list[Entry]] = {name: [] for name in names}
@@ -127,6 +129,7 @@ def _read_table(document: _Table, root: Path, found: Declared) -> dict[str, list
     with _understanding(root):
         listing = read_pyproject(document, root)
         project = document.get("project", {})
+        found.name = canonicalize_name(project.get("name", "")) or None
         optional = msgspec.convert(project.get("optional-dependencies", {}), dict[str, list[str]])
     required = [entry for entry in listing.entries if entry.role == "required"]
     pythons = [entry.wanted for entry in required if entry.name == "python"]
@@ -178,9 +181,7 @@ def _chosen(flag: str, name: str, known: dict[str, list[Entry]], root: Path) -> 
 def _expand_own(found: Declared, extras: dict[str, list[Entry]]) -> None:
     """Replace each requirement on the project itself, as in `-e .[test]`, by its extras."""
     taken: set[str] = set()
-    while own := [
-        e for e in found.entries if canonicalize_name(e.name) in (found.package, "-", "")
-    ]:
+    while own := [e for e in found.entries if canonicalize_name(e.name) in (found.name, "-", "")]:
         found.entries = [entry for entry in found.entries if entry not in own]
         for name in {canonicalize_name(each) for entry in own for each in entry.extras} - taken:
             found.entries += extras.get(name, [])

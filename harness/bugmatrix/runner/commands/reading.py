@@ -126,7 +126,7 @@ class CommandReader(ReportReader):
         if suite.skipped:
             raise Unrunnable(f"no test ran: all {suite.skipped} were skipped")
         said = re.findall(r"(?m)^ERROR: .*", self.report.output) or [self._last_line()]
-        if ending.kind in ("pass", "exit"):
+        if ending.passed or (ending.kind == "exit" and "INTERNALERROR>" not in self.report.output):
             raise Unrunnable(f"no test was collected: {masking.mask(said[0], self.paths)}")
 
     def _check_interpreter(self) -> None:
