@@ -63,3 +63,9 @@ def test_a_requirement_admits_what_works_and_nothing_that_fails(marks, is_open, 
     for step in steps if requirement else ():
         if step.outcome_class:
             assert (step.label in SpecifierSet(requirement)) == (step.outcome_class == WORKS)
+
+
+def test_a_python_stands_for_all_its_patches():
+    classes = {"3.9": WORKS, "3.10": FAILS, "3.11": WORKS, "3.12": UNAVAILABLE}
+    steps = [Step(label, None, "run", outcome_class=each) for label, each in classes.items()]
+    assert requirement_for(steps, True, by_minor=True) == ">=3.9,<3.12,!=3.10.*"

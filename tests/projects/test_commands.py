@@ -182,3 +182,33 @@ def test_a_shell_opens_in_a_copy_with_the_package_installed(package):
     workspace.run("envs", "shell", "--command", "mine-cli && touch made")
     workspace.run("envs", "shell", "--project=.", "--with", "lib==2.0", "--", "false", status=1)
     assert not (workspace.root / "made").exists()
+
+
+def test_a_checkout_of_the_package_that_is_tried_never_hides_its_releases(project):
+    test = "import lib\ndef test_it(): lib.old"
+    files = {"setup.py": "", "lib/__init__.py": "old = 1", "lib/a_test.py": test, "test_b.py": test}
+    workspace = project(files)
+    assert (
+        workspace.json("run", "test_b.py", "--with", "lib==2.0")["cells"][0]["verdict"] == "fails"
+    )
+    for words in (["lib/a_test.py"], ["--command", "pytest"]):
+        said = workspace.run("run", *words, "--with", "lib==2.0", status=2)
+        assert "would hide the releases" in said
+
+
+def test_of_a_home_folder_only_the_imported_files_are_taken(project):
+    code = "import b, os\nassert not os.path.exists('letter.txt')"
+    workspace = project({"a.py": code, "b.py": "import lib", "letter.txt": ""})
+    assert "1 passes" in workspace.run("run", "a.py", HOME=str(workspace.root))
+
+
+def test_the_project_may_hold_the_temporary_folder(project):
+    workspace = project(LIB | {"tmp/_": ""})
+    words = ["run", "--command", "touch made $TMPDIR/made && python -c '1 / 0'"]
+    assert "ZeroDivisionError" in workspace.run(*words, TMPDIR=str(workspace.root / "tmp"))
+
+
+def test_a_command_runs_in_an_interpreter_as_it_is(project):
+    workspace = project({"test_a.py": "def test_it(): pass", "requirements.txt": "pytest"})
+    (found,) = workspace.json("run", "test_a.py", "--python", "current")["cells"]
+    assert found["tests"]["passed"] == ["test_a.py::test_it"]

@@ -127,6 +127,9 @@ def test_a_file_of_tests_can_be_a_recorded_case(project):
     assert workspace.verdicts("--record") == expected
     assert not any(cell["differs"] for cell in workspace.json("run", "--fresh")["cells"])
     assert workspace.json("show", "spin")["fixed_in"] == {"widget": "2.0"}
+    assert "3 passed" in workspace.run("-q", "cases", module="pytest")
+    workspace.case("test_named", code=code.replace("1 / 0", "pass"))
+    assert "1 passed" in workspace.run("-q", "cases/test_named.py", module="pytest")
     workspace.case("other", code=code)
     assert workspace.verdicts("other") == {"1.1": "reproduces"}
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -92,7 +93,8 @@ class Bounds:
         self.failing = [step for step in steps if step.outcome_class == FAILS]
         self.inferred = [step for step in steps if step.evidence == "inferred"]
         self.untried = [step for step in steps if step.evidence == "none"]
-        self.requirement = requirement_for(steps, is_open) if complete else None
+        by_minor = self.package == "python" and all(s.label.count(".") == 1 for s in steps)
+        self.requirement = requirement_for(steps, is_open, by_minor) if complete else None
 
         first, last = (
             steps.index(self.working[at]) if self.working else len(steps) for at in (0, -1)
@@ -122,8 +124,11 @@ def _judged(step: Step) -> Step:
     )
 
 
-def requirement_for(steps: Sequence[Step], is_open: bool) -> str | None:
-    """Return the specifier for the steps that work. It never reaches beyond what is known."""
+def requirement_for(steps: Sequence[Step], is_open: bool, by_minor: bool = False) -> str | None:
+    """Return the specifier for the steps that work. It never reaches beyond what is known.
+
+    `by_minor` says that a step stands for all its patches, as one of Python does.
+    """
     working = [at for at, step in enumerate(steps) if step.outcome_class == WORKS]
     if not working:
         return None
@@ -134,4 +139,8 @@ def requirement_for(steps: Sequence[Step], is_open: bool) -> str | None:
     elif last + 1 < len(steps) or not is_open:
         limits.append(f"<={steps[last].label}")
     holes = [at for at in range(first, last) if steps[at].outcome_class == FAILS]
-    return ",".join([*limits, *exclusions([Version(step.label) for step in steps], holes)])
+    specifier = ",".join([*limits, *exclusions([Version(step.label) for step in steps], holes)])
+    if not by_minor:
+        return specifier
+    specifier = re.sub(r"<=(\d+)\.(\d+)", lambda end: f"<{end[1]}.{int(end[2]) + 1}", specifier)
+    return re.sub(r"!=[\d.]+", r"\g<0>.*", specifier)

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import io
-import shlex
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from bugmatrix.environment.lock import Lock
 from bugmatrix.environment.rules import rules
 from bugmatrix.environment.spec import Spec, minor_version
 from bugmatrix.environment.tools import archive
-from bugmatrix.errors import BadInput, explain
+from bugmatrix.errors import BadInput, explain, shell_words
 from bugmatrix.storage import real_path, write_atomically
 
 SIGNATURE = "# Written by bugmatrix"
@@ -65,9 +64,9 @@ def export(spec: Spec, lock: Lock, out: Path, remarks: Sequence[str] = ()) -> Ex
     why += ["its jax needs an adapter"] if lock.adapter else []
     # pip would add what a repair has left out, or the index's copy of a checkout.
     is_trimmed = any(repair.drop for repair in rules().repairs_for(versions)) or spec.wheels
-    name, flags = shlex.quote(out.name), " --no-deps" if is_trimmed or why else ""
+    name, flags = shell_words([out.name]), " --no-deps" if is_trimmed or why else ""
     if why:
-        commands = [f"conda env create --prefix .venv --file {shlex.quote(conda_file.name)}"]
+        commands = [f"conda env create --prefix .venv --file {shell_words([conda_file.name])}"]
         commands.append(f".venv/bin/python -m pip install{flags} -r {name}")
     else:
         commands = [f"uv venv --python {python}", f"uv pip install{flags} -r {name}"]
@@ -82,11 +81,11 @@ def export(spec: Spec, lock: Lock, out: Path, remarks: Sequence[str] = ()) -> Ex
     lines += [f"--find-links {link}" for link in archive.links(lock.archive)]
     lines += [f"{name}=={version}" for name, version in versions.items()]
     lines += [f"./{wheel.name}"] if lock.adapter else []
-    files = {out: "".join(f"{line}\n" for line in lines).encode()}
+    files = {out: "".join(f"{line}\n" for line in lines).encode("ascii", "backslashreplace")}
     if why:
         builds = [p for p in lock.conda if p.name in lock.conda_provides]
         needed = [f"python={python}", "pip", *(f"{p.name}={p.version}={p.build}" for p in builds)]
-        text = f"{SIGNATURE}, to go with {out.name}.\nchannels: [conda-forge, nodefaults]\n"
+        text = f"{SIGNATURE}, to go with {name}.\nchannels: [conda-forge, nodefaults]\n"
         files[conda_file] = (
             text + "dependencies:\n" + "".join(f"  - {n}\n" for n in needed)
         ).encode()

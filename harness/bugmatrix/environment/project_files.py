@@ -25,13 +25,21 @@ _OF_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 
 
 def take_tree(
-    origin: Path, scratch: Path, outside: Collection[Path], but: Collection[Path]
+    origin: Path,
+    scratch: Path,
+    *,
+    outside: Collection[Path] = (),
+    but: Collection[Path] = (),
+    only: Collection[Path] | None = None,
 ) -> Tree:
-    """Copy a project into `scratch`, with the files `outside` it at its top, and without `but`."""
-    folder, marks, protected = scratch / "tree", {}, {origin}
+    """Copy a project, or `only` some of its files, into `scratch`. Those `outside` go on top."""
+    folder, marks, protected = scratch / "tree", {}, {origin} if only is None else set()
     folder.mkdir()
     try:
-        found = _list_files(origin, folder, {cache.root(), scratch.parent, *but})
+        if only is None:
+            found = _list_files(origin, folder, {cache.root(), scratch.parent, *but})
+        else:
+            found = {path: path.stat() for path in only if path.is_relative_to(origin)}
         places = {path: path.relative_to(origin) for path in found}
         places |= {path: Path(path.name) for path in outside}
         found |= {path: path.stat() for path in outside}
@@ -39,6 +47,7 @@ def take_tree(
         for path, status in found.items():
             copy = folder / places[path]
             copy.unlink(missing_ok=True)
+            copy.parent.mkdir(parents=True, exist_ok=True)
             if path in linked or stat.S_ISLNK(status.st_mode):
                 marks[str(places[path])] = _link(path, copy, origin, protected)
             else:
@@ -124,10 +133,26 @@ def copy_tree(tree: Tree, folder: Path, *, may_link: bool) -> bool:
             Repository(Path(tree.origin)).lend_history(folder)
     links = [] if may_link else list(_outward_links(folder))
     for link in links:
-        target = link.readlink()
-        link.unlink()
-        (shutil.copytree if target.is_dir() else shutil.copyfile)(target, link)
+        _replace_by_copy(link)
     return bool(links)
+
+
+def copy_to_build(tree: Tree, folder: Path) -> None:
+    """Make a copy with no link to the user's files. Of those, it has the ones in a package."""
+    copy_tree(tree, folder, may_link=True)
+    for link in list(_outward_links(folder)):
+        above = (each for each in link.parents if each.is_relative_to(folder))
+        is_code = link.suffix in CODE or (link / "__init__.py").exists()
+        if is_code or any((each / "__init__.py").exists() for each in above):
+            _replace_by_copy(link)
+        else:
+            link.unlink()
+
+
+def _replace_by_copy(link: Path) -> None:
+    target = link.readlink()
+    link.unlink()
+    (shutil.copytree if target.is_dir() else shutil.copyfile)(target, link)
 
 
 def _outward_links(folder: Path) -> Iterator[Path]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from bugmatrix import cache, subprocesses
 from bugmatrix.case.command import Tree
 from bugmatrix.environment import build
-from bugmatrix.environment.project_files import copy_tree
+from bugmatrix.environment.project_files import copy_to_build
 from bugmatrix.environment.resolution.choices import python_order
 from bugmatrix.environment.resolution.cutoff import on_python
 from bugmatrix.environment.rules import rules
@@ -64,7 +64,7 @@ def _wheel_for(tree: Tree, python: Path, version: str, as_of: datetime.datetime 
         if not folder.is_dir():
             with subprocesses.scratch() as scratch:
                 source = scratch / "source" / Path(tree.origin).name
-                copy_tree(tree, source, may_link=True)
+                copy_to_build(tree, source)
                 uv.build_wheel(source, str(python), scratch / "wheel", as_of)
                 folder.parent.mkdir(parents=True, exist_ok=True)
                 shutil.rmtree(partial := folder.parent / ".partial" / "new", ignore_errors=True)

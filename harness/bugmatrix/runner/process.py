@@ -119,7 +119,8 @@ class Probe:
                 "folder": str(self._folder.path),
                 "isolate": not is_online,
             }
-            setting["protect"] = tree.protected if tree else ()
+            # The project may hold the temporary folder.
+            setting["protect"] = (tree.protected if tree else (), str(scratch.parent))
             answer = self._ask(setting, IMPORT_LIMIT)
             self._log_stderr("the probe")
             if not answer:

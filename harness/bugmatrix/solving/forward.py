@@ -117,8 +117,8 @@ class Forward:
         moved = [
             name for name in names - cleared if self._version(name) != self._version(name, failing)
         ]
-        for name, limit in limits_by_names(failing.errors, failing.versions, self.best.versions):
-            self._ranges[name] = self._ranges.get(name, limit) & limit
+        # A name that a run has missed says more than those in code that may never run.
+        self._ranges |= limits_by_names(failing.errors, failing.versions, self.best.versions)
         order = ranked(moved, failing.errors, failing.said, named_packages(self._case))
         lacking = [
             n for n in order if n in self._ranges and failing.versions[n] not in self._ranges[n]

@@ -67,7 +67,7 @@ def installable(case: Case) -> Case:
 
 def loosened(case: Case) -> Case:
     """Return the case with no bounds but the lower ones, and none of its own versions."""
-    requirements = list(map(Requirement, case.dependencies))
+    requirements = [each for each in map(Requirement, case.dependencies) if not each.url]
     for each in requirements:
         lower = [limit for limit in each.specifier if limit.operator in (">=", ">", "~=")]
         each.specifier = SpecifierSet(",".join(f">={limit.version}" for limit in lower))

@@ -4,23 +4,27 @@ import ast
 import contextlib
 import os
 import shlex
+import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bugmatrix import backends, subprocesses
+from packaging.requirements import Requirement
+
+from bugmatrix import backends, libraries, subprocesses
 from bugmatrix.case.command import PYTEST, WATCHER, Command, Tree
 from bugmatrix.case.header import read_header
 from bugmatrix.case.load import with_hash
 from bugmatrix.case.model import Case
+from bugmatrix.case.versions import VersionReader
 from bugmatrix.decoding import decode
 from bugmatrix.environment.project_files import take_tree
 from bugmatrix.errors import BadInput, shown
 from bugmatrix.paste.installed.requirements import entries_of
 from bugmatrix.storage import real_path
 from bugmatrix.user_project import targets as operands
-from bugmatrix.user_project.declared import read_declared
+from bugmatrix.user_project.declared import read_declared, read_given
 from bugmatrix.user_project.dependencies import Dependencies, dependencies_of
-from bugmatrix.user_project.imports import follow_imports, installed_by
+from bugmatrix.user_project.imports import follow_imports, has_source_of, installed_by
 from bugmatrix.user_project.request import ProjectRequest
 from bugmatrix.user_project.targets import Target
 
@@ -36,7 +40,7 @@ def project_case(
 
     With `may_stand_alone`, a file of tests that needs no other file is left to be a plain case.
     """
-    targets = [operands.target_of(name, request.project) for name in names]
+    targets = [operands.target_of(name, request) for name in names]
     if not _is_project(targets, request, may_stand_alone):
         yield None
         return
@@ -48,8 +52,35 @@ def project_case(
         outside = [each.path for each in targets if not each.path.is_relative_to(root)]
         if folders := [path for path in outside if path.is_dir()]:
             raise BadInput(f"is not in the project {shown(root)}", "Check --project.", folders[0])
-        tree = take_tree(root, scratch, outside, [real_path(path) for path in request.ignored])
-        yield _case(tree, targets, names, request)
+        but, only = [real_path(path) for path in request.ignored], _only(root, targets, request)
+        tree = take_tree(root, scratch, outside=outside, but=but, only=only)
+        yield _case(tree, targets, names, request, is_whole=only is None)
+
+
+def _only(root: Path, targets: Sequence[Target], request: ProjectRequest) -> list[Path] | None:
+    """Return the files to take, where the folder around the named ones is not their project.
+
+    That is a folder which holds anything, or the source of the very package that is to be tried.
+    """
+    is_guessed = bool(targets) and not request.project
+    tried = [*request.named, *(libraries.runtimes(libraries.names()) if is_guessed else ())]
+    hidden = [name for name in tried if has_source_of(root, name)]
+    if hidden and not is_guessed:
+        cause = f"holds the source of {hidden[0]}, which would hide the releases to be tried"
+        raise BadInput(cause, "Name the files to run, or give --project a folder of tests.", root)
+    shared = {
+        Path("/"),
+        Path("/tmp"),
+        real_path(Path.home()),
+        real_path(Path(tempfile.gettempdir())),
+    }
+    if not (hidden or (is_guessed and root in shared)):
+        return None
+    files = [file for each in targets for file in each.files]
+    if inner := [file for file in files for name in hidden if has_source_of(root, name, file)]:
+        cause = f"lies in the source of {hidden[0]}, which would hide the releases to be tried"
+        raise BadInput(cause, "Copy it out of the package.", inner[0])
+    return follow_imports(files, root, [*request.named, *hidden]).files
 
 
 def _is_project(targets: Sequence[Target], request: ProjectRequest, may_stand_alone: bool) -> bool:
@@ -58,7 +89,7 @@ def _is_project(targets: Sequence[Target], request: ProjectRequest, may_stand_al
     if may_stand_alone and len(targets) == 1 and targets[0].kind in ("suite", "tests"):
         path = targets[0].path
         is_file = path.is_file() and not targets[0].selector
-        return not is_file or follow_imports([path], path.parent).has_neighbours
+        return not is_file or operands.imports_neighbours(path, request.named)
     # A file that starts its own tests is a plain script too, and so can be one of several cases.
     plain = ("case", "script", "suite") if len(targets) > 1 else ("case", "script")
     return any(each.kind not in plain for each in targets)
@@ -88,13 +119,17 @@ def _check(targets: Sequence[Target], request: ProjectRequest) -> None:
 
 
 def _case(
-    tree: Tree, targets: Sequence[Target], names: Sequence[str], request: ProjectRequest
+    tree: Tree,
+    targets: Sequence[Target],
+    names: Sequence[str],
+    request: ProjectRequest,
+    is_whole: bool,
 ) -> Case:
     root, here = Path(tree.origin), Path.cwd()
     is_inside = bool(targets) and here.is_relative_to(root) and not request.project
     folder = here if is_inside and Path(tree.folder, here.relative_to(root)).is_dir() else root
     line = request.command or _line(targets, root, folder, request.args)
-    needed = _dependencies(tree, targets, line, request)
+    needed = _dependencies(tree, targets, line, request, is_whole)
     command = Command(
         line=line,
         label=request.command or shlex.join([*names, *request.args]),
@@ -142,7 +177,7 @@ def _line(targets: Sequence[Target], root: Path, folder: Path, args: Sequence[st
 
 
 def _dependencies(
-    tree: Tree, targets: Sequence[Target], line: str, request: ProjectRequest
+    tree: Tree, targets: Sequence[Target], line: str, request: ProjectRequest, is_whole: bool
 ) -> Dependencies:
     root, words = Path(tree.origin), set(operands.split(line))
     uses_pytest, kinds = not words.isdisjoint(_PYTEST_WORDS), {each.kind for each in targets}
@@ -150,19 +185,22 @@ def _dependencies(
     if request.command:
         files = operands.files_in(request.command, root)
         files = files or (operands.files_of(root) if uses_pytest or "unittest" in words else [])
-    if uses_pytest:
+    if uses_pytest and is_whole:
         above = {
             f / "conftest.py" for file in files for f in file.parents if f.is_relative_to(root)
         }
         files += sorted(path for path in above if path.is_file())
-    declared = read_declared(tree, request, uses_pytest or "unittest" in words or "suite" in kinds)
+    runs_tests = uses_pytest or "unittest" in words or "suite" in kinds
+    declared = read_declared(tree, request, runs_tests) if is_whole else read_given(request)
     for path in (each.path for each in targets if each.path.is_file()):
         if own := _own_requirements(path):
-            declared.entries += entries_of(own)
+            declared.settings += [text for text in own if Requirement(text).name == "python"]
+            declared.entries += entries_of(text for text in own if text not in declared.settings)
             declared.sources.append(path.name)
             declared.is_partial = path.suffix == ".ipynb" and declared.sources == [path.name]
     tools = ["pytest"] * uses_pytest + ["ipython"] * ("notebook" in kinds)
-    imports = follow_imports(files, root, request.named)
+    tried = [*request.named, *([] if is_whole else libraries.runtimes(libraries.names()))]
+    imports = follow_imports(files, root, tried)
     return dependencies_of(root, declared, imports, tools, request)
 
 
@@ -171,5 +209,4 @@ def _own_requirements(path: Path) -> list[str]:
     if path.suffix == ".ipynb":
         return list(installed_by(path))
     header = read_header(path, decode(path.read_bytes()).replace("\r\n", "\n"))
-    listed = header.table.get("dependencies") if header else None
-    return list(map(str, listed)) if isinstance(listed, list) else []
+    return list(VersionReader(header).dependencies()) if header else []

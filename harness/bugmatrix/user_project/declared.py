@@ -43,6 +43,7 @@ class Declared:
     package: str | None = None  # the name, if the project is installed
     locked: dict[str, str] = field(default_factory=dict)
     sources: list[str] = field(default_factory=list)
+    settings: list[str] = field(default_factory=list)  # of a script's header, as a case has them
     is_partial: bool = False  # A notebook installs only what its first machine lacked.
     from_conda: set[str] = field(default_factory=set)  # whose names may be conda's alone
 
@@ -73,6 +74,14 @@ def read_declared(tree: Tree, request: ProjectRequest, runs_tests: bool) -> Decl
     for path in [*files, *locks]:
         _read_file(path, found)
     _expand_own(found, extras)
+    return found
+
+
+def read_given(request: ProjectRequest) -> Declared:
+    """Return the requirements of -r alone, for files that belong to no project."""
+    found = Declared()
+    for path in request.requirements:
+        _read_file(path, found)
     return found
 
 

@@ -60,7 +60,7 @@ def dependencies_of(
             versions[each.name], each.specifier = Version(version).public, SpecifierSet()
     wanted += [each for each in limits if each.name in {other.name for other in wanted}]
     python = [f"python{limit}"] if (limit := _specifier(declared.python)) else []
-    texts = {str(each) for each in wanted}
+    texts = {*map(str, wanted), *declared.settings}
     texts -= {each.name for each in wanted if str(each) != each.name and not each.marker}
     versions = {
         n: Version(v).public for n, v in versions.items() if not libraries.is_for_a_device(n)

@@ -29,7 +29,7 @@ class Imports:
 
 
 def follow_imports(files: Iterable[Path], root: Path, named: Collection[str] = ()) -> Imports:
-    """Read some files, and each module of the project that they lead to."""
+    """Read some files, and the project's modules that they import. None hides a `named` one."""
     found = Imports(list(dict.fromkeys(files)))
     folders = list(dict.fromkeys([*(file.parent for file in found.files), root, root / "src"]))
     for file in found.files:  # grows as it is read
@@ -39,14 +39,13 @@ def follow_imports(files: Iterable[Path], root: Path, named: Collection[str] = (
             top, known = module.partition(".")[0], libraries.offering(module)
             if libraries.is_standard(top):
                 continue
-            # A folder of data or of examples may be named after a library.
-            is_library = bool(known) or canonicalize_name(top) in named
-            homes = [each for each in folders if _has_module(each, top, file, is_library)]
-            if homes and not (is_library and len(found.files) == 1 and _is_checkout(homes[0], top)):
+            offered = known or [canonicalize_name(top)]
+            tried = [name for name in offered if name in named]
+            homes = [each for each in folders if not tried and _has_module(each, module, file)]
+            if homes:
                 own += _files_of(homes[0], module)
             else:
-                offered = known or [canonicalize_name(top)]
-                found.packages.add(next((name for name in offered if name in named), offered[0]))
+                found.packages.add([*tried, *offered][0])
         found.has_neighbours |= bool(own)
         found.files += [each for each in dict.fromkeys(own) if each not in found.files]
     return found
@@ -57,16 +56,17 @@ def is_own_module(root: Path, name: str) -> bool:
     return any(root.rglob(f"{name}.py")) or any(root.rglob(f"{name}/*.py"))
 
 
-def _has_module(folder: Path, name: str, importer: Path, is_library: bool) -> bool:
-    file, package = folder / f"{name}.py", folder / name
-    is_namespace = not is_library and any(package.glob("*.py"))
-    is_package = (package / "__init__.py").is_file() or is_namespace
-    return is_package or (file.is_file() and file != importer)
+def has_source_of(root: Path, package: str, file: Path | None = None) -> bool:
+    """Return whether a project holds a package's own code, and if a `file` is given, it too."""
+    modules = libraries.modules_of(libraries.usual_build(package)) or [package.replace("-", "_")]
+    folders = [top / module for top in (root, root / "src") for module in modules]
+    found = [each for each in folders if (each / "__init__.py").is_file()]
+    return any(file is None or file.is_relative_to(each) for each in found)
 
 
-def _is_checkout(folder: Path, name: str) -> bool:
-    """Return whether a script lies in a library's own repository, and means its releases."""
-    return name in libraries.names() and (folder / name).is_dir()
+def _has_module(folder: Path, module: str, importer: Path) -> bool:
+    """Return whether an import finds a file in a folder. One of examples may have its name too."""
+    return any(file != importer for file in _files_of(folder, module))
 
 
 def _files_of(folder: Path, module: str) -> Iterator[Path]:

@@ -3,15 +3,16 @@
 import contextlib
 import itertools
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
+from bugmatrix import libraries
 from bugmatrix.case import entry
-from bugmatrix.case.header import has_own_table
+from bugmatrix.case.header import has_own_table, opening_lines
 from bugmatrix.decoding import decode
 from bugmatrix.errors import BadInput
 from bugmatrix.scanning.notebooks import code_cells
@@ -19,6 +20,7 @@ from bugmatrix.scanning.source import read_source
 from bugmatrix.storage import real_path
 from bugmatrix.user_project.declared import MARKERS
 from bugmatrix.user_project.imports import follow_imports
+from bugmatrix.user_project.request import ProjectRequest
 
 # `suite` is a file that starts its own tests, and `program` a script that imports its neighbours.
 Kind = Literal["case", "script", "program", "suite", "tests", "notebook"]
@@ -35,7 +37,8 @@ class Target:
         return files_of(self.path)
 
 
-def target_of(name: str, project: Path | None) -> Target:
+def target_of(name: str, request: ProjectRequest) -> Target:
+    project = request.project
     file, separator, selector = name.partition("::")
     if not separator or Path(name).exists():
         file, separator, selector = name, "", ""
@@ -44,10 +47,10 @@ def target_of(name: str, project: Path | None) -> Target:
         if not path.is_file():
             raise BadInput("there is no such file", "Write PATH::TEST, as for pytest.", file)
         return Target("tests", path, separator + selector)
-    return Target(_kind_of(path), path)
+    return Target(_kind_of(path, request.named), path)
 
 
-def _kind_of(path: Path) -> Kind:
+def _kind_of(path: Path, named: Collection[str]) -> Kind:
     if path.is_dir():
         has_tests = bool(_test_files(path))
         return "tests" if has_tests and not any(map(_is_case, path.rglob("*.py"))) else "case"
@@ -59,15 +62,27 @@ def _kind_of(path: Path) -> Kind:
     tree = read_source(path).tree
     if any(entry.is_entry_point(name, tree) for name in ("reproduce", "computation")):
         return "case"
-    if entry.holds_tests(tree):
-        return "suite" if entry.starts_tests(tree) else "tests"
-    return "program" if follow_imports([path], path.parent).has_neighbours else "script"
+    has_neighbours = imports_neighbours(path, named)
+    if entry.holds_tests(tree) and not entry.starts_tests(tree):
+        return "tests"
+    if entry.holds_tests(tree) and (has_neighbours or not opening_lines(_text(path))):
+        return "suite"
+    return "program" if has_neighbours else "script"
+
+
+def imports_neighbours(path: Path, named: Collection[str]) -> bool:
+    """Return whether a file imports another beside it. A checkout of a library doesn't count."""
+    return follow_imports([path], path.parent, [*named, *libraries.names()]).has_neighbours
+
+
+def _text(path: Path) -> str:
+    return decode(path.read_bytes()).replace("\r\n", "\n")
 
 
 def _is_case(path: Path) -> bool:
     with contextlib.suppress(OSError):
         has_record = path.with_suffix(".results.json").exists()
-        return has_record or has_own_table(path, decode(path.read_bytes()).replace("\r\n", "\n"))
+        return has_record or has_own_table(path, _text(path))
     return False
 
 

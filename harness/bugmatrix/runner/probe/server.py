@@ -37,7 +37,8 @@ def main(at_start: Set[str]) -> None:
     setting = json.loads(requests.readline().decode())
     folder, path = setting["folder"], setting["folder"] + "/case.py"
     isolated = setting["isolate"] and system.leave_network()
-    protected = bool(setting["protect"]) and system.make_read_only(setting["protect"], folder)
+    paths, but = setting["protect"]
+    protected = bool(paths) and system.make_read_only(paths, but)
     system.adopt_orphans()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.umask(0o022)
