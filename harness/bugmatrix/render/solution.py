@@ -45,7 +45,7 @@ def details(found: Solution) -> Iterator[str]:
         for note in (found.best.lock.notes if found.best and found.best.lock else ())
     )
     if found.best and found.added:
-        yield f"It also needs {listing(found.added)}, which it doesn't declare."
+        yield f"It also needs {listing(found.added)}, which nothing declares."
     if found.holds:
         yield "Held back:"
     yield from (f"  {hold.package} {hold.version}: {_line(_why(hold))}" for hold in found.holds)

@@ -113,7 +113,7 @@ class Prober:
             trial = self._measured(trial, trial.lock) if trial.lock else trial
             if not (lacking := sorted(set(self._lacking(trial)) - set(self.added))):
                 return trial
-            notify(f"adding {', '.join(lacking)}, which it imports and doesn't declare")
+            notify(f"adding {', '.join(lacking)}, which is imported and not declared")
             self.added += lacking
             if not self.resolve(case, pins, date).lock:
                 del self.added[-len(lacking) :]
