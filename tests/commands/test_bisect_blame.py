@@ -189,6 +189,20 @@ def test_a_commit_that_follows_its_environment_clears_the_package(workspace, sta
     assert transition["no_commit"].endswith("the change is not in the commits of top")
 
 
+def test_a_jaxlib_to_blame_has_its_range_of_xla(workspace, tmp_path):
+    (workspace.root / "bug.py").write_text("import jaxlib\nassert jaxlib.VERSION == '0.4.20'")
+    clone = Clone(tmp_path / "jax")
+    (xla := clone.folder / "third_party" / "xla").mkdir(parents=True)
+    for tag, file, digit in (("0.4.20", "workspace.bzl", "a"), ("0.4.21", "revision.bzl", "b")):
+        (xla / file).write_text(f'XLA_COMMIT = "{digit * 40}"')
+        clone.commit("return 1")
+        clone.git("tag", f"jax-v{tag}")
+    words = ["bisect", "bug.py", "--package=jaxlib", "--from=0.4.20", f"--repo={clone.folder}"]
+    (transition,) = workspace.json(*words)["transitions"]
+    assert transition["xla"] == {"from": "a" * 40, "to": "b" * 40}
+    assert f"{'a' * 40}...{'b' * 40}" in workspace.run(*words)
+
+
 def test_a_removed_name_has_a_blame_and_a_commit(workspace, clone, registry):
     registry.publish("top", "1.5", "2024-01-15")
     for spin in ("not Python", "return 2"):

@@ -35,6 +35,17 @@ def test_inferred_releases_are_named(project, registry):
     assert f"inferred and not run: {found['inferred'][0]}" in found["answer"]
 
 
+def test_an_end_that_rests_on_a_stand_in_says_so(project):
+    code = "import widget\nassert widget.spin()"
+    workspace = project({"requirements.txt": "widget\ngear==2.0", "s.py": code})
+    words = ["--command", "python s.py", "--package=widget", "--from=1.0", "--to=1.1"]
+    found = workspace.json("bounds", *words)
+    assert found["answer"] == (
+        "It works with `widget>=1.0,<1.1`."
+        " 1.1 may fail only because the project's own versions give way to gear 1.5."
+    )
+
+
 def test_no_release_works(project):
     found = project({"s.py": "import lib\nlib.none"}).json("bounds", "s.py", "--from=2.0", status=1)
     assert found["requirement"] is None

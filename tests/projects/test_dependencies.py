@@ -95,7 +95,7 @@ def test_a_locked_version_gives_way_only_to_what_forbids_it_and_that_is_said(pro
     workspace = project({"requirements.txt": "widget==2.0\ngear==2.0\nlib==1.0"})
     found = workspace.json("envs", "export", "--with", "widget==1.1")
     assert found["packages"] == {"widget": "1.1", "gear": "1.5", "lib": "1.0"}
-    assert "in place of the project's versions: gear 1.5" in found["requirements"]
+    assert "the project's own versions give way to gear 1.5" in found["requirements"]
 
 
 def test_a_dependency_from_a_url_is_not_taken_from_the_index_unasked(project):

@@ -76,6 +76,11 @@ class Failure:
     tests: list[Broken]
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        """What stood in for something that can't be had, and so may be the real cause."""
+        return self.step.measurement.notes
+
+    @property
     def error(self) -> Outcome:
         return self.tests[0].error if self.tests else self.step.outcome
 

@@ -22,7 +22,7 @@ from bugmatrix.bisection.strategy import (
 from bugmatrix.bisection.ties import installed
 from bugmatrix.cells import Cell
 from bugmatrix.environment.releases import releases
-from bugmatrix.environment.rules import JAXLIB
+from bugmatrix.environment.rules import JAX, JAXLIB
 from bugmatrix.environment.tools.git import Commit, Repository, Snapshot
 from bugmatrix.errors import Unavailable
 from bugmatrix.runner.job import Observation
@@ -67,7 +67,8 @@ class Clone:
         return tuple(filter(None, found)) if all(found) else ()
 
     def _xla_of(self, jaxlib: Version) -> str | None:
-        commit = Clone(self.repository, JAXLIB).tagged(jaxlib) or self.tagged(jaxlib)
+        tagged = (Clone(self.repository, name).tagged(jaxlib) for name in (JAXLIB, JAX))
+        commit = next(filter(None, tagged), None)
         for path in _XLA_PINS if commit else ():
             with contextlib.suppress(Unavailable):
                 if commit and (found := _XLA_COMMIT.search(self.repository.text_at(commit, path))):

@@ -66,11 +66,12 @@ def export(spec: Spec, lock: Lock, out: Path, remarks: Sequence[str] = ()) -> Ex
     is_trimmed = any(repair.drop for repair in rules().repairs_for(versions)) or spec.wheels
     name, flags = shell_words([out.name]), " --no-deps" if is_trimmed or why else ""
     if why:
+        # Without the flag, pip builds with conda's setuptools, which old packages break.
+        install = ".venv/bin/python -m pip install --use-pep517"
         commands = [f"conda env create --prefix .venv --file {shell_words([conda_file.name])}"]
-        commands.append(f".venv/bin/python -m pip install{flags} -r {name}")
     else:
-        commands = [f"uv venv --python {python}", f"uv pip install{flags} -r {name}"]
-    install = ".venv/bin/python -m pip install" if why else "uv pip install"
+        install, commands = "uv pip install", [f"uv venv --python {python}"]
+    commands.append(f"{install}{flags} -r {name}")
     commands += [f"{install} --no-deps PATH  # of your {each}" for each in spec.wheels]
     commands += [f"{install} --no-deps ."] if spec.project and spec.project.name else []
     why_not_pip = f"pip alone can't install it: {' and '.join(why)}." if why else None

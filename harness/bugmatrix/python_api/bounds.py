@@ -74,6 +74,7 @@ class BoundsResult(Result):
             "at": failure.step.label,
             "error": of_error(failure.error),
             "tests": of_tests(failure.tests),
+            "notes": failure.notes,
             "command": self._command(failure.step.cell),
         }
 

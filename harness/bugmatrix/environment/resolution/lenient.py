@@ -114,4 +114,4 @@ def _departures(own: Pins, lock: Lock, spec: Spec) -> Iterator[str]:
     ]
     if moved:
         more = f" and {len(moved) - _MOST_NAMED} more" if moved[_MOST_NAMED:] else ""
-        yield f"in place of the project's versions: {', '.join(moved[:_MOST_NAMED])}{more}"
+        yield f"the project's own versions give way to {', '.join(moved[:_MOST_NAMED])}{more}"

@@ -34,6 +34,10 @@ def answer(bounds: Bounds) -> str:
         error = f" On {last.step.label}: {code(describe(last.error))}." if last else ""
         return f"It works with no release of {name} that was run, out of {len(run)}.{error}"
     sentences = [f"It works with {code(name + bounds.requirement, 2000)}."]
+    for end in (
+        each for each in (bounds.below, *bounds.holes, bounds.above) if each and each.notes
+    ):
+        sentences.append(f"{end.step.label} may fail only because {'; '.join(end.notes)}.")
     sentences += suites.left_out(bounds.left_out)
     for words, steps in (("inferred and not run", bounds.inferred), ("not tried", bounds.untried)):
         if inside := [step for step in bounds.inside if step in steps]:
