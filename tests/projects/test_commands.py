@@ -106,6 +106,7 @@ def test_what_no_version_can_give_is_a_plain_answer_and_no_transition(project, c
     assert reason in cell(workspace, command, status=3)["reason"]
     for verb in ("bisect", "bounds", "solve"):
         said = workspace.run(verb, "--command", command, status=3, COLUMNS="120")
+        assert said.splitlines()[-1].startswith("error: ")
         assert reason in said.splitlines()[-1]
         assert "###" not in said
 

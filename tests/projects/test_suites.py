@@ -119,6 +119,20 @@ def test_a_crash_is_the_failure_of_its_test_and_a_test_may_start_others(project)
     ]
 
 
+def test_a_slow_suite_is_no_hang_and_a_hanging_test_is(project):
+    slow = "import lib, pytest, time\n@pytest.mark.parametrize('n', range(999))\n"
+    slow += "def test_it(n): time.sleep(0.05)"
+    hangs = "import lib, time\ndef test_a(): 1 / 0\ndef test_b(): time.sleep(99)"
+    workspace = project({"test_slow.py": slow, "test_hangs.py": hangs})
+    (cell,) = workspace.json("run", "test_slow.py", "--timeout=4", status=3)["cells"]
+    assert "its tests take longer than 4 s" in cell["reason"]
+    (cell,) = workspace.json("run", "test_hangs.py", "--timeout=6")["cells"]
+    assert [(test["id"][-6:], test["error"]["kind"]) for test in cell["tests"]["failed"]] == [
+        ("test_b", "timeout"),
+        ("test_a", "exception"),
+    ]
+
+
 def test_a_file_of_tests_can_be_a_recorded_case(project):
     code = "import widget\n\ndef test_other(): 1 / 0\ndef test_spin(): widget.spin()\n"
     workspace = project({"cases/_": ""})

@@ -109,7 +109,8 @@ def prune(budget: int, headroom: int = 0) -> list[Stored]:
                     uv.forget(sorted({package.name for package in gone}))
                 if not victims and _measure() > budget:
                     # What is in use keeps its own hard links to the files.
-                    shutil.rmtree(cache.root() / "downloads", ignore_errors=True)
+                    for name in ("downloads", "projects"):
+                        shutil.rmtree(cache.root() / name, ignore_errors=True)
                     break
     return removed
 

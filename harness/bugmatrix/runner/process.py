@@ -174,9 +174,9 @@ class Probe:
         with subprocesses.scratch() as kept:  # The probe's folder is emptied after a run.
             job = stage.job(self._all_variables, kept / "notes")
             report = self._report(case, Call("command"), target, heading, job)
-            notes = read_notes(kept / "notes")
+            notes, noted = read_notes(kept / "notes")
         masks, period = self._masks | stage.masks, (self._started, time.time())
-        reader = CommandReader(case, "command", report, masks, period, notes, self._python)
+        reader = CommandReader(case, "command", report, masks, period, notes, self._python, noted)
         return Run(reader.outcome(), report.proof)
 
     def _report(

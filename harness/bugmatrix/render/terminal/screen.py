@@ -113,7 +113,9 @@ class Screen:
         live = Live(
             console=self._console, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
         )
-        with live:
-            yield lambda text: live.update(text, refresh=True)
-        if not self._console.is_terminal or self._console.is_dumb_terminal:
-            self._console.line()
+        try:
+            with live:
+                yield lambda text: live.update(text, refresh=True)
+        finally:
+            if not self._console.is_terminal or self._console.is_dumb_terminal:
+                self._console.line()

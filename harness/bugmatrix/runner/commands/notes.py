@@ -32,9 +32,12 @@ CommandNote = Started | Uncaught | SuiteBegan | TestNote
 _decoder = msgspec.json.Decoder(CommandNote)
 
 
-def read_notes(path: Path) -> list[CommandNote]:
+def read_notes(path: Path) -> tuple[list[CommandNote], float]:
+    """Return the notes, and the Unix time of the last."""
+    if not path.exists():
+        return [], 0
     notes = []
-    for line in path.read_bytes().splitlines() if path.exists() else ():
+    for line in path.read_bytes().splitlines():
         with contextlib.suppress(msgspec.DecodeError):  # Its writer was killed in mid-write.
             notes.append(_decoder.decode(line))
-    return notes
+    return notes, path.stat().st_mtime

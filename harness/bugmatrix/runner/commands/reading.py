@@ -31,12 +31,14 @@ _LONGEST_LINE = 300
 class CommandReader(ReportReader):
     notes: list[CommandNote]
     python: Path
+    last_noted: float  # in Unix time
 
     def outcome(self) -> Outcome:
         """Return the outcome. Raise Unavailable if it says nothing of the versions."""
         ending = self._command_ending()
         suite = self._suite(ending)
         self._check_interpreter()
+        self._check_time(suite, ending)
         if ending.passed or (suite and not suite.failed and not self._uncaught()):
             self._check_some_test_ran(suite, ending)
         if ending.passed:
@@ -91,7 +93,8 @@ class CommandReader(ReportReader):
         if not real and (not suite.passed or self.case.symptom):
             first = suite.failed[0]
             raise Unrunnable(f"{first.needs}: {first.id} gives {describe(first.error)}")
-        first = next(iter(real), suite.failed[0])
+        # A hang or a crash comes first, so that the rules for those apply.
+        first = min(real or suite.failed, key=lambda test: test.error.kind == "exception")
         self._check_resources(first.error, None, [])
         if symptom := self.case.symptom:
             return next((test for test in real if matches(symptom, test.error)), first).error
@@ -128,6 +131,12 @@ class CommandReader(ReportReader):
         said = re.findall(r"(?m)^ERROR: .*", self.report.output) or [self._last_line()]
         if ending.passed or (ending.kind == "exit" and "INTERNALERROR>" not in self.report.output):
             raise Unrunnable(f"no test was collected: {masking.mask(said[0], self.paths)}")
+
+    def _check_time(self, suite: Suite | None, ending: Outcome) -> None:
+        """Refuse a time-out of tests that were still making progress, since none of them hangs."""
+        limit = self.case.time_limit
+        if suite and ending.kind == "timeout" and self.period[1] - self.last_noted < limit / 2:
+            raise Unrunnable(f"its tests take longer than {limit:g} s; --timeout gives them more")
 
     def _check_interpreter(self) -> None:
         """Refuse a run that only a Python of the machine took part in, as /usr/bin/pytest is."""
