@@ -82,6 +82,12 @@ def test_with_overrules_the_bounds_or_takes_their_ends(project, given, version):
     assert exported(workspace, "--with", given) == {"lib": version}
 
 
+def test_an_exact_requirement_is_a_bound_and_a_lock_is_none(project):
+    workspace = project({"pyproject.toml": WIDGET, "uv.lock": LOCK, "b.txt": "widget==1.2"})
+    assert exported(workspace, "--with", "widget==oldest")["widget"] == "0.9"
+    assert exported(workspace, "-r", "b.txt", "--with", "widget==oldest")["widget"] == "1.2"
+
+
 def test_the_date_follows_the_pin_and_moves_only_for_what_came_later(project):
     workspace = project({"requirements.txt": "lib\ngear\nwidget>=2"})
     assert exported(workspace, "--with", "lib==1.0") == {

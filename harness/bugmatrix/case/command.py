@@ -25,6 +25,7 @@ class Command(Struct, frozen=True, kw_only=True):
     is_named_tests: bool = False  # bugmatrix, and not the user, has chosen pytest for them.
     package: str | None = None  # the project's own name, if it is installed from the tree
     versions: dict[str, str] = {}  # that its lock, or its `==`, gives packages
+    exact: tuple[str, ...] = ()  # those of them that it requires with `==`, and not only locks
     sources: tuple[str, ...] = ()  # where its dependencies were found
     files: tuple[str, ...] = ()  # the project's code that it is known to reach
     has_network: bool = False

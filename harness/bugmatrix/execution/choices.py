@@ -9,7 +9,6 @@ from packaging.version import Version
 
 from bugmatrix import backends
 from bugmatrix.case.model import Case
-from bugmatrix.cells import named_packages
 from bugmatrix.environment.releases import releases
 from bugmatrix.environment.rules import rules
 from bugmatrix.environment.spec import minor_version
@@ -48,12 +47,9 @@ def bounds_of(case: Case, package: str) -> SpecifierSet:
     """Return the bounds that a case or a project declares for a package."""
     own = [r for r in map(Requirement, case.dependencies) if r.name == package and not r.marker]
     limits = [str(each) for r in own for each in r.specifier]
-    exact = (
-        case.command.versions.get(package)
-        if case.command and package in named_packages(case)
-        else None
-    )
-    return SpecifierSet(",".join(limits or ([f"=={exact}"] if exact else [])))
+    if case.command and package in case.command.exact:
+        limits.append(f"=={case.command.versions[package]}")
+    return SpecifierSet(",".join(limits))
 
 
 def claimed(case: Case, package: str, versions: list[Version]) -> list[Version]:

@@ -13,14 +13,13 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from bugmatrix import cache, subprocesses
+from bugmatrix import backends, cache, subprocesses
 from bugmatrix.case.model import Case
-from bugmatrix.cells import Overrides
+from bugmatrix.cells import Overrides, spec_of
 from bugmatrix.environment.inventory import inventory
 from bugmatrix.environment.local import local_wheel
 from bugmatrix.environment.releases import releases
 from bugmatrix.environment.resolution.resolve import why_uninstallable
-from bugmatrix.environment.spec import Spec
 from bugmatrix.environment.tools import conda
 from bugmatrix.errors import BadInput, Unavailable
 from bugmatrix.execution.choices import claimed, published, pythons
@@ -149,7 +148,8 @@ def with_ends(case: Case, overrides: Overrides) -> Overrides:
             raise BadInput(f"--with {name}=={end}: {wrong[0]}", wrong[1])
         offered = claimed(case, name, pythons() if name == "python" else published(name))
         for version in sorted(offered, reverse=end == "newest"):
-            if not why_uninstallable(Spec({name: str(version)})):
+            spec = spec_of(case, {name: str(version)}, backends.DEFAULT, overrides)
+            if not why_uninstallable(spec):
                 pins[name] = str(version)
                 break
         else:

@@ -73,7 +73,7 @@ def loosened(case: Case) -> Case:
         each.specifier = SpecifierSet(",".join(f">={limit.version}" for limit in lower))
     assert case.command
     texts = tuple(str(each) for each in requirements if str(each) != "python")
-    return replace(case, dependencies=texts, command=replace(case.command, versions={}))
+    return replace(case, dependencies=texts, command=replace(case.command, versions={}, exact=()))
 
 
 def first_pass(prober: Prober, case: Case, clues: Clues, today: datetime.date) -> Trial:

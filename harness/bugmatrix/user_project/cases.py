@@ -138,6 +138,7 @@ def _case(
         is_named_tests=request.command is None and line.startswith(PYTEST),
         package=needed.package,
         versions=needed.versions,
+        exact=needed.exact,
         sources=needed.sources,
         files=needed.files,
         has_network=request.network,

@@ -27,6 +27,7 @@ class Dependencies:
     package: str | None
     requirements: tuple[str, ...]  # with no exact version
     versions: Pins
+    exact: tuple[str, ...]
     sources: tuple[str, ...]
     files: tuple[str, ...]  # whose imports were read
 
@@ -55,6 +56,7 @@ def dependencies_of(
         hint = "Add a requirements.txt or a pyproject.toml, or give -r FILE or --with PKG==VERSION."
         raise BadInput("no dependencies were found, declared or imported", hint, root)
     wanted += [Requirement(name) for name in [*added, *tools] if name not in names]
+    exact = sorted({each.name for each in wanted if exact_version(each) and not each.marker})
     for each in [*wanted, *limits]:
         if (version := exact_version(each)) and not each.marker:
             versions[each.name], each.specifier = Version(version).public, SpecifierSet()
@@ -70,6 +72,7 @@ def dependencies_of(
         declared.package,
         tuple(sorted([*texts, *python])),
         versions,
+        tuple(exact),
         tuple(sources),
         tuple(map(str, imports.files)),
     )
