@@ -146,15 +146,17 @@ def spec_of(case: Case, pins: Pins, backend: str, overrides: Overrides) -> Spec:
     # A limit overrules a case's own bounds. In a project, a pin does so too.
     overruled = {*overrides.limits, *(pins if case.tree else ())}
     overruled |= {JAX, JAXLIB} if case.tree and overruled & {JAX, JAXLIB} else set()
-    dependencies = [*without_bounds(case.dependencies, overruled), *limits]
+    own = without_bounds(case.dependencies, overruled) if overruled else case.dependencies
+    dependencies = [*own, *limits]
     spec = Spec.of(dependencies, pins)
     if engines := engine_packages(case, spec.names, spec.pins, HAS_LIGHT_BUILDS and not device):
         spec = Spec.of([*dependencies, *engines], spec.pins)
     if case.command and case.tree:
         kept = {n: v for n, v in case.command.versions.items() if n not in overruled}
         spec = replace(spec, project=ProjectNeeds(case.command.package, kept))
-    given = replace(spec, wheels=overrides.wheels, as_of=overrides.as_of, limits=tuple(limits))
-    return replace(given, device=device)
+    return replace(
+        spec, wheels=overrides.wheels, as_of=overrides.as_of, limits=tuple(limits), device=device
+    )
 
 
 def without_bounds(dependencies: Iterable[str], names: Collection[str]) -> Iterator[str]:

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from bugmatrix.bisection.comparison import OutcomeComparer, left_out_tests
+from bugmatrix.bisection.comparison import OutcomeComparer
 from bugmatrix.bisection.search import Search
 from bugmatrix.bisection.steps import Axis, Step
 from bugmatrix.bisection.strategy import UNAVAILABLE, OutcomeClass
 from bugmatrix.case.versions import exclusions
 from bugmatrix.environment.releases import releases
 from bugmatrix.execution.choices import bounds_of
-from bugmatrix.history.suites import Broken, broken_in
+from bugmatrix.history.suites import broken_in
 from bugmatrix.runner.job import Observation
-from bugmatrix.verdict.outcome import Outcome, Untried, Verdict
+from bugmatrix.verdict.outcome import FailedTest, Outcome, Untried, Verdict
 
 WORKS: OutcomeClass = frozenset({"works"})
 FAILS: OutcomeClass = frozenset({"fails"})
@@ -73,7 +73,7 @@ class Failure:
     """A release that doesn't work, with the tests that it breaks if they are known."""
 
     step: Step
-    tests: list[Broken]
+    tests: list[FailedTest]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -91,7 +91,7 @@ class Bounds:
     def __init__(self, search: Search, *, is_open: bool, complete: bool) -> None:
         self.package, self.case, self.complete = search.axis.name, search.case, complete
         comparer = search.comparer
-        self.left_out = left_out_tests(comparer, search.measurements.values())
+        self.left_out = comparer.left_out_tests()
         self.tests = comparer.telling_tests
         self.steps = steps = [_judged(step) for step in search.steps()]
         self.working = [step for step in steps if step.outcome_class == WORKS]

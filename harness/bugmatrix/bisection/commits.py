@@ -68,10 +68,11 @@ class Clone:
 
     def _xla_of(self, jaxlib: Version) -> str | None:
         tagged = (Clone(self.repository, name).tagged(jaxlib) for name in (JAXLIB, JAX))
-        commit = next(filter(None, tagged), None)
-        for path in _XLA_PINS if commit else ():
+        if not (commit := next(filter(None, tagged), None)):
+            return None
+        for path in _XLA_PINS:
             with contextlib.suppress(Unavailable):
-                if commit and (found := _XLA_COMMIT.search(self.repository.text_at(commit, path))):
+                if found := _XLA_COMMIT.search(self.repository.text_at(commit, path)):
                     return found[1]
         return None
 

@@ -28,12 +28,20 @@ def failures(symptom: Symptom | None, seen: Measurement) -> list[Outcome]:
     return [outcome for outcome in outcomes if not outcome.passed]
 
 
+class LeftOutTests(NamedTuple):
+    """The tests that tell no two steps apart."""
+
+    failing: list[str]  # wherever they ran
+    flaky: list[str]
+    hindered: dict[str, str]  # with what each lacks
+
+
 class OutcomeComparer:
     """Sorts measurements into classes. If `coarse`, failures differ only in being the symptom."""
 
     def __init__(self, symptom: Symptom | None, known: Iterable[Measurement], coarse: bool) -> None:
         self._symptom, self._coarse = symptom, coarse
-        known = list(known)
+        self._known = known = list(known)
         self.flaky_tests, self.hindered_tests = unsteady_tests(known), hindered_tests(known)
         self.ignored_tests = self.flaky_tests | self.hindered_tests.keys()
         # A test that passes nowhere tells no two steps apart, however it fails.
@@ -42,6 +50,12 @@ class OutcomeComparer:
         outcomes = [each for seen in known for each in distinct(symptom, seen.outcomes)]
         # A message that differs from run to run would otherwise make every step a transition.
         self.varying = [each for each in outcomes if each.varies]
+
+    def left_out_tests(self) -> LeftOutTests:
+        failed = {t.id for seen in self._known for each in seen.outcomes for t in each.failed_tests}
+        others = {*self.telling_tests, *self.ignored_tests}
+        failing = failed - {name for test in others | failed for name in holders(test)[1:]} - others
+        return LeftOutTests(sorted(failing), sorted(self.flaky_tests), self.hindered_tests)
 
     def classify(self, seen: Observation) -> OutcomeClass:
         if isinstance(seen, Untried):
@@ -80,13 +94,9 @@ class OutcomeComparer:
         moved = before ^ after
         if own - before - after:  # It is broken in a way of its own.
             return None
-        return (
-            "old"
-            if own & moved == before & moved
-            else "new"
-            if own & moved == after & moved
-            else None
-        )
+        if own & moved == before & moved:
+            return "old"
+        return "new" if own & moved == after & moved else None
 
     def _is_rewording(self, one: Measurement, other: Measurement) -> bool:
         outcomes = [representative_outcome(self._symptom, each.outcomes) for each in (one, other)]
@@ -116,21 +126,6 @@ class OutcomeComparer:
             if agree(known, outcome) or (is_symptom and known.type == outcome.type):
                 return (known.kind, known.type, is_symptom, "" if is_symptom else known.message)
         return outcome.signature
-
-
-class LeftOutTests(NamedTuple):
-    """The tests that tell no two steps apart."""
-
-    failing: list[str]  # wherever they ran
-    flaky: list[str]
-    hindered: dict[str, str]  # with what each lacks
-
-
-def left_out_tests(comparer: OutcomeComparer, known: Iterable[Measurement]) -> LeftOutTests:
-    failed = {t.id for seen in known for each in seen.outcomes for t in each.failed_tests}
-    others = {*comparer.telling_tests, *comparer.ignored_tests}
-    failing = failed - {name for test in others | failed for name in holders(test)[1:]} - others
-    return LeftOutTests(sorted(failing), sorted(comparer.flaky_tests), comparer.hindered_tests)
 
 
 def _is_same_obstacle(one: Outcome, other: Outcome) -> bool:

@@ -6,17 +6,16 @@ from typing import Literal
 
 from bugmatrix.bisection.blame import Blame, find_blame
 from bugmatrix.bisection.commits import Clone, CommitFinder, Culprit
-from bugmatrix.bisection.comparison import left_out_tests
 from bugmatrix.bisection.search import Search
 from bugmatrix.bisection.steps import Axis, Step
 from bugmatrix.bisection.strategy import StepPair
 from bugmatrix.environment.rules import JAXLIB
 from bugmatrix.execution.results import results_of
 from bugmatrix.history.change import Change, change_between
-from bugmatrix.history.suites import Broken, moved_tests
+from bugmatrix.history.suites import moved_tests
 from bugmatrix.progress import Event, emit, notify
 from bugmatrix.record.model import Record
-from bugmatrix.verdict.outcome import Untried, Verdict
+from bugmatrix.verdict.outcome import FailedTest, Untried, Verdict
 
 
 @dataclass(frozen=True)
@@ -39,8 +38,8 @@ class Boundary:
     skipped: list[Step]
     blame: Blame | None  # None if the bisection was interrupted before it was known
     culprit: Culprit | None
-    broken: list[Broken]  # the tests that pass on the old side alone
-    mended: list[Broken]  # and those on the new
+    broken: list[FailedTest]  # the tests that pass on the old side alone
+    mended: list[FailedTest]  # and those on the new
 
     @property
     def change(self) -> Change:
@@ -136,10 +135,10 @@ class Findings:
         self.measured = [self.steps[at] for at in search.measurements]
         self.guessed = [self.steps[at] for at in known.inferred()]
         self.could_run = any(step.could_run for step in self.steps)
-        # The types of the errors whose messages differ from run to run.
-        self.varying = sorted({each.short_type or each.kind for each in search.comparer.varying})
         comparer = search.comparer
-        self.left_out = left_out_tests(comparer, search.measurements.values())
+        # The types of the errors whose messages differ from run to run.
+        self.varying = sorted({each.short_type or each.kind for each in comparer.varying})
+        self.left_out = comparer.left_out_tests()
         self.telling_tests = comparer.telling_tests
 
         def boundary(pair: StepPair) -> Boundary:

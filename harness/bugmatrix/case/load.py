@@ -2,7 +2,6 @@
 
 import ast
 import textwrap
-from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -69,19 +68,18 @@ def _load(path: Path, headerless: bool) -> Case:
 
 def with_runner(dependencies: tuple[str, ...], entry: EntryPoint) -> tuple[str, ...]:
     """Return the dependencies with pytest among them, if the file's tests need it."""
-    has_it = any(Requirement(text).name == "pytest" for text in dependencies)
-    return (
-        dependencies if has_it or entry != "command" else tuple(sorted([*dependencies, "pytest"]))
-    )
+    if entry != "command" or any(Requirement(text).name == "pytest" for text in dependencies):
+        return dependencies
+    return tuple(sorted([*dependencies, "pytest"]))
 
 
 def with_hash(case: Case, tree: ast.Module) -> Case:
-    # What is empty is left out, so that a case keeps the hash under which it was recorded.
-    optional: Iterator[object] = filter(None, [case.topology, code.docstrings(tree)])
-    if case.command and case.tree:
-        command = case.command
-        optional = iter([case.tree.digest, command.line, command.folder, command.has_network])
-    parts = [code.canonical(tree), case.dependencies, case.env, case.devices, *optional]
+    parts: list[object] = [code.canonical(tree), case.dependencies, case.env, case.devices]
+    if (command := case.command) and case.tree:
+        parts += [case.tree.digest, command.line, command.folder, command.has_network]
+    else:
+        # What is empty is left out, so that a case keeps the hash under which it was recorded.
+        parts += filter(None, [case.topology, code.docstrings(tree)])
     return replace(case, hash=digest(parts))
 
 

@@ -21,7 +21,10 @@ LARGEST_COPIED, MOST_BYTES_COPIED, MOST_FILES_COPIED = 5 * 10**6, 50 * 10**6, 50
 _MOST_FILES = 200_000
 _LEFT_OUT = {".git", ".hg", ".nox", ".tox", "node_modules", "__pycache__", ".ipynb_checkpoints"}
 _LEFT_OUT |= {".hypothesis", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
-_OF_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+
+
+def is_environment(folder: Path) -> bool:
+    return any(os.path.exists(folder / name) for name in ("pyvenv.cfg", "conda-meta"))
 
 
 def take_tree(
@@ -70,7 +73,7 @@ def _list_files(origin: Path, copy: Path, but: Collection[Path]) -> dict[Path, o
                 continue
             if stat.S_ISDIR((status := path.lstat()).st_mode):
                 is_readable = os.access(path, os.R_OK | os.X_OK)
-                if is_readable and not any((path / name).exists() for name in _OF_ENVIRONMENT):
+                if is_readable and not is_environment(path):
                     folders.append(path)
                     (copy / path.relative_to(origin)).mkdir()
             elif stat.S_ISLNK(status.st_mode) or (path.is_file() and os.access(path, os.R_OK)):

@@ -1,23 +1,15 @@
 """Comparing the results of a test suite between two runs. Pure."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
 
-from bugmatrix.verdict.outcome import Measurement, Outcome
-
-
-class Broken(NamedTuple):
-    """A test that passes in one run, and its error in another."""
-
-    id: str
-    error: Outcome
+from bugmatrix.verdict.outcome import FailedTest, Measurement, Outcome
 
 
 def passed_tests(outcome: Outcome) -> tuple[str, ...]:
     return outcome.suite.passed if outcome.suite else ()
 
 
-def broken_in(outcome: Outcome, tests: Iterable[str]) -> list[Broken]:
+def broken_in(outcome: Outcome, tests: Iterable[str]) -> list[FailedTest]:
     """Return those of some tests that fail in a run, or that its failure kept from running."""
     if outcome.passed:
         return []
@@ -29,7 +21,7 @@ def broken_in(outcome: Outcome, tests: Iterable[str]) -> list[Broken]:
     found = []
     for test in (test for test in tests if test not in passed):
         error = next((failed[name] for name in holders(test) if name in failed), fatal)
-        found += [Broken(test, error)] if error else []
+        found += [FailedTest(test, error)] if error else []
     return found
 
 
@@ -56,7 +48,7 @@ def hindered_tests(measurements: Iterable[Measurement]) -> dict[str, str]:
 
 def moved_tests(
     old: Outcome, new: Outcome, ignored: Collection[str]
-) -> tuple[list[Broken], list[Broken]]:
+) -> tuple[list[FailedTest], list[FailedTest]]:
     """Return the tests that break from one run to another, and those that are mended."""
 
     def judged(outcome: Outcome) -> Sequence[str]:

@@ -132,9 +132,8 @@ def _limit(name: str, text: str, flag: str) -> str:
     limit = SpecifierSet(text)
     if wrong := check_release(name, None):
         raise BadInput(f"{flag}: {wrong[0]}", wrong[1])
-    with contextlib.suppress(
-        Unavailable
-    ):  # The cell itself will say that the index is out of reach.
+    # The cell itself will say that the index is out of reach.
+    with contextlib.suppress(Unavailable):
         if not any(limit.filter(conda.pythons() if name == "python" else releases(name))):
             raise BadInput(f"{flag}: no release of {name} is within that limit", "Widen it.")
     return str(limit)

@@ -122,10 +122,8 @@ def bounds(
             wanted = BisectRange(case, backend, held, package, start, end, ignores_bounds=True)
             check_releases(cells_of(case, backend, replace(held, no_matrix=True)), held)
             axis = with_likely_release(wanted.axis(None, record))
-            search, complete = (
-                BoundsSearch(axis, session, BisectRepeats(usual=CONFIRMING_RUNS)),
-                True,
-            )
+            search = BoundsSearch(axis, session, BisectRepeats(usual=CONFIRMING_RUNS))
+            complete = True
             emit(BisectionPlanned(axis))
             try:
                 search.run(every)

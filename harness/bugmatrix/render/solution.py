@@ -39,7 +39,7 @@ def answer(found: Solution) -> str:
 def details(found: Solution) -> Iterator[str]:
     """Yield the lines that follow the answer."""
     if found.best and found.best.outcome and found.best.outcome.suite:
-        yield f"Its {suites.tally(found.best.outcome)}."
+        yield f"Its {suites.tally(found.best.outcome.suite)}."
     yield from (
         f"Note: {note}."
         for note in (found.best.lock.notes if found.best and found.best.lock else ())
@@ -50,7 +50,8 @@ def details(found: Solution) -> Iterator[str]:
         yield "Held back:"
     yield from (f"  {hold.package} {hold.version}: {_line(_why(hold))}" for hold in found.holds)
     if not found.best and found.nearest and found.nearest.outcome and found.nearest.outcome.suite:
-        yield f"On that set, its {suites.tally(found.nearest.outcome)}. Name fewer tests to go on."
+        tally = suites.tally(found.nearest.outcome.suite)
+        yield f"On that set, its {tally}. Name fewer tests to go on."
 
 
 def _why(hold: Hold) -> str:

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from bugmatrix.bisection.comparison import LeftOutTests
-from bugmatrix.history.suites import Broken
 from bugmatrix.render.markdown.syntax import code
 from bugmatrix.render.text import count, listing
 from bugmatrix.verdict.describe import describe
-from bugmatrix.verdict.outcome import Outcome
+from bugmatrix.verdict.outcome import FailedTest, Suite
 
 _MOST_ERRORS, _MOST_TESTS, _MOST_NAMED = 5, 10, 2
 
@@ -18,15 +17,12 @@ def doing(number: int, verb: str) -> str:
     return f"{count(number, 'test')} {verb}{ending if number == 1 else ''}"
 
 
-def tally(outcome: Outcome) -> str:
-    """Return the counts of a run's tests, or nothing if it is of no suite."""
-    if not (suite := outcome.suite):
-        return ""
+def tally(suite: Suite) -> str:
     counts = {"passed": len(suite.passed), "failed": len(suite.failed), "skipped": suite.skipped}
     return "tests: " + ", ".join(f"{number} {word}" for word, number in counts.items() if number)
 
 
-def by_error(tests: Sequence[Broken]) -> Iterator[str]:
+def by_error(tests: Sequence[FailedTest]) -> Iterator[str]:
     """Yield lines with each error, the commonest first, and under it the tests that give it."""
     groups: dict[str, list[str]] = {}
     for test in tests:

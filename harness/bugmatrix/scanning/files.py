@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bugmatrix import subprocesses
+from bugmatrix.environment.project_files import is_environment
 from bugmatrix.errors import BadInput, explain
 from bugmatrix.scanning.source import Place, Unread
 
 _SUFFIXES = (".py", ".ipynb")
 _GENERATED = frozenset({"build", "dist", "node_modules", "site-packages", "__pycache__"})
-_OF_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 _HINT = "Name Python files, notebooks, or folders that hold some."
 
 
@@ -58,7 +58,7 @@ def _beneath(top: Path, unread: list[Unread]) -> Iterator[Path]:
 
 
 def _is_own(folder: Path) -> bool:
-    if folder.name.startswith(".") or any(os.path.exists(folder / f) for f in _OF_ENVIRONMENT):
+    if folder.name.startswith(".") or is_environment(folder):
         return False
     return folder.name not in _GENERATED or os.path.exists(folder / "__init__.py")
 

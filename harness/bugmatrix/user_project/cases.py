@@ -16,7 +16,6 @@ from bugmatrix.case.header import read_header
 from bugmatrix.case.load import with_hash
 from bugmatrix.case.model import Case
 from bugmatrix.case.versions import VersionReader
-from bugmatrix.decoding import decode
 from bugmatrix.environment.project_files import take_tree
 from bugmatrix.errors import BadInput, shown
 from bugmatrix.paste.installed.requirements import entries_of
@@ -209,5 +208,5 @@ def _own_requirements(path: Path) -> list[str]:
     """Return what a notebook installs, or what the PEP 723 header of a script lists."""
     if path.suffix == ".ipynb":
         return list(installed_by(path))
-    header = read_header(path, decode(path.read_bytes()).replace("\r\n", "\n"))
+    header = read_header(path, operands.text_of(path))
     return list(VersionReader(header).dependencies()) if header else []

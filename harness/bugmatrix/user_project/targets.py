@@ -65,7 +65,7 @@ def _kind_of(path: Path, named: Collection[str]) -> Kind:
     has_neighbours = imports_neighbours(path, named)
     if entry.holds_tests(tree) and not entry.starts_tests(tree):
         return "tests"
-    if entry.holds_tests(tree) and (has_neighbours or not opening_lines(_text(path))):
+    if entry.holds_tests(tree) and (has_neighbours or not opening_lines(text_of(path))):
         return "suite"
     return "program" if has_neighbours else "script"
 
@@ -75,14 +75,14 @@ def imports_neighbours(path: Path, named: Collection[str]) -> bool:
     return follow_imports([path], path.parent, [*named, *libraries.names()]).has_neighbours
 
 
-def _text(path: Path) -> str:
+def text_of(path: Path) -> str:
     return decode(path.read_bytes()).replace("\r\n", "\n")
 
 
 def _is_case(path: Path) -> bool:
     with contextlib.suppress(OSError):
         has_record = path.with_suffix(".results.json").exists()
-        return has_record or has_own_table(path, _text(path))
+        return has_record or has_own_table(path, text_of(path))
     return False
 
 

@@ -8,7 +8,6 @@ import msgspec
 from bugmatrix.case.model import Case
 from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.history.judging import stand_ins
-from bugmatrix.history.suites import Broken
 from bugmatrix.record.model import Entry
 from bugmatrix.verdict.masking import innermost
 from bugmatrix.verdict.outcome import FailedTest, Outcome
@@ -41,7 +40,7 @@ def of_error(outcome: Outcome) -> Document:
     }
 
 
-def of_tests(tests: Iterable[Broken | FailedTest]) -> list[Document]:
+def of_tests(tests: Iterable[FailedTest]) -> list[Document]:
     return [{"id": test.id, "error": of_error(test.error)} for test in tests]
 
 

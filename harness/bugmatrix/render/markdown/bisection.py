@@ -178,7 +178,7 @@ def _with_counts(step: Step) -> str:
 
 
 def _ranges(findings: Findings, steps: Sequence[Step]) -> str:
-    return ", ".join(map(span, stretches_of(findings, steps)))
+    return ", ".join(map(span, stretches_of(findings.steps, steps)))
 
 
 def _method(findings: Findings) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """The bounds of a project as Markdown, with the requirement in its first line."""
 
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 from bugmatrix.bisection.bounds import Bounds, Failure
@@ -8,7 +7,7 @@ from bugmatrix.bisection.steps import Step
 from bugmatrix.cells import Cell
 from bugmatrix.environment.spec import PLATFORM
 from bugmatrix.render import suites
-from bugmatrix.render.markdown.headline import span
+from bugmatrix.render.markdown.headline import span, stretches_of
 from bugmatrix.render.markdown.syntax import code, fenced
 from bugmatrix.render.text import count, listing
 from bugmatrix.render.wording import MOST_LINES, error_lines
@@ -34,10 +33,9 @@ def answer(bounds: Bounds) -> str:
         error = f" On {last.step.label}: {code(describe(last.error))}." if last else ""
         return f"It works with no release of {name} that was run, out of {len(run)}.{error}"
     sentences = [f"It works with {code(name + bounds.requirement, 2000)}."]
-    for end in (
-        each for each in (bounds.below, *bounds.holes, bounds.above) if each and each.notes
-    ):
-        sentences.append(f"{end.step.label} may fail only because {'; '.join(end.notes)}.")
+    for end in (bounds.below, *bounds.holes, bounds.above):
+        if end and end.notes:
+            sentences.append(f"{end.step.label} may fail only because {'; '.join(end.notes)}.")
     sentences += suites.left_out(bounds.left_out)
     for words, steps in (("inferred and not run", bounds.inferred), ("not tried", bounds.untried)):
         if inside := [step for step in bounds.inside if step in steps]:
@@ -61,10 +59,7 @@ def summary(bounds: Bounds, command: Callable[[Cell], str]) -> str:
 
 
 def ranges(bounds: Bounds, steps: Sequence[Step]) -> str:
-    """Return some of the steps as stretches of neighbours."""
-    labels = {step.label for step in steps}
-    groups = itertools.groupby(bounds.steps, lambda step: step.label in labels)
-    return listing([span(list(group)) for inside, group in groups if inside])
+    return listing([span(each) for each in stretches_of(bounds.steps, steps)])
 
 
 def _declared(bounds: Bounds) -> Iterator[str]:

@@ -42,10 +42,10 @@ def span(steps: Sequence[Step]) -> str:
     return " to ".join(dict.fromkeys([steps[0].label, steps[-1].label]))
 
 
-def stretches_of(findings: Findings, steps: Sequence[Step]) -> list[list[Step]]:
-    """Group some of the steps into stretches of neighbours."""
+def stretches_of(every: Sequence[Step], steps: Sequence[Step]) -> list[list[Step]]:
+    """Group some steps, out of `every` one in order, into stretches of neighbours."""
     labels = {step.label for step in steps}
-    groups = itertools.groupby(findings.steps, lambda step: step.label in labels)
+    groups = itertools.groupby(every, lambda step: step.label in labels)
     return [list(group) for inside, group in groups if inside]
 
 
@@ -157,7 +157,9 @@ def _unknown(findings: Findings) -> Iterator[str]:
     """Yield a sentence for each kind of step that has no outcome of its own."""
     axis, steps = findings.axis, findings.steps
     changes = findings.transitions + findings.borders
-    untried = stretches_of(findings, [step for step in steps if isinstance(step.seen, Untried)])
+    untried = stretches_of(
+        findings.steps, [step for step in steps if isinstance(step.seen, Untried)]
+    )
     if untried and len(untried[0]) < len(steps):
         # A gap that widens an answer is named however many others there are.
         gaps = {step.label for each in changes for step in each.skipped}
@@ -173,7 +175,7 @@ def _unknown(findings: Findings) -> Iterator[str]:
         if any(places[each.old.label] < at <= places[each.new.label] for each in changes)
     ]:
         yield f"Yanked, and not tried without `--yanked`: {axis.prefix}{listing(yanked)}."
-    if guessed := stretches_of(findings, findings.guessed):
+    if guessed := stretches_of(findings.steps, findings.guessed):
         where = f"{axis.prefix}{listing([span(each) for each in guessed])}"
         if len(guessed) > _MOST_NAMED:
             where = (

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from bugmatrix import backends
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.history.order import age, runs_of
-from bugmatrix.history.suites import Broken
 from bugmatrix.record.model import Entry, parsed
 from bugmatrix.render import labels, suites
 from bugmatrix.render.terminal.screen import Screen
@@ -37,9 +36,8 @@ def grid_cell_of_entry(case: Case, entry: Entry, column: str) -> GridCell:
         errors = tuple(map(describe, entry.outcomes))
     elif entry.verdict not in (Verdict.CHANGED, Verdict.FAILS) and len(errors) == 1:
         errors = ()
-    if entry.outcome.suite:
-        failed = [Broken(test.id, test.error) for test in entry.outcome.failed_tests]
-        errors = (suites.tally(entry.outcome), *(suites.by_error(failed) if failed else errors))
+    if suite := entry.outcome.suite:
+        errors = (suites.tally(suite), *(suites.by_error(suite.failed) if suite.failed else errors))
     word = entry.verdict if entry.is_fresh(case) else f"stale ({entry.verdict})"
     return GridCell(entry.pins, column, word, errors, entry.notes)
 
