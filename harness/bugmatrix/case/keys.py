@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from bugmatrix import backends
 from bugmatrix.case.header import Header
 from bugmatrix.case.model import EntryPoint
@@ -13,7 +15,7 @@ from bugmatrix.verdict.symptoms.base import read_seconds
 
 _TOP_KEYS = ("dependencies", "requires-python", "tool")
 _KEYS: tuple[str, ...] = (*KINDS, "message", "matrix", "report", "reported", "backends")
-_KEYS += ("devices", "topology", "env", "timeout", "telltales", "grid")
+_KEYS += ("devices", "topology", "env", "timeout", "telltales", "grid", "compare")
 
 
 def _is_env(value: Any) -> bool:
@@ -106,14 +108,20 @@ def read_symptom(header: Header, table: dict[str, Any]) -> Symptom | None:
             cause = "`message` needs an error or a warning to belong to"
             hint = 'Declare one, like raises = "ValueError", or remove `message`.'
             raise header.error(cause, hint, "message")
+    if (cost := table.get("compare")) is not None and not (kind and cost in kind.costs):
+        hint = 'With `slower`, write compare = "compile-time" or "time". Otherwise remove it.'
+        raise header.error("`compare` names no cost of this symptom", hint, "compare")
     if not kind:
         return None
     with header.at(kind.key):
-        return kind.read(table[kind.key], message)
+        symptom = kind.read(table[kind.key], message)
+    return replace(symptom, cost=cost) if cost else symptom
 
 
-def read_backends(header: Header, value: Any, entry: EntryPoint) -> tuple[str, ...]:
-    """Return the listed backends, or else all. A compiler needs a `computation()`."""
+def read_backends(
+    header: Header, value: Any, entry: EntryPoint, symptom: Symptom | None
+) -> tuple[str, ...]:
+    """Return the listed backends, or else all. A compiler needs a `computation()`, and no cost."""
     hint = f"List some of {', '.join(backends.ALL)}."
     listed = list(backends.ALL) if value is None else value
     if not isinstance(listed, list) or not listed:
@@ -122,7 +130,11 @@ def read_backends(header: Header, value: Any, entry: EntryPoint) -> tuple[str, .
         if name not in backends.ALL:
             hint = suggest(name.lower(), backends.ALL, hint)
             raise header.error(f"unknown backend `{name}`", hint, "backends")
-    if usable := [n for n in listed if entry == "computation" or not backends.compiles_only(n)]:
+    is_cost = bool(symptom and symptom.cost)
+    may_compile = entry == "computation" and not is_cost
+    if usable := [name for name in listed if may_compile or not backends.compiles_only(name)]:
         return tuple(dict.fromkeys(usable))
+    if is_cost:
+        raise header.error(f"{listed[0]} measures no cost", "List one that runs.", "backends")
     hint = "Define computation(), which returns a function and a tuple of its arguments."
     raise header.error(f"{listed[0]} has nothing to compile", hint, "backends")

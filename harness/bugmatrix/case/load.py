@@ -9,7 +9,7 @@ from packaging.requirements import Requirement
 
 from bugmatrix.case import code, keys, source
 from bugmatrix.case.command import OWN_TESTS
-from bugmatrix.case.entry import entry_point_of, is_entry_point
+from bugmatrix.case.entry import entry_point_of, has_baseline, is_entry_point
 from bugmatrix.case.header import Header, read_header
 from bugmatrix.case.model import Case, EntryPoint
 from bugmatrix.case.names import bound_by, needed_by
@@ -42,6 +42,10 @@ def _load(path: Path, headerless: bool) -> Case:
     dependencies = with_runner(versions.dependencies(), entry)
     matrix = versions.matrix(table["matrix"]) if "matrix" in table else ()
     reported, date = versions.reported(table.get("reported", {}))
+    symptom = keys.read_symptom(header, table)
+    if symptom and symptom.cost and not has_baseline(entry, tree):
+        hint = "Define `def reproduce():`, and `def baseline():` with work that the bug spares."
+        raise header.error(f"`{symptom.kind}` needs two functions to compare", hint, symptom.kind)
     case = Case(
         file=str(path),
         source=content,
@@ -51,12 +55,13 @@ def _load(path: Path, headerless: bool) -> Case:
         has_workaround=is_entry_point("workaround", tree),
         preloads=code.preloads(tree),
         dependencies=dependencies,
-        symptom=keys.read_symptom(header, table),
+        symptom=symptom,
+        is_repeatable=bool(symptom and symptom.cost),
         matrix=matrix,
         pin_lines=versions.pin_lines,
         reported=reported,
         reported_date=date,
-        backends=keys.read_backends(header, table.get("backends"), entry),
+        backends=keys.read_backends(header, table.get("backends"), entry, symptom),
         command=OWN_TESTS if entry == "command" else None,
         **keys.read_settings(header, table),
     )

@@ -41,6 +41,8 @@ class Case(Struct, frozen=True, kw_only=True):
     env: dict[str, str] = {}
     timeout: float = DEFAULT_TIMEOUT
     command: Command | None = None  # if that is its entry point
+    keeps_output: bool = False  # for `bisect --compare output`
+    is_repeatable: bool = False  # Its function may be called twice in one process.
 
     @property
     def tree(self) -> Tree | None:
@@ -73,6 +75,8 @@ class Case(Struct, frozen=True, kw_only=True):
         """Return why the case can't use a backend, if it can't."""
         if backends.compiles_only(backend) and self.entry != "computation":
             return f"{backend} compiles what computation() returns, and it defines none"
+        if backends.compiles_only(backend) and self.symptom and self.symptom.cost:
+            return f"{backend} only compiles, and the symptom is a cost"
         return None if backend in self.backends else f"it runs only on {' or '.join(self.backends)}"
 
     @property
@@ -86,6 +90,11 @@ class Case(Struct, frozen=True, kw_only=True):
         if not self.watched_warning:
             return {}
         return {"PYTHONWARNINGS": f"default,{self.env.get('PYTHONWARNINGS', '')}".rstrip(",")}
+
+    @property
+    def is_timed_warm(self) -> bool:
+        """Whether its time is that of a later call, with the tracing and compiling left out."""
+        return self.is_repeatable or self.entry == "computation"
 
     @property
     def time_limit(self) -> float:

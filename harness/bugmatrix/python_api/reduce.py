@@ -11,7 +11,7 @@ from bugmatrix.authoring.reduction import find_failure, shrink
 from bugmatrix.case import source
 from bugmatrix.case.find import find_case
 from bugmatrix.cells import cells_of
-from bugmatrix.errors import Interrupted, shown
+from bugmatrix.errors import BadInput, Interrupted, shown
 from bugmatrix.execution.choices import usable_backends
 from bugmatrix.execution.plan import check_releases
 from bugmatrix.execution.session import open_session
@@ -69,6 +69,9 @@ def reduce(
             open_session(fresh=True, keep_open=2) as session,  # the failing cell and its control
         ):
             case = amend(case, checked(keys), None if python else overrides.named)
+            if case.symptom and case.symptom.cost:
+                cause = "its symptom is a cost, which any cut to its baseline would keep"
+                raise BadInput(cause, "Shorten it by hand, and check it with `run`.", case.path)
             overrides = with_ends(case, overrides)
             names = usable_backends(case, backend, session.absent())
             cells = [cell for name in names for cell in cells_of(case, name, overrides)]

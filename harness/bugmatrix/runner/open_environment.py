@@ -63,10 +63,12 @@ class OpenEnvironment:
                 its_target = replace(target, early=proof_first)
                 if call.entry == "command":
                     version = environment.versions["python"]
-                    return probe.run_command(case, version, its_target, str(cell))
+                    return probe.run_command(case, call, version, its_target, str(cell))
                 return probe.run(case, call, its_target, f"{heading}, in a new process")
 
-        may_fork = forked and not cell.needs_device and call.entry != "command"
+        # A fork lacks what the imports printed, and it pays for each page that it first touches.
+        may_fork = forked and call.gauge in (None, "warm-time")
+        may_fork = may_fork and not cell.needs_device and call.entry != "command"
         probe = self._warm_probe(cell, python, variables) if may_fork else None
         run = probe.run(case, call, target, heading) if probe else in_new_process(False)
         return with_proof(cell, run, lambda: in_new_process(True))

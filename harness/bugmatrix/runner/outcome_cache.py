@@ -18,6 +18,8 @@ from bugmatrix.storage import digest, write_atomically
 from bugmatrix.verdict.judge import holds_for
 from bugmatrix.verdict.outcome import Measurement
 
+_LARGEST_OUTPUT = 4 << 20  # bytes, of all the runs of a cell
+
 
 def get_cached(cell: Cell) -> Measurement | None:
     with contextlib.suppress(OSError, msgspec.DecodeError, UnicodeError, Unavailable):
@@ -31,6 +33,8 @@ def get_cached(cell: Cell) -> Measurement | None:
 
 def put_cached(cell: Cell, measurement: Measurement) -> None:
     """Keep a measurement, if it was made under the lock that the cell has now."""
+    if sum(each.output.size for each in measurement.outcomes if each.output) > _LARGEST_OUTPUT:
+        return
     with contextlib.suppress(OSError, Unavailable):  # It was measured all the same.
         lock = known_lock(cell.spec, cell.root)
         if lock and lock.digest == measurement.lock:
@@ -47,6 +51,8 @@ def _path(cell: Cell, lock: Lock) -> Path:
         setting += [accelerators().errors, case.symptom]
     if case.command:  # The symptom decides which of several failed tests is the outcome.
         setting += [case.symptom]
+    if case.keeps_output:
+        setting += ["output"]
     source = cell.snapshot and [cell.snapshot.commit, cell.snapshot.modules]
     key = digest([case.hash, identity(lock), source, setting, probe_version()])
     return cache.root() / "outcomes" / f"{key}.json"

@@ -61,6 +61,25 @@ class Unfit(Struct, tag_field="note", tag="unfit"):
     reason: str
 
 
+class Spent(Struct, tag_field="note", tag="cost"):
+    """The seconds or the bytes that a gauge has measured."""
+
+    amount: float
+    is_warm: bool = False
+
+
+class Compiled(Struct, tag_field="note", tag="compiled"):
+    """One stage of a compile as jax has reported it, by the monotonic clock."""
+
+    stage: str
+    start: float
+    end: float
+
+
+class DeviceMemory(Struct, tag_field="note", tag="device_memory"):
+    peak: int
+
+
 class Proof(Struct, frozen=True, tag_field="note", tag="proof"):
     """The device of each library and result, or why the probe couldn't find out."""
 
@@ -82,7 +101,8 @@ class Headroom(Struct):
     refused_forks: int = 0
 
 
-Note = MainError | SideError | Warned | Called | Returned | Ended | Stopped | Unfit | Proof
+_Stage = Called | Returned | Ended | Stopped | Unfit
+Note = MainError | SideError | Warned | _Stage | Spent | Compiled | DeviceMemory | Proof
 N = TypeVar("N", bound=Note)
 
 
@@ -96,6 +116,7 @@ class ProbeReport(Struct):
     notes: list[Note]
     overflowed: bool  # Some warnings or side errors found no room.
     headroom: Headroom
+    printed: str | None = ""  # all of standard output if it was asked for, unless it is too long
 
     def all(self, kind: type[N]) -> list[N]:
         return [note for note in self.notes if isinstance(note, kind)]

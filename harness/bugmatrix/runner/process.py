@@ -7,6 +7,7 @@ import signal
 import site
 import subprocess
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -22,6 +23,7 @@ from bugmatrix.runner.commands.notes import read_notes
 from bugmatrix.runner.commands.reading import CommandReader
 from bugmatrix.runner.commands.stage import set_stage
 from bugmatrix.runner.folder import CaseFolder
+from bugmatrix.runner.gauges import MOST_PRINTED, Gauge, output_of, sample_of
 from bugmatrix.runner.machine import inherited_variables
 from bugmatrix.runner.probe_report import ProbeReport, Proof
 from bugmatrix.runner.reading import ReportReader
@@ -78,6 +80,7 @@ class Call(msgspec.Struct, frozen=True):
     hash_seed: int = 0
     # End after the threads and atexit, and leave out the destructors. With jax they take 0.25 s.
     skips_teardown: bool = False
+    gauge: Gauge | None = None
 
 
 class _Greeting(msgspec.Struct):
@@ -101,6 +104,7 @@ class Probe:
         with contextlib.ExitStack() as stack:
             scratch = stack.enter_context(subprocesses.scratch())
             self._folder, self._stderr_path = CaseFolder(scratch), scratch / "stderr"
+            self._returned = scratch / "returned.json"
             self._all_variables = self._base_variables(backend, as_is) | variables
             with self._stderr_path.open("wb") as stderr:
                 self._process = subprocesses.start(
@@ -165,19 +169,30 @@ class Probe:
     def run(self, case: Case, call: Call, target: Target, heading: str) -> Run:
         report = self._report(case, call, target, heading, None)
         reader = ReportReader(case, call.entry, report, self._masks, (self._started, time.time()))
-        return Run(reader.outcome(), report.proof)
+        return self._read(reader, call, report.notes)
 
-    def run_command(self, case: Case, version: str, target: Target, heading: str) -> Run:
+    def run_command(
+        self, case: Case, call: Call, version: str, target: Target, heading: str
+    ) -> Run:
         """Run a case's command, in a probe that has made no import. `version` is the Python's."""
         base = self._folder.path
         stage = set_stage(case, self._python, version, base, may_link=self._is_protected)
         with subprocesses.scratch() as kept:  # The probe's folder is emptied after a run.
-            job = stage.job(self._all_variables, kept / "notes")
-            report = self._report(case, Call("command"), target, heading, job)
+            job = stage.job(self._all_variables, kept / "notes", call.gauge)
+            report = self._report(case, call, target, heading, job)
             notes, noted = read_notes(kept / "notes")
         masks, period = self._masks | stage.masks, (self._started, time.time())
         reader = CommandReader(case, "command", report, masks, period, notes, self._python, noted)
-        return Run(reader.outcome(), report.proof)
+        return self._read(reader, call, [*report.notes, *notes])
+
+    def _read(self, reader: ReportReader, call: Call, notes: Sequence[object]) -> Run:
+        outcome, report = reader.outcome(), reader.report
+        if outcome.passed and call.gauge == "output":
+            output = output_of(report.printed, self._returned, reader.paths, reader.period)
+            outcome = msgspec.structs.replace(outcome, output=output)
+        elif outcome.passed and call.gauge:
+            outcome = msgspec.structs.replace(outcome, sample=sample_of(call.gauge, notes))
+        return Run(outcome, report.proof)
 
     def _report(
         self, case: Case, call: Call, target: Target, heading: str, command: object
@@ -188,6 +203,9 @@ class Probe:
             "command": command,
             "skips_teardown": call.skips_teardown,
             "form": case.entry,
+            "gauge": call.gauge,
+            "returned": str(self._returned),
+            "most_printed": MOST_PRINTED if call.gauge == "output" else 0,
             "target": target,
             "deciding_types": list(symptom.rules.deciding_types(symptom)) if symptom else [],
             "time_limit": case.time_limit,

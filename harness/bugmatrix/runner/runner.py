@@ -1,6 +1,7 @@
 """Run jobs one after another, keeping an environment and its probe open between them."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
@@ -15,10 +16,14 @@ from bugmatrix.environment.provide import Environment, provide
 from bugmatrix.environment.tools.git import Repository, Snapshot
 from bugmatrix.errors import BadInput, Unavailable, explain
 from bugmatrix.progress import notify
+from bugmatrix.runner.baseline import against_baseline
+from bugmatrix.runner.gauges import gauge_of
 from bugmatrix.runner.job import Job, Observation
 from bugmatrix.runner.open_environment import OpenEnvironment, Units
 from bugmatrix.runner.process import Call
 from bugmatrix.storage import locked
+from bugmatrix.verdict.cost import Cost, Sample
+from bugmatrix.verdict.describe import describe
 from bugmatrix.verdict.outcome import Device, Measurement, Outcome, Untried
 
 # In a fork of the probe; in a new process; or in one that has the machine to itself.
@@ -46,6 +51,16 @@ class Runner:
             return Untried.of(error)
         except OSError as error:
             return Untried(f"the case can't be started: {explain(error)}")
+
+    def sample(self, cell: Cell, cost: Cost, number: int) -> Sample:
+        """Measure one run in a new process, alone on the machine. Raise Unavailable if it fails."""
+        try:
+            with machine(alone=False):
+                self._environment.open(cell)
+            with backends.here(cell.backend).claim(cell.case) as units, machine(alone=True):
+                return self._sample(cell, units, cost, "new", cell.case.entry, number)
+        except OSError as error:
+            raise Unavailable(f"the case can't be started: {explain(error)}") from None
 
     def close(self) -> None:
         self._environment.close()
@@ -88,23 +103,52 @@ class Runner:
             measurement = replace(job.to_confirm, notes=measurement.notes)
         else:
             mode: Mode = "alone" if alone else "forked"
-            outcomes, device = self._observe(job, units, Call(cell.case.entry), mode)
+            outcomes, device = self._observe_case(job, units, 0, mode)
             workaround = self._run_workaround(job, units, mode, outcomes[0])
             measurement = replace(
                 measurement, outcomes=outcomes, device=device, workaround=workaround
             )
         while not job.is_satisfied_by(measurement):
             # Each repeat has another hash seed, or a bug that depends on it would look steady.
-            call = Call(cell.case.entry, len(measurement.outcomes))
-            more, _ = self._observe(job, units, call, "alone" if alone else "new")
+            seed = len(measurement.outcomes)
+            more, _ = self._observe_case(job, units, seed, "alone" if alone else "new")
             measurement = replace(measurement, outcomes=measurement.outcomes + more)
         return measurement
+
+    def _observe_case(
+        self, job: Job, units: Units, seed: int, mode: Mode
+    ) -> tuple[tuple[Outcome, ...], Device | None]:
+        """Run the case's own function. If its symptom is a cost, a pass is then measured."""
+        cell, case = job.cell, job.cell.case
+        call = Call(case.entry, seed, gauge="output" if case.keeps_output else None)
+        outcomes, device = self._observe(job, units, call, mode)
+        if not (case.symptom and case.symptom.cost):
+            return outcomes, device
+        if not outcomes[0].passed:
+            return tuple(each for each in outcomes if not each.passed), device
+        sample = functools.partial(self._sample, cell, units, case.symptom.cost, mode)
+        with machine(alone=True):
+            return (against_baseline(case, sample),), device
+
+    def _sample(
+        self, cell: Cell, units: Units, cost: Cost, mode: Mode, entry: str, number: int
+    ) -> Sample:
+        # Another seed would need another probe to fork from.
+        seed = 0 if mode == "forked" else number
+        call = Call(entry, seed, skips_teardown=True, gauge=gauge_of(cell.case, cost))
+        outcome, _ = self._run(cell, units, call, mode)
+        if outcome.sample:
+            return outcome.sample
+        what = f"{entry}()" if entry in ("baseline", "reproduce", "computation") else "it"
+        is_lasting = outcome.kind == "exception" and number == 0
+        reason = f"{what} fails when it is measured: {describe(outcome)}"
+        raise Unavailable(reason, impossible=is_lasting)
 
     def _run_workaround(self, job: Job, units: Units, mode: Mode, own: Outcome) -> Outcome | None:
         if not job.cell.case.has_workaround:
             return None
         # It is only a control, and a shutdown can only give a crash, a hang or an exit status.
-        call = Call("workaround", skips_teardown=own.kind in ("pass", "exception"))
+        call = Call("workaround", skips_teardown=own.kind in ("pass", "exception", "cost"))
         try:
             outcomes, _ = self._observe(job, units, call, mode)
         except Unavailable as error:

@@ -106,6 +106,8 @@ def holds_for(symptom: Symptom | None, outcome: Outcome) -> bool:
         return False
     if outcome.read_for:
         return outcome.read_for == label(symptom)
+    if symptom and symptom.cost and outcome.passed:  # It was never set against baseline().
+        return False
     has_text = outcome.kind in ("exception", "warning")
     pattern = symptom and symptom.message
     return not (has_text and pattern and needs_whole(outcome.message, pattern))

@@ -13,10 +13,12 @@ _TMP = r"(?<![\w.>/])(?:/tmp|/var/tmp|(?:/private)?/var/folders)/"
 # These three can also hide a value, or a path that the case names.
 _HEXADECIMAL = r"\b0x(?:[0-9a-fA-F]{9,16}\b|(?<=at 0x)[0-9a-fA-F]+)"
 _ANY_TMP, _OWN_TMP = f"{_TMP}{_PATH_END}", f"<tmp>/{_PATH_END}"
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_ADDRESS = re.compile(r"(?<=at )0x[0-9a-fA-F]{6,}\b")
 _MASKS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
-        (r"\x1b\[[0-9;?]*[A-Za-z]", ""),
+        (_COLOUR.pattern, ""),
         # jax lists the stack at which a tracer leaked, which begins with the probe's own frames.
         (r"(?m)^(?:<string>|.*bugmatrix/runner/probe/\w+\.py):\d+(?::\d+)? \([\w<>]+\)\n", ""),
         (r"(?<![\w.>/])/[^\s'\"`]{0,300}/(?:site|dist)-packages/", ""),
@@ -71,6 +73,13 @@ def mask(message: str, paths: dict[str, str] | None = None) -> str:
     if len(message) > _LIMIT:
         message = message[: _LIMIT // 2] + _CUT + message[-_LIMIT // 2 :]
     return message
+
+
+def mask_output(text: str, paths: dict[str, str]) -> str:
+    """Mask the paths and addresses in what a run printed. Anything else may be a result."""
+    for path, name in sorted(paths.items(), key=lambda item: -len(item[0])):
+        text = text.replace(path, name)
+    return _ADDRESS.sub("<address>", _COLOUR.sub("", text))
 
 
 def mask_run_time(message: str, start: float, end: float) -> str:

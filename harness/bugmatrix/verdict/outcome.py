@@ -7,8 +7,12 @@ from typing import Literal
 from msgspec import Struct
 
 from bugmatrix.errors import Unavailable, Unrunnable
+from bugmatrix.verdict.cost import Ratio, Sample
+from bugmatrix.verdict.output import Output
 
-OutcomeKind = Literal["pass", "exception", "warning", "signal", "timeout", "exit", "conflict"]
+OutcomeKind = Literal[
+    "pass", "exception", "warning", "signal", "timeout", "exit", "conflict", "cost"
+]
 
 # Where a failure arose, if not simply in the library's work:
 #   check    the case's own `assert`, or numpy.testing
@@ -77,6 +81,10 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     quoted: bool = False  # The symptom's message is in a part that masking has taken out.
     suite: Suite | None = None  # If a test failed, the other fields are those of the first.
     last_line: str = ""  # that a command printed, if it gave only a status
+    ratio: Ratio | None = None  # to baseline(). The kind is `cost` if that is the symptom.
+    # Of a pass, for `bisect --compare`. No record has them.
+    sample: Sample | None = None
+    output: Output | None = None
 
     @property
     def failed_tests(self) -> tuple[FailedTest, ...]:
@@ -135,9 +143,11 @@ class Measurement(Struct, frozen=True, kw_only=True):
         """Return whether it has this many runs, or more would be pointless.
 
         A conflict can't be run. A hang has been seen twice, and each repeat takes its time limit.
+        A ratio comes from several runs.
         """
         kinds = {outcome.kind for outcome in self.outcomes}
-        return len(self.outcomes) >= runs or bool(kinds & {"conflict", "timeout"})
+        has_ratio = any(outcome.ratio for outcome in self.outcomes)
+        return len(self.outcomes) >= runs or has_ratio or bool(kinds & {"conflict", "timeout"})
 
 
 class Untried(Struct, frozen=True):

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from bugmatrix.runner.probe_report import MainError
+from bugmatrix.runner.probe_report import Compiled, DeviceMemory, MainError
 
 
 class Started(Struct, tag_field="note", tag="python"):
@@ -28,7 +28,7 @@ class TestNote(Struct, tag_field="note", tag="test"):
     error: MainError | None = None
 
 
-CommandNote = Started | Uncaught | SuiteBegan | TestNote
+CommandNote = Started | Uncaught | SuiteBegan | TestNote | Compiled | DeviceMemory
 _decoder = msgspec.json.Decoder(CommandNote)
 
 

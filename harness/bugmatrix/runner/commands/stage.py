@@ -46,7 +46,7 @@ class Stage:
             "BUGMATRIX_NOTES": os.devnull,
         }
 
-    def job(self, usual: dict[str, str], notes: Path) -> dict[str, object]:
+    def job(self, usual: dict[str, str], notes: Path, gauge: str | None) -> dict[str, object]:
         """Return the command as the probe takes it."""
         variables = self.variables(usual) | {
             "BUGMATRIX_NOTES": str(notes),
@@ -57,6 +57,8 @@ class Stage:
         }
         if self.command.is_named_tests:
             variables["BUGMATRIX_STANDS_IN_FOR_MAIN"] = "1"
+        if gauge:
+            variables["BUGMATRIX_GAUGE"] = gauge
         if self.command.has_network:
             variables |= {k: v for k, v in os.environ.items() if k.upper().endswith(_CONNECTION)}
         return {"line": self.command.line, "folder": str(self.folder), "variables": variables}

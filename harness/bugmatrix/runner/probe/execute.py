@@ -10,6 +10,7 @@ import _ast
 import atexit
 import itertools
 import sys
+from contextlib import ExitStack
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from os import _exit, environ
@@ -17,6 +18,7 @@ from types import CodeType, CoroutineType, GeneratorType, ModuleType
 from typing import Any, Dict, List, Tuple
 
 from . import errors, journal, pending
+from .gauges import Gauge, gauge_for
 from .target import Target
 
 _FUTURE_FLAGS = sum({getattr(__future__, n).compiler_flag for n in __future__.all_feature_names})
@@ -43,35 +45,39 @@ def pose_as(path: str) -> None:
 def execute(path: str, job: Dict[str, Any]) -> None:
     global _skips_teardown
     target = Target(job["target"])
+    gauge = gauge_for(job, target)
     if job["entry"] == "command":
-        _run_command(job["command"], target)
+        _run_command(job["command"], target, gauge)
     try:
-        _run(path, job["entry"], job["form"], target)
+        _run(path, job["entry"], job["form"], target, gauge)
     except BaseException as error:
         if journal.is_writer():  # A case that forks comes here twice.
-            _fail(error, target, job["deciding_types"])
+            _fail(error, target, gauge, job["deciding_types"])
         raise
     if journal.is_writer():
         pending.await_the_rest()
+        gauge.finish()
         journal.note("returned")
         target.finish(failed=False)
         _skips_teardown = job["skips_teardown"]
 
 
-def _run_command(command: Dict[str, Any], target: Target) -> None:
+def _run_command(command: Dict[str, Any], target: Target, gauge: Gauge) -> None:
     """Run a line with `sh`, note its status, and exit. The proof of a device is this process's."""
     subprocess, variables = import_module("subprocess"), dict(environ, **command["variables"])
     status = subprocess.call(command["line"], shell=True, cwd=command["folder"], env=variables)
+    gauge.finish()
     journal.note("ended", status=status)
     target.finish(failed=False)
     _exit(0)
 
 
-def _fail(error: BaseException, target: Target, deciding_types: List[str]) -> None:
+def _fail(error: BaseException, target: Target, gauge: Gauge, deciding_types: List[str]) -> None:
     journal.note("error", **errors.describe(error))
     is_exit = isinstance(error, SystemExit)
     if isinstance(error, SystemExit) and error.code in (None, 0):
         pending.await_the_rest()
+        gauge.finish()
     target.finish(failed=not is_exit)
     if not is_exit and any(kind.__name__ in deciding_types for kind in type(error).__mro__):
         journal.note("stopped")
@@ -81,7 +87,7 @@ def _fail(error: BaseException, target: Target, deciding_types: List[str]) -> No
             _exit(1)
 
 
-def _run(path: str, entry: str, form: str, target: Target) -> None:
+def _run(path: str, entry: str, form: str, target: Target, gauge: Gauge) -> None:
     is_script = entry == "script"
     if not is_script:
         sys.modules["case"] = ModuleType("case")
@@ -92,10 +98,11 @@ def _run(path: str, entry: str, form: str, target: Target) -> None:
     # Or else exec() would hand on the probe's own copy of them.
     namespace.setdefault("__builtins__", vars(sys.modules["builtins"]))
     for is_imports, code in _parts(path):
-        with journal.during("imports" if is_imports else "case"):
-            exec(code, namespace)
-        if is_imports:
-            target.after_imports(is_script)
+        with gauge.importing() if is_imports else ExitStack():
+            with journal.during("imports" if is_imports else "case"):
+                exec(code, namespace)
+            if is_imports:
+                target.after_imports(is_script)
     if is_script:
         return
     if not callable(namespace.get(entry)):
@@ -103,25 +110,32 @@ def _run(path: str, entry: str, form: str, target: Target) -> None:
         return
     target.before_entry()
     journal.note("called")
-    _use(namespace[entry](), entry, form, target)
+    gauge.before_call()
+    _use(namespace[entry], entry, form, target, gauge)
 
 
-def _use(result: Any, entry: str, form: str, target: Target) -> None:
-    """Do the work that a function has only returned."""
+def _use(function: Any, entry: str, form: str, target: Target, gauge: Gauge) -> None:
+    """Call a function, and do the work that it has only returned."""
+    result = function()
     is_pair = isinstance(result, (tuple, list)) and len(result) == 2 and callable(result[0])
     if form == "computation" and is_pair:
-        target.compute(result[0], result[1], is_own=entry == "computation")
+        gauge.compute(result[0], result[1], is_own=entry == "computation")
         return
     if entry == "computation":
         journal.note("unfit", reason="computation() returns no function with its arguments")
         return
+    gauge.after_call(_finished(result), lambda: _finished(function()))
+    if target.only_compiles:
+        journal.note("unfit", reason="it gives the compiler nothing")
+
+
+def _finished(result: Any) -> Any:
     if isinstance(result, GeneratorType):
         result = list(result)
     elif isinstance(result, CoroutineType):
         result = import_module("asyncio").new_event_loop().run_until_complete(result)
     pending.await_result(result)
-    if target.only_compiles:
-        journal.note("unfit", reason="it gives the compiler nothing")
+    return result
 
 
 def _parts(path: str) -> List[Tuple[bool, CodeType]]:

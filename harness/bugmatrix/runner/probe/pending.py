@@ -1,22 +1,53 @@
 """Waiting for the work that jax and tensorflow do in the background."""
 
 import contextlib
+import os
 from sys import modules
+from time import monotonic, sleep
 from typing import Any, Callable, List
 
 from . import errors, journal
 
 _BRIDGES = ("jax._src.xla_bridge", "jax._src.lib.xla_bridge", "jax.lib.xla_bridge")
+_SPIN = 0.001  # seconds
 
 
 def await_result(result: Any) -> None:
     """Wait for the arrays in what a function returned, and raise their error if they have one."""
-    leaves: List[Any] = []
+    for wait in _waits_of(_leaves(result)):
+        wait()
+
+
+def has_arrays(result: Any) -> bool:
+    return bool(_waits_of(_leaves(result)))
+
+
+def _leaves(result: Any) -> List[Any]:
     # A value that jax can't flatten is no failure of the case.
     with contextlib.suppress(Exception):
-        leaves = modules["jax"].tree_util.tree_flatten(result)[0]
-    for wait in _waits_of(leaves):
-        wait()
+        return list(modules["jax"].tree_util.tree_flatten(result)[0])
+    return []
+
+
+def await_workers() -> bool:
+    """Wait for work whose result was dropped, which no array tells of. Say whether there was any.
+
+    On the CPU it shows as a running thread of XLA's. Those spin for a moment after any work.
+    """
+    start = monotonic()
+    while "jax" in modules and _is_xla_running():
+        sleep(_SPIN / 4)
+    return monotonic() - start > _SPIN
+
+
+def _is_xla_running() -> bool:
+    with contextlib.suppress(OSError):
+        for thread in os.listdir("/proc/self/task"):
+            with open("/proc/self/task/" + thread + "/stat", "rb") as file:
+                name, _, rest = file.read().rpartition(b") ")
+            if b"XLA" in name and rest[:1] == b"R":
+                return True
+    return False
 
 
 def await_the_rest() -> None:
@@ -39,19 +70,33 @@ def _waits_of(values: List[Any]) -> List[Callable[[], Any]]:
     return waits
 
 
-def _live_arrays() -> List[Any]:
-    """Return the arrays of the backends that have started. jax.live_arrays() would start one."""
-    arrays: List[Any] = []
+def jax_clients() -> List[Any]:
+    """Return the backends that have started. jax's own functions would start one."""
     with contextlib.suppress(Exception):
         bridge = next(modules[name] for name in _BRIDGES if name in modules)
-        for client in vars(bridge)["_backends"].values():
+        return list(vars(bridge)["_backends"].values())
+    return []
+
+
+def tensorflow_context() -> Any:
+    """Return tensorflow's eager context if that has started, or else None."""
+    with contextlib.suppress(Exception):
+        context = modules["tensorflow.python.eager.context"].context_safe()
+        return context if context._initialized else None
+    return None
+
+
+def _live_arrays() -> List[Any]:
+    arrays: List[Any] = []
+    with contextlib.suppress(Exception):
+        for client in jax_clients():
             arrays += (getattr(client, "live_arrays", None) or client.live_buffers)()
     return arrays
 
 
 def _tensorflow_waits() -> List[Callable[[], Any]]:
     with contextlib.suppress(Exception):
-        context = modules["tensorflow.python.eager.context"].context_safe()
-        if context._initialized and context.is_async():
+        context = tensorflow_context()
+        if context.is_async():
             return [context.executor.wait]
     return []

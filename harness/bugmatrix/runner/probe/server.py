@@ -18,9 +18,9 @@ from . import execute, journal, observe, system
 from .clock import Clock, TimeBudget
 from .headroom import Headroom
 from .imports import Imports, forget_own
+from .printed import Printed
 
 _TICK = 0.05
-_OUTPUT_KEPT = 32000
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -70,7 +70,7 @@ def _fork(job: Dict[str, Any], folder: str, requests: int) -> Optional[Dict[str,
         for number, handler in handlers.items():
             signal.signal(number, handler or signal.SIG_DFL)
 
-    output, child_output = os.pipe()
+    printed = Printed(job["most_printed"])
     sys.stdout.flush()
     headroom = Headroom(folder)
     with journal.muted():
@@ -79,20 +79,17 @@ def _fork(job: Dict[str, Any], folder: str, requests: int) -> Optional[Dict[str,
         os.setsid()
         system.die_first()
         restore_handlers()
-        os.dup2(child_output, 1)
-        os.dup2(child_output, 2)
-        os.close(output)
-        os.close(child_output)
+        printed.become_writer()
         return None
     try:
-        os.close(child_output)
-        ending = _watch(child, output, requests, job, headroom)
+        printed.become_reader()
+        ending = _watch(child, printed, requests, job, headroom)
         headroom.sample([os.getpid()])
     finally:
         with contextlib.suppress(OSError):
             os.killpg(child, signal.SIGKILL)
         system.kill_descendants()
-        os.close(output)
+        printed.close()
         restore_handlers()
     return dict(ending, headroom=headroom.report(), **journal.collect())
 
@@ -104,27 +101,22 @@ def _leave(*_: object) -> None:
 
 
 def _watch(
-    child: int, output: int, requests: int, job: Dict[str, Any], headroom: Headroom
+    child: int, printed: Printed, requests: int, job: Dict[str, Any], headroom: Headroom
 ) -> Dict[str, Any]:
-    """Wait until the case ends or passes a limit, keeping the start and end of what it prints."""
-    head = tail = b""
+    """Wait until the case ends or passes a limit, keeping what it prints."""
     case_budget, import_budget = TimeBudget(job["time_limit"]), TimeBudget(job["import_limit"])
-    watched, pause, clock = [requests, output], _TICK, Clock()
+    pause, clock = _TICK, Clock()
     ending: Optional[Dict[str, Any]] = None
     while True:
-        ready = select.select(watched, [], [], 0 if ending else pause)[0]
+        ready = select.select([requests, *printed.open], [], [], 0 if ending else pause)[0]
         if requests in ready:
             _leave()  # Nothing is sent during a job, so the harness has gone.
         pause = min(1.3 * pause, _TICK)
-        if output in ready:
-            data = os.read(output, 1 << 20)
-            room = _OUTPUT_KEPT - len(head)
-            head, tail = head + data[:room], (tail + data[room:])[-_OUTPUT_KEPT:]
-            if not data:
-                watched, pause = [requests], 0.0005  # It is about to exit, most likely.
+        for pipe in ready:
+            if not printed.read(pipe):
+                pause = 0.0005  # It is about to exit, most likely.
         if ending:
-            text = head + (b"\n[...]\n" if len(tail) == _OUTPUT_KEPT else b"") + tail
-            return dict(ending, output=text.decode("utf-8", "replace"))
+            return dict(ending, **printed.report())
         ending = _exit_of(child)
         if not ending and clock.since_tick() >= _TICK:
             budget = case_budget if journal.phase() == "case" else import_budget

@@ -4,7 +4,7 @@ import contextlib
 import importlib
 import os
 import sys
-from typing import Any, Callable, Dict, List
+from typing import Any, Callable, Dict, List, Tuple
 
 from . import compilers, journal, pending, placement
 
@@ -47,17 +47,22 @@ class Target:
         if self._wanted["early"] or self.only_compiles:
             self._attempt(self._prove)
 
-    def compute(self, function: Any, arguments: Any, is_own: bool) -> None:
-        """Jit and run, or compile. `is_own` is false for a workaround, which may use the CPU."""
+    def compute(self, function: Any, arguments: Any, is_own: bool) -> Tuple[Any, Any]:
+        """Jit and run, and return the result with the jitted function; or only compile.
+
+        `is_own` is false for a workaround or a baseline, which may use the CPU.
+        """
         if self.only_compiles:
             self._note(self._compile(function, arguments))
-            return
+            return None, None
         jax = importlib.import_module("jax")
-        result = jax.jit(function)(*arguments)
+        jitted = jax.jit(function)
+        result = jitted(*arguments)
         pending.await_result(result)
         for leaf in jax.tree_util.tree_flatten(result)[0]:
             if self._is_device and is_own and hasattr(leaf, "devices"):
                 self._note(leaf.devices())
+        return result, jitted
 
     def finish(self, failed: bool) -> None:
         # A failure can leave a GPU unusable for the rest of the process.

@@ -7,6 +7,8 @@ import atexit
 import os
 import sys
 
+from . import hooks
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -27,7 +29,9 @@ def _start() -> None:
     if is_listening:
         _append_line('{"note": "python", "path": "%s"}' % os.fsencode(sys.executable).hex())
         atexit.register(_note_last_error)
-        sys.meta_path.insert(0, _AfterUnittest())
+        hooks.after_import("unittest.runner", _watch_unittest)
+    if os.environ.get("BUGMATRIX_GAUGE") in ("compile-time", "memory"):
+        _watch_costs(os.environ["BUGMATRIX_GAUGE"])
 
 
 def note(kind: str, **fields: object) -> None:
@@ -69,25 +73,21 @@ def _note_last_error() -> None:
         note("uncaught", error=described(error))
 
 
-class _AfterUnittest:
-    """An import finder that has unittest's runner watched as soon as it is loaded."""
+def _watch_unittest(runner: "Any") -> None:
+    from . import unittest_results
 
-    def find_spec(self, name: str, path: "Any" = None, target: object = None) -> "Any":
-        if name != "unittest.runner":
-            return None
-        from importlib.machinery import PathFinder
+    unittest_results.watch(runner.TextTestRunner)
 
-        from . import unittest_results
 
-        spec: Any = PathFinder.find_spec(name, path)
-        load = spec.loader.exec_module
+def _watch_costs(gauge: str) -> None:
+    from . import library_costs
 
-        def load_and_watch(module: "Any") -> None:
-            load(module)
-            unittest_results.watch(module.TextTestRunner)
-
-        spec.loader.exec_module = load_and_watch
-        return spec
+    if gauge == "compile-time":
+        library_costs.note_compiles(note)
+        return
+    # Registered after the library's own, so that it runs before they close the devices.
+    for name in ("jax", "tensorflow"):
+        hooks.after_import(name, lambda _: atexit.register(library_costs.note_device_memory, note))
 
 
 _start()

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from msgspec import Struct
 
 from bugmatrix.errors import BadInput
+from bugmatrix.verdict.cost import Cost
 from bugmatrix.verdict.outcome import Outcome, short_name
 
 HeaderKeys = dict[str, Any]
@@ -22,6 +23,8 @@ class Symptom(Struct, frozen=True):
     names: tuple[str, ...] = ()  # exception types, warning types or signals
     message: str | None = None
     seconds: float | None = None  # replaces the case's `timeout`
+    cost: Cost | None = None  # It is over `times` times that of baseline().
+    times: float | None = None
 
     @property
     def rules(self) -> "SymptomKind":
@@ -55,6 +58,7 @@ class SymptomKind:
     is_intermittent = False  # It usually comes from a race, so it takes many runs to rule out.
     needs_shutdown = False  # It is in how the process ends, and in no error or warning.
     watches_warnings = False
+    costs: ClassVar[tuple[Cost, ...]] = ()  # that `compare` may name, the default first
 
     def __init_subclass__(cls, key: str, rank: int = 100) -> None:
         cls.key, cls.rank = key, rank
