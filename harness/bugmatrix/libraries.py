@@ -72,6 +72,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     library: list[Library]
     modules: dict[str, list[str]]
     usual_imports: dict[str, str]
+    changelogs: dict[str, str] = {}
 
 
 @cache.per_call
@@ -232,6 +233,16 @@ def usual_imports() -> dict[str, str]:
 def _short_names() -> dict[str, str]:
     lines = (re.fullmatch(r"import (\S+) as (\w+)", line) for line in usual_imports().values())
     return {found[2]: found[1] for found in lines if found}
+
+
+def spelt_out(path: tuple[str, ...]) -> tuple[str, ...]:
+    """Return a dotted name's parts, with the module in place of a short name such as `jnp`."""
+    return (*_short_names().get(path[0], path[0]).split("."), *path[1:])
+
+
+def changelog(package: str) -> str | None:
+    """Return the address of a package's changelog, which may have `{version}` in it."""
+    return _file().changelogs.get(usual_build(package))
 
 
 def short_names_of(package: str) -> list[str]:

@@ -49,6 +49,7 @@ def _new_file() -> Path | None:
         folder.mkdir(parents=True, exist_ok=True)
         for old in sorted(folder.glob("*.log"))[:-_FILES_KEPT]:
             old.unlink(missing_ok=True)
+            old.with_suffix(".svg").unlink(missing_ok=True)  # the plot of a bisection
         (folder / name).touch()
         return folder / name
     return None

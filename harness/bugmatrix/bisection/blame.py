@@ -82,8 +82,11 @@ def find_blame(search: Search, pair: StepPair) -> Blame:
     tried: dict[Mixture, MixtureTried] = {}
 
     def side_of(taken: Mixture) -> Side | None:
-        seen = _measure(search, cells[1], new | old | {name: new[name] for name in taken})
-        tried[taken] = MixtureTried(old_label, new_label, taken, seen, search.side(pair, seen))
+        versions = new | old | {name: new[name] for name in taken}
+        mixed = _with_versions(cells[1], versions)
+        seen = _measure(search, mixed, versions)
+        side = search.side(pair, mixed, seen)
+        tried[taken] = MixtureTried(old_label, new_label, taken, seen, side)
         emit(tried[taken])
         return tried[taken].side
 
@@ -102,16 +105,19 @@ def _by_likelihood(search: Search, names: list[str]) -> list[str]:
     return [name for name in dict.fromkeys([*likely, *sorted(names)]) if name in names]
 
 
-def _measure(search: Search, cell: Cell, versions: Pins) -> Observation:
-    """Measure a cell with other versions. It counts as untried unless it gets exactly those."""
+def _with_versions(cell: Cell, versions: Pins) -> Cell:
     # The resolver must be told of these. The rest are only held, in case something needs them.
-    repeats = search.repeats
     pinned = [*cell.spec.pins, "python", JAX, JAXLIB]
     pins = {name: versions[name] for name in pinned if name in versions}
     held = {name: version for name, version in versions.items() if name not in pins}
-    mixed = replace(cell, spec=replace(cell.spec, pins=pins, held=held))
+    return replace(cell, spec=replace(cell.spec, pins=pins, held=held))
+
+
+def _measure(search: Search, cell: Cell, versions: Pins) -> Observation:
+    """Measure a mixture. It counts as untried unless it gets exactly these versions."""
+    repeats = search.repeats
     runs = repeats.to_confirm if repeats.raised else max(repeats.at_first, 2)
-    seen = search.session.measure_one(repeats.job(mixed, runs))
+    seen = search.session.measure_one(repeats.job(cell, runs))
     if isinstance(seen, Untried):
         return seen
     repeats.note(cell.case.symptom, seen)

@@ -46,7 +46,7 @@ class BoundsSearch(Search):
             WORKS in self.observations().classes.values() or len(self.measurements) >= MOST_HUNTED
         )
 
-    def _classify(self, comparer: OutcomeComparer, seen: Observation) -> OutcomeClass:
+    def _class_of(self, comparer: OutcomeComparer, step: int, seen: Observation) -> OutcomeClass:
         if isinstance(seen, Untried):
             return UNAVAILABLE
         return WORKS if comparer.classify(seen) == _PASS else FAILS

@@ -5,6 +5,7 @@ import datetime
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from msgspec.structs import replace
 from packaging.version import InvalidVersion, Version
@@ -31,8 +32,27 @@ from bugmatrix.verdict.outcome import Untried
 # An untagged release was made from some commit of about its date.
 _SLACK = datetime.timedelta(days=14)
 # Where jax's repository has pinned XLA, the newest place first.
-_XLA_PINS = ("third_party/xla/revision.bzl", "third_party/xla/workspace.bzl", "WORKSPACE")
-_XLA_COMMIT = re.compile(r'(?:XLA_COMMIT = "|/xla/archive/)([0-9a-f]{40})')
+_XLA_PINS = (
+    "third_party/xla/revision.bzl",
+    "third_party/xla/workspace.bzl",
+    "MODULE.bazel",
+    "WORKSPACE",
+)
+_XLA_COMMIT = re.compile(
+    r'(?:XLA_COMMIT = "|/xla/archive/|/(?P<is_inside>tensorflow)/archive/)(?P<id>[0-9a-f]{40})'
+)
+
+
+class XlaRange(NamedTuple):
+    """The commits of XLA that two jaxlibs were built from."""
+
+    old: str
+    new: str
+    repository: str  # Before XLA had its own, it was a part of tensorflow's.
+
+    @property
+    def url(self) -> str:
+        return f"https://github.com/{self.repository}/compare/{self.old}...{self.new}"
 
 
 @dataclass(frozen=True)
@@ -61,19 +81,22 @@ class Clone:
                 continue
         return None
 
-    def xla_between(self, old: str, new: str) -> tuple[str, ...]:
-        """Return the commits of XLA in two jaxlibs, if jax's tags tell both."""
-        found = [self._xla_of(Version(version)) for version in (old, new)]
-        return tuple(filter(None, found)) if all(found) else ()
+    def xla_between(self, old: str, new: str) -> XlaRange | None:
+        """Return the commits of XLA in two jaxlibs, if jax's tags tell both in one repository."""
+        one, other = (self._xla_of(Version(version)) for version in (old, new))
+        if not (one and other) or one["is_inside"] != other["is_inside"]:
+            return None
+        repository = "tensorflow/tensorflow" if one["is_inside"] else "openxla/xla"
+        return XlaRange(one["id"], other["id"], repository)
 
-    def _xla_of(self, jaxlib: Version) -> str | None:
+    def _xla_of(self, jaxlib: Version) -> re.Match[str] | None:
         tagged = (Clone(self.repository, name).tagged(jaxlib) for name in (JAXLIB, JAX))
         if not (commit := next(filter(None, tagged), None)):
             return None
         for path in _XLA_PINS:
             with contextlib.suppress(Unavailable):
                 if found := _XLA_COMMIT.search(self.repository.text_at(commit, path)):
-                    return found[1]
+                    return found
         return None
 
     def _commit_of(self, version: Version, slack: datetime.timedelta) -> Commit | None:
@@ -121,7 +144,7 @@ class Culprit:
     merge: Commit | None = None  # that brought them to the main line
     reason: str = ""
     is_cleared: bool = False  # A commit has shown that the cause is in another package.
-    xla: tuple[str, ...] = ()  # the commits of XLA that the two sides' jaxlibs were built from
+    xla: XlaRange | None = None
 
 
 class _SideSearch(Search):
@@ -141,8 +164,8 @@ class _SideSearch(Search):
         beyond = [step for step in range(known.size) if not inside[0] <= step <= inside[-1]]
         return Observations(known.size, dict.fromkeys(beyond, UNAVAILABLE) | dict(known.classes))
 
-    def _classify(self, comparer: OutcomeComparer, seen: Observation) -> OutcomeClass:
-        if side := self._outer.side(self._pair, seen):
+    def _class_of(self, comparer: OutcomeComparer, step: int, seen: Observation) -> OutcomeClass:
+        if side := self._outer.side(self._pair, self.axis.cells[step], seen):
             return frozenset({side})
         return UNAVAILABLE if isinstance(seen, Untried) else INCOMPATIBLE
 

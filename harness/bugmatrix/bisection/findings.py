@@ -1,11 +1,17 @@
 """A whole bisection: the search, then the blame and the commit of each transition and border."""
 
 import dataclasses
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
 from bugmatrix.bisection.blame import Blame, find_blame
+from bugmatrix.bisection.changelog import Changelog, changelog_of
 from bugmatrix.bisection.commits import Clone, CommitFinder, Culprit
+from bugmatrix.bisection.compared import CostFindings, OutputFindings
+from bugmatrix.bisection.costs import CostSearch
+from bugmatrix.bisection.outputs.search import OutputSearch
+from bugmatrix.bisection.outputs.steady import OutputDifference
 from bugmatrix.bisection.search import Search
 from bugmatrix.bisection.steps import Axis, Step
 from bugmatrix.bisection.strategy import StepPair
@@ -13,9 +19,11 @@ from bugmatrix.environment.rules import JAXLIB
 from bugmatrix.execution.results import results_of
 from bugmatrix.history.change import Change, change_between
 from bugmatrix.history.suites import moved_tests
+from bugmatrix.names.name import Name
 from bugmatrix.progress import Event, emit, notify
 from bugmatrix.record.model import Record
-from bugmatrix.verdict.outcome import FailedTest, Untried, Verdict
+from bugmatrix.verdict.cost import Ratio
+from bugmatrix.verdict.outcome import PASSING, FailedTest, Untried, Verdict
 
 
 @dataclass(frozen=True)
@@ -40,9 +48,20 @@ class Boundary:
     culprit: Culprit | None
     broken: list[FailedTest]  # the tests that pass on the old side alone
     mended: list[FailedTest]  # and those on the new
+    changelogs: list[Changelog]
+    # With `--compare`, how two sides differ that both pass.
+    ratio: Ratio | None
+    output: OutputDifference | None
+    is_gradual: bool
 
     @property
     def change(self) -> Change:
+        if self.ratio and self.ratio.cost == "memory":
+            return Change.LARGER if self.ratio.estimate > 1 else Change.SMALLER
+        if self.ratio:
+            return Change.SLOWER if self.ratio.estimate > 1 else Change.FASTER
+        if self.output:
+            return Change.CHANGED
         if self.broken or self.mended:
             is_both = self.broken and self.mended
             return Change.CHANGED if is_both else Change.INTRODUCED if self.broken else Change.FIXED
@@ -65,8 +84,10 @@ class Boundary:
 
 
 class Bisection:
-    def __init__(self, search: Search, clone: Clone | None) -> None:
-        self.search, self._clone = search, clone
+    """`names` are those of the clone's package that the script uses."""
+
+    def __init__(self, search: Search, clone: Clone | None, names: Collection[Name] = ()) -> None:
+        self.search, self._clone, self._names = search, clone, names
         self.blames: dict[StepPair, Blame] = {}
         self.culprits: dict[StepPair, Culprit] = {}
         self.complete = False
@@ -100,7 +121,9 @@ class Bisection:
             notify(f"Looking for the package to blame, from {span}.")
             blame = find_blame(search, pair)
         self.blames[pair] = blame
-        if clone and clone.package in blame.packages:
+        if clone and search.is_gradual(pair):
+            self.culprits[pair] = Culprit(reason="the change is spread over several steps")
+        elif clone and clone.package in blame.packages:
             notify(f"Looking for the commit of {clone.package}, from {span}.")
             self.culprits[pair] = culprit = CommitFinder(clone, search, pair).find()
             # Commits can tell apart packages whose releases can't be mixed.
@@ -116,6 +139,22 @@ class Bisection:
                 *(search.measurements[at].versions.get(JAXLIB, "0") for at in pair)
             )
             self.culprits[pair] = dataclasses.replace(self.culprits[pair], xla=xla)
+
+    def changelogs(self, pair: StepPair) -> list[Changelog]:
+        """Return the changelogs of the packages to blame, or else of the one that is bisected."""
+        blame, axis = self.blames.get(pair), self.search.axis
+        old, new = (self.search.measurements[step].versions for step in pair)
+        packages = blame.packages if blame and not blame.gave_up else (axis.name,)
+        moved = [name for name in packages if old.get(name, "") != new.get(name, "") != ""]
+        found = (
+            changelog_of(name, old.get(name, new[name]), new[name], self._clone, self._names)
+            for name in moved
+        )
+        # jax and jaxlib share one.
+        unique: dict[object, Changelog] = {}
+        for each in filter(None, found):
+            unique.setdefault(each.url or each.file, each)
+        return list(unique.values())
 
 
 class Findings:
@@ -140,12 +179,27 @@ class Findings:
         self.varying = sorted({each.short_type or each.kind for each in comparer.varying})
         self.left_out = comparer.left_out_tests()
         self.telling_tests = comparer.telling_tests
+        self.costs = CostFindings(search, self.steps) if isinstance(search, CostSearch) else None
+        self.outputs = (
+            OutputFindings(search, self.steps) if isinstance(search, OutputSearch) else None
+        )
 
         def boundary(pair: StepPair) -> Boundary:
             old, *skipped, new = self.steps[pair[0] : pair[1] + 1]
             cause = bisection.blames.get(pair), bisection.culprits.get(pair)
             moved = moved_tests(old.outcome, new.outcome, comparer.ignored_tests)
-            return Boundary(old, new, skipped, *cause, *moved)
+            is_gradual, found = search.is_gradual(pair), search.difference(pair)
+            return Boundary(
+                old,
+                new,
+                [step for step in skipped if not (is_gradual and step.verdict in PASSING)],
+                *cause,
+                *moved,
+                bisection.changelogs(pair),
+                ratio=found if isinstance(found, Ratio) else None,
+                output=found if isinstance(found, OutputDifference) else None,
+                is_gradual=is_gradual,
+            )
 
         self.transitions = list(map(boundary, search.transitions()))
         self.borders = list(map(boundary, known.borders()))

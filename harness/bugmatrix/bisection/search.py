@@ -14,6 +14,7 @@ from bugmatrix.bisection.strategy import (
     likely_next,
     next_steps,
 )
+from bugmatrix.cells import Cell
 from bugmatrix.errors import Unrunnable
 from bugmatrix.execution.repeats import BisectRepeats, is_unsteady
 from bugmatrix.execution.session import Session
@@ -65,6 +66,7 @@ class Search:
         budget = BUDGET if self.is_open_ended else 0
         while True:
             self._check_runnable()
+            self._complete()
             known = self.observations()
             is_hunting = self.is_open_ended and not self.has_seen_the_bug()
             sweep = known.size if every else self.session.workers if is_hunting else 0
@@ -82,8 +84,7 @@ class Search:
         return OutcomeComparer(self.case.symptom, self.measurements.values(), self.coarse)
 
     def observations(self) -> Observations:
-        comparer, observed = self.comparer, self.measurements | self._untried
-        classes = {step: self._classify(comparer, seen) for step, seen in observed.items()}
+        classes = self._classify(self.comparer, self.measurements | self._untried)
         # Between two days with the same environment, nothing was released that concerns it.
         for old, new in itertools.pairwise(self.measurements):
             if self._share_environment(old, new):
@@ -94,9 +95,18 @@ class Search:
         """Return the transitions that are confirmed, which after `run` is all of them."""
         known = self.observations()
         doubtful = self._missing_runs(known).keys()
-        return [pair for pair in known.transitions() if doubtful.isdisjoint(pair)]
+        return [pair for pair in self._narrowed(known) if doubtful.isdisjoint(pair)]
 
-    def side(self, pair: StepPair, seen: Observation) -> Side | None:
+    def difference(self, pair: StepPair) -> object:
+        """Return how the values of two steps differ, if that is what makes them a transition."""
+        return None
+
+    def is_gradual(self, pair: StepPair) -> bool:
+        """Return whether a transition is a drift over several steps, of which none makes it."""
+        return False
+
+    def side(self, pair: StepPair, cell: Cell, seen: Observation) -> Side | None:
+        """Return the side of a transition that the cell of a mixture or a commit behaves like."""
         return self.comparer.side(seen, *(self.measurements[step] for step in pair))
 
     def steps(self, recorded: Mapping[int, Verdict] | None = None) -> list[Step]:
@@ -144,14 +154,25 @@ class Search:
         if lacking and not any(each.passed or passed_tests(each) for each in outcomes):
             raise Unrunnable(lacking[-1].reason)
 
-    def _classify(self, comparer: OutcomeComparer, seen: Observation) -> OutcomeClass:
+    def _complete(self) -> None:
+        """Make any further measurements that it takes to classify the steps that have run."""
+
+    def _classify(
+        self, comparer: OutcomeComparer, observed: Mapping[int, Observation]
+    ) -> dict[int, OutcomeClass]:
+        return {step: self._class_of(comparer, step, seen) for step, seen in observed.items()}
+
+    def _class_of(self, comparer: OutcomeComparer, step: int, seen: Observation) -> OutcomeClass:
         return comparer.classify(seen)
+
+    def _narrowed(self, known: Observations) -> list[StepPair]:
+        return known.transitions()
 
     def _missing_runs(self, known: Observations) -> dict[int, int]:
         """Return the steps that have had too few runs, with the number that each needs."""
         measured = self.measurements
         needed = dict.fromkeys(measured, self.repeats.at_first)
-        sides = [step for pair in known.transitions() for step in pair]
+        sides = [step for pair in self._narrowed(known) for step in pair]
         needed |= {step: self.repeats.next_for(measured[step]) for step in sides}
         return {step: runs for step, runs in needed.items() if not measured[step].has_runs(runs)}
 

@@ -23,6 +23,7 @@ from bugmatrix.cli.flags import (
 )
 from bugmatrix.errors import Interrupted, NotRecorded, shown
 from bugmatrix.python_api import bisect as api
+from bugmatrix.python_api.comparing import Compared
 from bugmatrix.record.store import record_path
 from bugmatrix.render.terminal.bisect_progress import Timeline
 from bugmatrix.render.terminal.results import difference
@@ -51,12 +52,28 @@ class RangeFlags:
     """A git clone of the package, in which to go on from the release to the commit."""
 
 
-_ALL_RELEASES = RangeFlags()
+@Parameter(name="*", group="What raises no error")
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class CompareFlags:
+    compare: Compared | None = None
+    """Find the changes of what it prints and returns, or of a cost."""
+    rtol: float | None = None
+    """The relative tolerance for the numbers of an output. By default, that of their dtype."""
+    atol: float | None = None
+    """The absolute tolerance."""
+    threshold: float | None = None
+    """The factor from which a step of a cost counts. By default 1.5."""
+    plot: Path | None = None
+    """The SVG file for the plot of a cost. By default, one beside the log."""
+
+
+_ALL_RELEASES, _ONLY_ERRORS = RangeFlags(), CompareFlags()
 
 
 def bisect(
     *files: Targets,
     along: RangeFlags = _ALL_RELEASES,
+    comparing: CompareFlags = _ONLY_ERRORS,
     pins: With = None,
     as_of: str | None = None,
     every: bool = False,
@@ -93,6 +110,7 @@ def bisect(
     """
     screen, failure = Screen(sys.stderr), None
     flags = dataclasses.asdict(along) | dataclasses.asdict(machines) | keys.given()
+    flags |= dataclasses.asdict(comparing)
     names, args = split_operands(files)
     try:
         with Timeline(screen) as timeline:
@@ -118,8 +136,12 @@ def bisect(
     else:
         screen.line()
         Screen(sys.stdout).line(result.markdown)
-    if not result.complete:
+    if result.plot:
+        screen.line(f"The plot, to attach: {shown(Path(result.plot))}")
+    if not result.complete and result.compare in (None, "output"):
         screen.paragraph("Interrupted. The same command goes on from here.")
+    elif not result.complete:
+        screen.paragraph("Interrupted. Costs are never kept, so give a later --from to go on.")
     if failure:
         raise failure
     if record:

@@ -23,6 +23,9 @@ USUAL_RUNS = 3
 FLAKY_RUNS = 25
 # Most flaky releases show it within this many runs, and are then no side that needs all the rest.
 INTERIM_RUNS = 8
+# Of each side of a change of output, and the same once any output is seen to vary. A coin that is
+# printed gets through the second once in 500,000 times.
+OUTPUT_RUNS, VARYING_OUTPUT_RUNS = 5, 10
 # Before a reduction begins, since it can't follow an error that comes and goes.
 REDUCTION_RUNS = 2
 
@@ -116,3 +119,17 @@ class BisectRepeats:
     def job(self, cell: Cell, runs: int, so_far: Measurement | None = None) -> Job:
         retries = max(self.asked or 0, FLAKY_RUNS)
         return Job(cell, to_confirm=so_far, runs=runs, timeout_retries=retries)
+
+
+@dataclass
+class OutputRepeats(BisectRepeats):
+    """The rule for `--compare output`, which learns from repeats what to leave out."""
+
+    usual: int = OUTPUT_RUNS
+
+    @property
+    def at_first(self) -> int:
+        return max(self.asked or 0, CONFIRMING_RUNS)
+
+    def note_varying(self) -> None:
+        self.usual = VARYING_OUTPUT_RUNS

@@ -20,6 +20,11 @@ class Change(StrEnum):
     FIXED = "fixed"
     REWORDED = "reworded"
     CHANGED = "changed"
+    # Only `bisect --compare` gives these.
+    SLOWER = "slower"
+    FASTER = "faster"
+    LARGER = "larger"
+    SMALLER = "smaller"
 
 
 def end_alike(one: Entry, other: Entry) -> bool:

@@ -2,34 +2,36 @@
 
 import contextlib
 import datetime
-import functools
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Unpack
 
 from msgspec.structs import replace
-from packaging.utils import canonicalize_name
 
-from bugmatrix import backends
+from bugmatrix import libraries
 from bugmatrix.bisection.axes import BisectRange
+from bugmatrix.bisection.commits import Clone
 from bugmatrix.bisection.findings import Bisection, Findings
 from bugmatrix.bisection.recording import record_sides
-from bugmatrix.bisection.search import Search
-from bugmatrix.cells import Cell, Overrides, cells_of
-from bugmatrix.errors import BadInput, Exit, Interrupted, NotRecorded, command_line, shell_words
+from bugmatrix.case.model import Case
+from bugmatrix.cells import cells_of
+from bugmatrix.errors import BadInput, Exit, Interrupted, NotRecorded
 from bugmatrix.execution.choices import choose_backend, named_package
 from bugmatrix.execution.plan import check_releases
-from bugmatrix.execution.repeats import BisectRepeats
 from bugmatrix.execution.results import CellResult
 from bugmatrix.execution.saving import Saved, check_writable
 from bugmatrix.execution.session import DEFAULT_WAIT, open_session
-from bugmatrix.history.reruns import with_flags
+from bugmatrix.names.name import Name
 from bugmatrix.progress import Event, Listener, emit
 from bugmatrix.python_api import arguments, header_keys, project_keys
 from bugmatrix.python_api.base import Cases, Result, StrPath, Table, call, names_of
+from bugmatrix.python_api.bisect_commands import Commands
+from bugmatrix.python_api.comparing import Compared, Comparison
 from bugmatrix.record.store import read_record
 from bugmatrix.render.json.bisection import BisectBorder, BisectStep, BisectTransition, of_findings
 from bugmatrix.render.markdown.bisection import summary
+from bugmatrix.scanning.inventory import take_inventory
 from bugmatrix.verdict.outcome import PASSING
 
 MOST_WORKERS = 4  # by default, since each holds an environment that no budget can evict
@@ -52,6 +54,11 @@ class BisectResult(Result):
     differences: list[CellResult] = field(default_factory=list)  # from the case's record
     saved: Saved | None = None  # what `record` wrote
     left_out_tests: dict[str, Any] = field(default_factory=dict)
+    compare: Compared | None = None
+    undecided: list[dict[str, Any]] = field(default_factory=list)
+    reformatted: list[dict[str, Any]] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    plot: str | None = None  # the file with the picture of a cost
 
     def _document(self) -> dict[str, Any]:
         extras = {"markdown", "status", "differences", "saved"}
@@ -98,6 +105,11 @@ def bisect(
     wait: float = DEFAULT_WAIT,
     as_of: datetime.date | str | None = None,
     must_pass: bool = False,
+    compare: Compared | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    threshold: float | None = None,
+    plot: StrPath | None = None,
     listener: Listener | None = None,
     **keys: Unpack[project_keys.Keys],
 ) -> BisectResult:
@@ -115,6 +127,9 @@ def bisect(
             raise BadInput("--until ends a range of days", "Give its first with --since.")
         if as_of and since:
             raise BadInput("--since moves the day that --as-of holds still", "Give one of them.")
+        picture = None if plot is None else Path(plot).expanduser()
+        comparison = Comparison(compare, rtol, atol, threshold, picture)
+        comparison.check(given, record=record, cluster=cluster)
         day = arguments.day("--as-of", as_of) if as_of else None
         first_day = arguments.day("--since", since) if since else None
         last_day = arguments.day("--until", until) if until else arguments.today()
@@ -130,6 +145,7 @@ def bisect(
             held = arguments.with_ends(case, replace(held, as_of=day))
             recorded = read_record(case)
             backend = choose_backend(case, backend, recorded, session.absent())
+            case = comparison.prepared(case, given)
             repo = None if repo is None else Path(repo).expanduser()
             wanted = BisectRange(
                 case, backend, held, package, start, end, pre, yanked, first_day, last_day, repo
@@ -138,14 +154,18 @@ def bisect(
             if record:
                 _check_recordable(wanted, given)
             check_releases(cells_of(case, backend, replace(held, no_matrix=True)), held)
-            search = Search(wanted.axis(clone, recorded), session, BisectRepeats(repeat), coarse)
-            bisection = Bisection(search, clone)
+            search = comparison.search(wanted.axis(clone, recorded), session, repeat, coarse)
+            bisection = Bisection(search, clone, _names_used(case, clone) if clone else ())
             with contextlib.suppress(KeyboardInterrupt):
                 bisection.run(every)
 
-        findings = Findings(bisection, recorded)
-        command = functools.partial(cell_command, names, wanted, pins or {}, given)
-        result = BisectResult(**of_findings(findings, command), markdown=summary(findings, command))
+        # The record's verdicts are of the symptom, which a comparison has put aside.
+        findings = Findings(bisection, replace(recorded, cells=()) if compare else recorded)
+        commands = Commands(names, wanted, pins or {}, given, comparison.flags)
+        markdown = summary(findings, commands.run, commands.compare)
+        result = BisectResult(**of_findings(findings, commands.run), markdown=markdown)
+        if picture := comparison.write_plot(findings):
+            result.plot = str(picture)
         if not findings.complete:
             result.status = Exit.INTERRUPTED
             raise Interrupted(result)
@@ -164,6 +184,16 @@ def bisect(
         return result
 
 
+def _names_used(case: Case, clone: Clone) -> Collection[Name]:
+    """Return the names of the clone's package that a script, or a project's code, uses."""
+    files = (
+        [Path(each) for each in case.command.files] if case.command and case.tree else [case.path]
+    )
+    modules = libraries.get(clone.package).modules
+    inventory = take_inventory(files, modules) if files else None
+    return {*inventory.needed, *inventory.guarded} if inventory else ()
+
+
 def _check_recordable(wanted: BisectRange, keys: dict[str, Any]) -> None:
     check_writable(wanted.case)
     arguments.check_recordable(wanted.held, record=True)
@@ -172,33 +202,3 @@ def _check_recordable(wanted: BisectRange, keys: dict[str, Any]) -> None:
         raise BadInput(cause, "Leave it out, or bisect the releases of the package to blame.")
     if wanted.case.has_header:
         header_keys.refuse_record(keys)
-
-
-def cell_command(
-    names: list[str],
-    wanted: BisectRange,
-    pins: arguments.PinsArgument,
-    keys: dict[str, Any],
-    cell: Cell,
-) -> str:
-    """Return the command that runs just this cell."""
-    spec, verb = cell.spec, "bisect" if cell.snapshot else "run"
-    paths = [f"{n}={pins[n]}" for n in pins if canonicalize_name(n.strip()) in spec.wheels]
-    words = with_flags({name: pin for name, pin in spec.pins.items() if name not in spec.wheels})
-    words += [word for text in [*paths, *spec.limits] for word in ("--with", text)]
-    limits = {name: limit for name, limit in wanted.held.limits.items() if name not in spec.pins}
-    overrides = Overrides(spec.pins, spec.wheels, as_of=spec.as_of, limits=limits)
-    if cell.snapshot:
-        commit = cell.snapshot.commit[:10]
-        words += ["--package", wanted.main_package(), f"--repo={wanted.repo}"]
-        words += ["--from", commit, "--to", commit]
-    elif cells_of(cell.case, cell.backend, overrides) != [cell]:
-        words.append("--no-matrix")
-    words += ["--as-of", str(spec.as_of)] if spec.as_of else []
-    has_others = not cell.case.tree and len(set(cell.case.backends) - backends.absent().keys()) > 1
-    words += ["--backend", cell.backend] if cell.backend != backends.DEFAULT or has_others else []
-    own = cell.case.command
-    line = command_line(
-        verb, names, *(own.flags if own else ()), *words, *header_keys.as_flags(keys)
-    )
-    return f"{line} -- {shell_words(own.args)}" if own and own.args else line

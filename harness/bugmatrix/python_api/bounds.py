@@ -1,7 +1,6 @@
 """`bugmatrix.bounds`: the releases of a package with which a project works."""
 
 import datetime
-import functools
 from collections.abc import Callable
 from typing import Unpack
 
@@ -19,7 +18,8 @@ from bugmatrix.execution.session import open_session
 from bugmatrix.progress import Listener, emit
 from bugmatrix.python_api import arguments, project_keys
 from bugmatrix.python_api.base import Cases, Result, Table, call, names_of
-from bugmatrix.python_api.bisect import MOST_WORKERS, cell_command
+from bugmatrix.python_api.bisect import MOST_WORKERS
+from bugmatrix.python_api.bisect_commands import Commands
 from bugmatrix.record.store import read_record
 from bugmatrix.render.json.bisection import of_step
 from bugmatrix.render.json.common import Document, of_error, of_tests
@@ -130,7 +130,7 @@ def bounds(
             except KeyboardInterrupt:
                 complete = False
         is_open = end in (None, "latest") and "<" not in held.limits.get(axis.name, "")
-        command = functools.partial(cell_command, names, wanted, pins or {}, given)
+        command = Commands(names, wanted, pins or {}, given).run
         result = BoundsResult(
             Bounds(search, is_open=is_open, complete=complete), command, must_pass
         )

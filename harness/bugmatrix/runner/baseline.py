@@ -8,7 +8,7 @@ import msgspec
 from bugmatrix.case.model import Case
 from bugmatrix.errors import Unavailable
 from bugmatrix.runner.turns import take_turns
-from bugmatrix.verdict.cost import Ratio, Sample, figure
+from bugmatrix.verdict.cost import Ratio, Sample
 from bugmatrix.verdict.judge import label
 from bugmatrix.verdict.outcome import Outcome
 
@@ -28,8 +28,7 @@ def against_baseline(case: Case, sample: Callable[[str, int], Sample]) -> Outcom
     (found,) = take_turns(cost, sides, is_decided)
     ratio = max(found, key=lambda each: (each.low > times, each.estimate))
     if not is_decided(found):
-        interval = f"{figure(ratio.low)} to {figure(ratio.high)}"
-        raise Unavailable(f"it costs {interval} times its baseline, too near {times:g} to tell")
+        raise Unavailable(f"it {ratio.against('baseline()')}, too near {times:g} to tell")
     is_over = ratio.low > times
     return Outcome("cost" if is_over else "pass", ratio=_rounded(ratio), read_for=label(symptom))
 

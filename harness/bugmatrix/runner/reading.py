@@ -64,7 +64,7 @@ class ReportReader:
 
     def _check_limits(self) -> None:
         if self.report.how == "memory":
-            raise Unavailable("it passed the memory limit, which BUGMATRIX_MEMORY_LIMIT sets")
+            raise Unavailable(shortage.OVER_LIMIT)
         if self.report.how == "starved":
             raise Unavailable("the machine is too busy to tell whether it hangs")
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from bugmatrix.runner.probe_report import Headroom, Raised
 
 _DISK, _MEMORY = "the disk is full", "the machine ran out of memory"
+OVER_LIMIT = "it passed the memory limit, which BUGMATRIX_MEMORY_LIMIT sets"
 _PROCESSES = "the machine ran out of processes, threads or open files"
 _SIGNS = {
     _DISK: r"\b(ENOSPC|EDQUOT|EFBIG)\b|No space left on device|Disk quota exceeded"
@@ -24,6 +25,11 @@ _FORKING = ("_execute_child", "_launch", "spawnv_passfds")
 _NO_DISK, _LITTLE_DISK = 1 << 20, 1 << 27
 _LITTLE_ADDRESS_SPACE = 1 << 31  # Loading jax or tensorflow alone maps that much.
 _FEW_PROCESSES = 256  # Their thread pools take a few for each core, between two samples.
+
+
+def is_of_memory(reason: str) -> bool:
+    """Return whether a reason for `unavailable` is that memory ran out."""
+    return reason in (_MEMORY, OVER_LIMIT)
 
 
 def named_in(text: str) -> str | None:

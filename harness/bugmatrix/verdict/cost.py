@@ -4,6 +4,7 @@ The interval is Hodges and Lehmann's, which inverts the Mann-Whitney test, on th
 samples. It assumes no distribution, so the long tail of a busy machine only widens it.
 """
 
+import decimal
 import functools
 import itertools
 import math
@@ -41,12 +42,19 @@ class Ratio(Struct, frozen=True, omit_defaults=True):
 
     @property
     def name(self) -> str:
-        return "device memory" if self.on_device else self.cost.replace("-", " ")
+        return cost_name(self.cost, self.on_device)
+
+    @property
+    def interval(self) -> str:
+        return f"{figure(self.low)} to {figure(self.high)}"
 
     @property
     def factor(self) -> float:
         """The size of the change, whichever way it goes."""
         return max(self.estimate, 1 / self.estimate)
+
+    def against(self, other: str) -> str:
+        return f"takes {figure(self.estimate)} times the {self.name} of {other} ({self.interval})"
 
     def is_beyond(self, factor: float) -> bool:
         return self.low >= factor or self.high <= 1 / factor
@@ -90,16 +98,16 @@ def _left_out(one: int, other: int) -> int:
     return critical
 
 
+def cost_name(cost: Cost, on_device: bool = False) -> str:
+    return "device memory" if on_device else cost.replace("-", " ")
+
+
 def amount_text(cost: Cost, amount: float) -> str:
-    units = (
-        [("GiB", 2.0**30), ("MiB", 2.0**20)]
-        if cost == "memory"
-        else [("s", 1), ("ms", 1e-3), ("µs", 1e-6)]
-    )
+    units = [("MiB", 2.0**20)] if cost == "memory" else [("s", 1), ("ms", 1e-3), ("µs", 1e-6)]
     name, size = next((unit for unit in units if amount >= unit[1]), units[-1])
     return f"{figure(amount / size)} {name}"
 
 
 def figure(number: float) -> str:
-    """Return a number with three significant digits, and no exponent."""
-    return f"{number:.{max(0, 2 - math.floor(math.log10(number)))}f}"
+    """Return a number with at most three significant digits, and no exponent."""
+    return format(decimal.Decimal(f"{number:.3g}"), "f")

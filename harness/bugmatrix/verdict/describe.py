@@ -1,6 +1,5 @@
 """An outcome in words."""
 
-from bugmatrix.verdict.cost import Ratio, figure
 from bugmatrix.verdict.masking import innermost
 from bugmatrix.verdict.outcome import Outcome
 
@@ -16,7 +15,7 @@ def describe(outcome: Outcome) -> str:
         more = f" and {len(failed) - 1} more fail" if failed[1:] else " fails"
         return f"{failed[0].id}{more}: {describe(failed[0].error)}"
     if outcome.ratio:
-        return _against_baseline(outcome.ratio)
+        return f"it {outcome.ratio.against('baseline()')}"
     message = " ".join(message_of(outcome).split())
     when = " while it imports" if outcome.origin else ""
     match outcome.kind:
@@ -33,8 +32,3 @@ def describe(outcome: Outcome) -> str:
     if inner := innermost(outcome.message):
         return f"{' '.join(inner.split())} (inside {outcome.short_type})"
     return f"{outcome.short_type}: {message}" if message else f"{outcome.short_type} (no message)"
-
-
-def _against_baseline(ratio: Ratio) -> str:
-    interval = f"{figure(ratio.low)} to {figure(ratio.high)}"
-    return f"it takes {figure(ratio.estimate)} times the {ratio.name} of baseline() ({interval})"

@@ -1,5 +1,7 @@
 """What a run printed and returned, as `bisect --compare output` keeps it."""
 
+import math
+
 from msgspec import Struct
 
 
@@ -12,6 +14,10 @@ class Leaf(Struct, frozen=True, omit_defaults=True):
     code: str = ""  # the `array` module's, for `data`
     data: bytes = b""  # in C order. A complex number takes two places.
     text: str = ""  # the repr of a value that is no number
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
 
 
 class Output(Struct, frozen=True, omit_defaults=True):

@@ -1,16 +1,18 @@
 """The findings of a bisection as the typed parts of its JSON document."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct, field
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from bugmatrix.bisection.changelog import Changelog
 from bugmatrix.bisection.commits import Culprit
 from bugmatrix.bisection.findings import Boundary, Findings
 from bugmatrix.bisection.steps import Step, StepEvidence
 from bugmatrix.cells import Cell
 from bugmatrix.history.change import Change
+from bugmatrix.render.json import compared
 from bugmatrix.render.json.common import Document, of_error, of_tests
 from bugmatrix.render.markdown.bisection import difference, why_together
 from bugmatrix.render.markdown.headline import answer
@@ -25,6 +27,7 @@ class BisectStep(Struct, frozen=True):
     failed: int = 0
     error: Document | None = None
     reason: str | None = None
+    cost: float | None = None
 
 
 class BisectSide(BisectStep, frozen=True, kw_only=True):
@@ -32,6 +35,7 @@ class BisectSide(BisectStep, frozen=True, kw_only=True):
     packages: dict[str, str]
     notes: list[str]
     command: str
+    value: Any = None
 
 
 class _Cause(Struct, frozen=True, kw_only=True):
@@ -45,8 +49,10 @@ class _Cause(Struct, frozen=True, kw_only=True):
     merge: str | None
     no_commit: str | None
     xla: dict[str, str] | None
+    xla_url: str | None
     broken_tests: list[Document]
     mended_tests: list[Document]
+    changelogs: list[Changelog]
 
 
 class BisectTransition(_Cause, frozen=True):
@@ -56,6 +62,11 @@ class BisectTransition(_Cause, frozen=True):
     diff: str
     before: BisectSide
     after: BisectSide
+    gradual: bool = False
+    ratio: float | None = None
+    interval: tuple[float, float] | None = None
+    cost: Document | None = None
+    output: Document | None = None
 
 
 class BisectBorder(_Cause, frozen=True):
@@ -67,10 +78,16 @@ class BisectBorder(_Cause, frozen=True):
 
 
 def of_findings(findings: Findings, command: Callable[[Cell], str]) -> Document:
-    def side(step: Step) -> BisectSide:
+    levels = findings.costs.levels if findings.costs else {}
+
+    def of_measured(step: Step) -> BisectStep:
+        return replace(of_step(step), cost=levels.get(step.label))
+
+    def side(step: Step, value: object) -> BisectSide:
         packages = dict(step.measurement.versions)
         return BisectSide(
-            **asdict(of_step(step)),
+            **asdict(of_measured(step)),
+            value=value,
             python=packages.pop("python"),
             packages=packages,
             notes=list(step.measurement.notes),
@@ -80,8 +97,9 @@ def of_findings(findings: Findings, command: Callable[[Cell], str]) -> Document:
     def transition(each: Boundary) -> BisectTransition:
         old, new = each.old, each.new
         diff = "\n".join(difference(each))
-        sides = side(old), side(new)
-        return BisectTransition(old.label, new.label, each.change, diff, *sides, **_cause(each))
+        before, after = map(side, (old, new), compared.values_of(each))
+        rest = _cause(each) | compared.of_transition(each)
+        return BisectTransition(old.label, new.label, each.change, diff, before, after, **rest)
 
     def border(each: Boundary) -> BisectBorder:
         step = each.incompatible
@@ -94,15 +112,17 @@ def of_findings(findings: Findings, command: Callable[[Cell], str]) -> Document:
         "answer": answer(findings),
         "transitions": list(map(transition, findings.transitions)),
         "borders": list(map(border, findings.borders)),
-        "history": list(map(of_step, findings.steps)),
+        "history": list(map(of_measured, findings.steps)),
         "probes": sum(step.evidence == "run" for step in findings.steps),
         "complete": findings.complete,
         "left_out_tests": findings.left_out._asdict(),
+        **compared.of_findings(findings),
     }
 
 
 def _cause(each: Boundary) -> Document:
     blame, culprit = each.blame, each.culprit or Culprit()
+    xla = culprit.xla
     commits = [{"id": c.id, "date": c.date, "subject": c.subject} for c in culprit.commits]
     return {
         "skipped": [step.label for step in each.skipped],
@@ -114,7 +134,9 @@ def _cause(each: Boundary) -> Document:
         "commits": commits,
         "merge": culprit.merge and culprit.merge.id,
         "no_commit": culprit.reason or None,
-        "xla": dict(zip(("from", "to"), culprit.xla, strict=True)) if culprit.xla else None,
+        "xla": xla and {"from": xla.old, "to": xla.new},
+        "xla_url": xla and xla.url,
+        "changelogs": each.changelogs,
         "broken_tests": of_tests(each.broken),
         "mended_tests": of_tests(each.mended),
     }

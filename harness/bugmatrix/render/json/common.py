@@ -27,6 +27,7 @@ def of_entry(entry: Entry) -> Document:
         "workaround": entry.workaround and ("works" if entry.workaround.passed else "fails"),
         "device": entry.device and msgspec.structs.asdict(entry.device),
         "notes": entry.notes,
+        "ratio": entry.outcome.ratio and msgspec.structs.asdict(entry.outcome.ratio),
     }
 
 

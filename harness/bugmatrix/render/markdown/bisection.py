@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 from bugmatrix.bisection.blame import Blame, MixtureTried
+from bugmatrix.bisection.changelog import Changelog
 from bugmatrix.bisection.commits import Culprit
 from bugmatrix.bisection.findings import Boundary, Findings
 from bugmatrix.bisection.steps import Step
@@ -12,6 +13,7 @@ from bugmatrix.cells import Cell
 from bugmatrix.environment.spec import PLATFORM
 from bugmatrix.environment.tools.git import Commit
 from bugmatrix.render import suites
+from bugmatrix.render.markdown import compared
 from bugmatrix.render.markdown.headline import answer, span, stretches_of, what_changes, when
 from bugmatrix.render.markdown.syntax import code, fenced
 from bugmatrix.render.text import count, listing
@@ -21,40 +23,48 @@ from bugmatrix.verdict.outcome import Untried, Verdict
 
 _COMMITS_LISTED = 10
 _REASONS_LISTED = 4
+_ENTRIES_LISTED = 5
 
 
-def summary(findings: Findings, command: Callable[[Cell], str]) -> str:
+def summary(
+    findings: Findings, command: Callable[[Cell], str], compare: Callable[[Step, Step], str]
+) -> str:
+    """Return the report. `command` runs a cell again, and `compare` compares two steps again."""
     axis, steps = findings.axis, findings.steps
     along = "with its dependencies as of" if axis.noun == "day" else f"on {axis.name}"
     blocks = [f"## {code(findings.case.label)} {along} {span(steps)}", answer(findings)]
     for transition in findings.transitions:
-        blocks += _transition(findings, transition, command)
+        sides = (transition.old, transition.new)
+        again = [f"{command(step.cell)}  # {step.verdict}" for step in sides]
+        again = [compare(*sides)] if transition.ratio or transition.output else again
+        blocks += [*_transition(findings, transition), fenced("sh", again)]
     for border in findings.borders:
         blocks += _border(findings, border, command)
+    blocks += compared.sections(findings)
     blocks += ["### History", "\n".join(_history(findings)), " ".join(_method(findings))]
     return "\n\n".join(blocks)
 
 
-def _transition(findings: Findings, each: Boundary, command: Callable[[Cell], str]) -> list[str]:
+def _transition(findings: Findings, each: Boundary) -> list[str]:
     sides = (each.old, each.new)
-    facts = list(_cause(each))
-    runs = [f"{s.failed_runs} of {s.runs} on {s.label}" for s in sides]
-    facts.append(f"- Runs that failed: {', '.join(runs)}.")
+    facts = [*compared.facts_of(each), *_cause(each)]
+    if not (each.ratio or each.output):
+        runs = [f"{s.failed_runs} of {s.runs} on {s.label}" for s in sides]
+        facts.append(f"- Runs that failed: {', '.join(runs)}.")
     notes = dict.fromkeys(note for step in sides for note in step.measurement.notes)
     facts += [f"- Note: {code(note)}" for note in notes]
     return [
         f"### {what_changes(each).capitalize()} {when(findings, each)}",
         fenced("diff", difference(each)),
         "\n".join(facts),
-        fenced("sh", [f"{command(step.cell)}  # {step.verdict}" for step in sides]),
     ]
 
 
 def difference(each: Boundary) -> list[str]:
-    """Return the lines of a diff between two sides: of their errors, or of their failing tests."""
+    """Return the lines of a diff between two sides: of their values, failing tests or errors."""
     tests = [f"- {line}" for line in suites.by_error(each.mended)]
     tests += [f"+ {line}" for line in suites.by_error(each.broken)]
-    return tests or message_diff(each.old.outcome, each.new.outcome)
+    return compared.diff_of(each) or tests or message_diff(each.old.outcome, each.new.outcome)
 
 
 def _cause(each: Boundary) -> Iterator[str]:
@@ -62,6 +72,8 @@ def _cause(each: Boundary) -> Iterator[str]:
         yield from _blame(each, each.blame)
     if each.culprit:
         yield from _culprit(each.culprit)
+    for changelog in each.changelogs:
+        yield from _changelog(changelog)
     for verdict, group in itertools.groupby(each.skipped, lambda step: step.verdict):
         yield f"- In between, and skipped as {verdict}: {listing([step.label for step in group])}."
 
@@ -97,6 +109,8 @@ def why_neither(mixture: MixtureTried) -> str:
     """Return the reason for which a mixture took no side."""
     if isinstance(mixture.seen, Untried):
         return mixture.seen.reason
+    if all(each.passed for each in mixture.seen.outcomes):
+        return "a mixture passes, and is like neither side"
     return f"a mixture gives {describe(mixture.seen.outcomes[-1])}"
 
 
@@ -117,9 +131,17 @@ def _culprit(culprit: Culprit) -> Iterator[str]:
                 yield "  - ..."
             yield from (f"  - {named(commit)}" for commit in several[-_COMMITS_LISTED:])
     if culprit.xla:
-        yield f"- The commits of XLA between the two jaxlibs: {'...'.join(culprit.xla)}"
+        yield f"- The commits of XLA between the two jaxlibs: {culprit.xla.url}"
     if culprit.merge:
         yield f"- Merged by: {named(culprit.merge)}"
+
+
+def _changelog(changelog: Changelog) -> Iterator[str]:
+    where = changelog.url or f"{code(changelog.file or '')} in the clone"
+    yield f"- The changelog of {changelog.package} {changelog.version}: {where}"
+    yield from (f"  - {code(entry, 400)}" for entry in changelog.entries[:_ENTRIES_LISTED])
+    if rest := changelog.entries[_ENTRIES_LISTED:]:
+        yield f"  - and {len(rest)} more that name what the script uses"
 
 
 def _border(findings: Findings, border: Boundary, command: Callable[[Cell], str]) -> list[str]:
@@ -135,6 +157,8 @@ def _border(findings: Findings, border: Boundary, command: Callable[[Cell], str]
 
 
 def _history(findings: Findings) -> Iterator[str]:
+    of_values = (each for each in findings.transitions if each.ratio or each.output)
+    news = {each.new.label: f" ({what_changes(each)})" for each in of_values}
     for stretch in _by_outcome([s for s in findings.steps if s.verdict is not Verdict.UNAVAILABLE]):
         measured = [step for step in stretch if step.seen]
         if not measured:
@@ -142,8 +166,9 @@ def _history(findings: Findings) -> Iterator[str]:
             continue
         shown = measured[-1]
         said = describe(shown.outcome)
-        is_ours = shown.outcome.kind in ("timeout", "signal")
+        is_ours = shown.outcome.kind in ("timeout", "signal", "cost")
         error = "" if shown.outcome.passed else f" ({said if is_ours else code(said, 100)})"
+        error = error or news.get(stretch[0].label, "")
         word = next((s.verdict for s in measured if s.verdict is not Verdict.FLAKY), shown.verdict)
         yield f"- {span(stretch)}: {word}{error}"
         yield f"  - Run: {', '.join(map(_with_counts, measured))}"
@@ -199,6 +224,10 @@ def _method(findings: Findings) -> Iterator[str]:
     outcomes = [outcome for step in findings.measured for outcome in step.measurement.outcomes]
     if any(outcome.kind == "timeout" for outcome in outcomes):
         yield f"A hang is a run with no end within {case.time_limit:g} s."
+    yield from compared.method(findings)
+    is_compared = findings.costs or findings.outputs
+    if not (is_compared or findings.transitions) and any(each.passed for each in outcomes):
+        yield "Only errors were looked for; `--compare` finds changes of output, time and memory."
     if findings.varying:
         names = listing([code(name) for name in findings.varying])
         yield f"The message of {names} differs from run to run, so rewordings of it were ignored."

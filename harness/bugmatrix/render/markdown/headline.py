@@ -3,12 +3,15 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
+from bugmatrix.bisection.compared import CostFindings, OutputFindings
 from bugmatrix.bisection.findings import Boundary, Findings
 from bugmatrix.bisection.steps import Step
 from bugmatrix.history.suites import broken_in
 from bugmatrix.render import suites
+from bugmatrix.render.costs import change_text
 from bugmatrix.render.markdown.syntax import code
 from bugmatrix.render.text import count, listing
+from bugmatrix.verdict.cost import cost_name
 from bugmatrix.verdict.describe import describe
 from bugmatrix.verdict.outcome import Untried
 
@@ -21,13 +24,17 @@ def answer(findings: Findings) -> str:
         found = [f"So far: {_changes(findings) or 'no transition'}.", *_borders(findings)]
         return " ".join(["Interrupted, so this is not the whole history.", *found])
     found = list(_history(findings)) if findings.could_run else [_never_ran(findings)]
-    return " ".join([*found, *suites.left_out(findings.left_out), *_unknown(findings)])
+    return " ".join(
+        [*found, *_caveats(findings), *suites.left_out(findings.left_out), *_unknown(findings)]
+    )
 
 
 def when(findings: Findings, transition: Boundary) -> str:
     """Return the words that place a transition, like "in jax 0.4.36"."""
     old, new = transition.old.label, transition.new.label
     name = findings.axis.prefix
+    if transition.is_gradual:
+        return f"gradually from {name}{old} to {new}"
     if transition.skipped:
         return f"after {name}{old} and by {new}"
     if findings.axis.noun != "day":
@@ -51,6 +58,10 @@ def stretches_of(every: Sequence[Step], steps: Sequence[Step]) -> list[list[Step
 
 def what_changes(transition: Boundary) -> str:
     """Return the change of a transition in words, which for a suite count its tests."""
+    if transition.ratio:
+        return change_text(transition, transition.ratio)
+    if transition.output:
+        return "the output changes"
     tests = [suites.doing(len(transition.broken), "break")] if transition.broken else []
     tests += (
         [suites.doing(len(transition.mended), "start") + " to pass"] if transition.mended else []
@@ -100,6 +111,8 @@ def _steady(findings: Findings) -> str:
     usable = [step for step in findings.steps if step.is_comparable]
     lead = "Otherwise" if findings.borders else "No transition:"
     where = f"every {findings.axis.noun} that was run"
+    if (compared := findings.costs or findings.outputs) and compared.compared:
+        return _steady_values(findings, compared)
     if tests := findings.telling_tests:
         if not broken_in(usable[-1].outcome, tests) and any(s.outcome.failed_tests for s in usable):
             return f"{lead} {suites.doing(len(tests), 'pass')} on {where}."
@@ -116,6 +129,38 @@ def _steady(findings: Findings) -> str:
     if findings.coarse:
         return f"{lead} it fails on {where}. On {usable[-1].label}: {_error(usable[-1])}."
     return f"{lead} it fails in one way on {where}: {_error(usable[-1])}."
+
+
+def _steady_values(findings: Findings, found: CostFindings | OutputFindings) -> str:
+    steps, axis = found.compared, findings.axis
+    if len(steps) == 1:
+        return f"Nothing was compared: it passes on {axis.prefix}{steps[0].label} alone."
+    where = f"from {axis.prefix}{span(steps)}"
+    if isinstance(found, CostFindings):
+        step = f"step of {found.threshold:g} times or more in the {cost_name(found.cost)}"
+        return f"No {step}{' was shown' if found.undecided else ''}, {where}."
+    if found.is_empty:
+        return "Nothing was compared: it returns nothing, and prints nothing to standard output."
+    rest = "what is steady of " if found.left_out else ""
+    return f"No transition: {rest}the output has the same values {where}."
+
+
+def _caveats(findings: Findings) -> Iterator[str]:
+    """Yield a sentence for each thing that a comparison of values leaves open."""
+    name, costs, outputs = findings.axis.prefix, findings.costs, findings.outputs
+    if (compared := costs or outputs) and not compared.compared and findings.could_run:
+        yield "Nothing was compared, since that needs a run that passes."
+    if costs and costs.out_of_memory:
+        stretches = stretches_of(findings.steps, costs.out_of_memory)
+        yield f"It runs out of memory on {name}{_few([span(each) for each in stretches])}."
+    if costs and costs.undecided:
+        pairs = [f"{a.label} to {b.label} ({r.interval} times)" for a, b, r in costs.undecided]
+        yield f"Too near {costs.threshold:g} times, or too noisy, to tell: {name}{_few(pairs)}."
+    if outputs and outputs.reformatted:
+        labels = [each.new.label for each in outputs.reformatted]
+        yield f"The same values are printed differently by {name}{_few(labels)}."
+    if outputs and (left_out := outputs.left_out):
+        yield f"Left out, as they vary: {_few([code(text, 60) for text in left_out])}."
 
 
 def _flaky(findings: Findings) -> str:

@@ -13,6 +13,7 @@ from bugmatrix.case.header import read_header
 from bugmatrix.case.load import source_text
 from bugmatrix.case.model import Case
 from bugmatrix.case.source import parse
+from bugmatrix.render.plot import Plot, svg
 from bugmatrix.render.text import plain
 
 _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter[str](nowrap=True)
@@ -21,6 +22,10 @@ _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter[str](nowrap=True)
 def prose(text: str) -> Markup:
     """Return escaped text in which the parts in backticks are code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(plain(text)))))
+
+
+def picture(plot: Plot) -> Markup:
+    return Markup(svg(plot, stands_alone=False))
 
 
 def highlighted(code: str) -> Markup:

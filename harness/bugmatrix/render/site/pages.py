@@ -13,6 +13,7 @@ from bugmatrix.history.grids import grids_of
 from bugmatrix.history.judging import stand_ins
 from bugmatrix.history.reruns import public_path
 from bugmatrix.render import labels
+from bugmatrix.render.recorded_costs import plots_of_record
 from bugmatrix.render.site import data, markup
 from bugmatrix.render.text import count, named, plain
 from bugmatrix.render.wording import word_diff
@@ -48,6 +49,7 @@ def site_of(corpus: Corpus) -> dict[str, str]:
             stand_ins=stand_ins(case, history.entries),
             code=markup.body_of(case),
             workaround=workaround_code(case),
+            plots=[markup.picture(each) for each in plots_of_record(history)],
             data=data.of_cells(history, corpus.reruns),
         )
     # It is a script, since a page that is opened from a file may fetch nothing.

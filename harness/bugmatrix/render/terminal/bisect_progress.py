@@ -9,10 +9,12 @@ from rich.text import Text
 
 from bugmatrix import logs
 from bugmatrix.bisection.blame import MixtureTried
+from bugmatrix.bisection.costs import CostCompared
 from bugmatrix.bisection.findings import BisectionPlanned
 from bugmatrix.bisection.search import SearchProgress
 from bugmatrix.bisection.steps import Step
 from bugmatrix.bisection.strategy import OutcomeClass, alike
+from bugmatrix.bisection.values import stretch_of
 from bugmatrix.errors import shown
 from bugmatrix.progress import Event
 from bugmatrix.render.markdown.bisection import why_neither
@@ -47,6 +49,8 @@ class Timeline(contextlib.ExitStack):
                     f"A hang, or runs that disagree: a pass now takes {runs} runs to believe."
                 )
             self._show(self._strip(event.steps, event.running))
+        elif isinstance(event, CostCompared):
+            say(f"{'a step' if event.is_step else 'no step':<12} {event}", most=2)
         elif isinstance(event, MixtureTried):
             say(f"{event.behaviour:<12} {event.name}", most=1)
             if event.side is None:
@@ -76,12 +80,16 @@ class Timeline(contextlib.ExitStack):
         # Of the steps that share a place, one that is running wins, and then one that was tried.
         order = sorted(range(len(steps)), key=lambda at: (at in running, bool(steps[at].seen)))
         chosen = dict(sorted({at // size: marks[at] for at in order}.items()))
-        return Text.assemble(f"\n{first} ", *chosen.values(), f" {last}\n", (_KEY, "dim"))
+        has_values = any(stretch_of(step.outcome_class) for step in steps)
+        key = _KEY.replace("+ passes", "+ 2 3 pass") if has_values else _KEY
+        return Text.assemble(f"\n{first} ", *chosen.values(), f" {last}\n", (key, "dim"))
 
     def _mark(self, step: Step) -> tuple[str, str]:
         if step.verdict is None:
             return ".", "dim"
         marks = _MARKS.get(step.verdict) or self._letter(step.outcome_class)
+        if stretch := stretch_of(step.outcome_class):
+            marks = f"{(stretch + 1) % 10}-"
         return marks[1 if step.evidence == "inferred" else 0], STYLES[_word(step)]
 
     def _letter(self, failure: OutcomeClass) -> str:
@@ -106,4 +114,8 @@ def _detail(step: Step) -> str:
     )
     detail = f", {runs}" if step.runs > 1 else ""
     detail += ", cached" if step.evidence == "cached" else ""
-    return detail if step.outcome.passed else f"{detail}: {describe(step.outcome)}"
+    return (
+        detail
+        if step.outcome.passed and not step.outcome.ratio
+        else f"{detail}: {describe(step.outcome)}"
+    )

@@ -4,6 +4,8 @@ from bugmatrix.errors import shown
 from bugmatrix.execution.stale import stale_entries
 from bugmatrix.history.case_history import CaseHistory, unrecorded_pins
 from bugmatrix.history.judging import stand_ins
+from bugmatrix.render.plot import bars
+from bugmatrix.render.recorded_costs import plots_of_record
 from bugmatrix.render.terminal.grid import GridCell, draw_case, grid_cell_of_entry
 from bugmatrix.render.terminal.lookup import draw_releases, draw_workaround
 from bugmatrix.render.terminal.saving import stale_advice
@@ -37,7 +39,11 @@ def draw_history(screen: Screen, history: CaseHistory) -> None:
     if advice := stale_advice([(case, stale_entries(case, entries))]):
         screen.line()
         screen.line("\n".join(advice))
-    _draw_errors(screen, history)
+    for plot in (plots := plots_of_record(history)):
+        screen.line()
+        screen.line("\n".join(bars(plot)))
+    if not plots:
+        _draw_errors(screen, history)
     draw_workaround(screen, history)
 
 

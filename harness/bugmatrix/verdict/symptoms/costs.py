@@ -4,7 +4,7 @@ import ast
 from typing import Any, ClassVar
 
 from bugmatrix.errors import BadInput
-from bugmatrix.verdict.cost import Cost
+from bugmatrix.verdict.cost import Cost, cost_name
 from bugmatrix.verdict.outcome import Outcome
 from bugmatrix.verdict.symptoms.base import Outcomes, Symptom, SymptomKind, is_call
 
@@ -23,7 +23,7 @@ class Slower(SymptomKind, key="slower", rank=6):
         return outcome.kind == "cost"
 
     def describe(self, symptom: Symptom) -> str:
-        cost = str(symptom.cost).replace("-", " ")
+        cost = cost_name(symptom.cost or self.costs[0])
         return f"over {symptom.times or 0:g} times the {cost} of baseline()"
 
     def is_faked_by(self, node: ast.AST, symptom: Symptom, recorded: Outcomes) -> bool:

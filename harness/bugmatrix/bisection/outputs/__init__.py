@@ -1,0 +1,1 @@
+"""`bisect --compare output`: comparing what a script prints and returns."""
