@@ -53,7 +53,8 @@ def changelog_of(
     url = page and _url(page, new, own[0].title if own else None)
     if not sections:
         return Changelog(package, new, url) if url else None
-    entries = (e for each in sections for e in _entries(each.text) if _mentions(e, names))
+    called = _without_holders(names)
+    entries = (e for each in sections for e in _entries(each.text) if _mentions(e, called))
     return Changelog(package, new, url, file, tuple(dict.fromkeys(entries)))
 
 
@@ -97,6 +98,13 @@ def _sections(text: str) -> list[_Section]:
 def _entries(section: str) -> Iterator[str]:
     for bullet in _BULLET.split(_HEADING.sub("", section)):
         yield _ROLE.sub("", " ".join(bullet.split())).replace("`~", "`")
+
+
+def _without_holders(names: Collection[Name]) -> list[Name]:
+    """Leave out the modules that nearly every script imports, such as `jax.numpy` and `jax.lax`."""
+    holders = {name.path[:2] for name in names if name.path[2:]}
+    usual = {libraries.written_out(short) for short in libraries.usual_imports()}
+    return [name for name in names if not (name.path in holders and name.dotted in usual)]
 
 
 def _mentions(entry: str, names: Collection[Name]) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ from bugmatrix.verdict.outcome import Untried
 
 # An untagged release was made from some commit of about its date.
 _SLACK = datetime.timedelta(days=14)
+_VERSION_FILES = ("/version.py", "/_version.py")
 # Where jax's repository has pinned XLA, the newest place first.
 _XLA_PINS = (
     "third_party/xla/revision.bzl",
@@ -197,15 +199,15 @@ class CommitFinder:
         for cell in cells:
             if culprit := self._along(line, modules, cell):
                 return culprit
-        for commit in line:
-            in_old, in_new = (self._sides.get((cell.spec.name, commit), ()) for cell in cells)
-            if "old" in in_old and "new" in in_new:
-                reason = (
-                    f"commit {commit.id[:12]} behaves like {old} in the environment of {old}, and"
-                    f" like {new} in that of {new}, so the change is not in the commits of"
-                    f" {clone.package}"
-                )
-                return Culprit(reason=reason, is_cleared=True)
+        if twins := self._twins(line, modules, cells):
+            one, other = (commit.id[:12] for commit in twins)
+            second = "" if one == other else f" {other}, which differs only in its version,"
+            reason = (
+                f"commit {one} behaves like {old} in the environment of {old}, and{second}"
+                f" like {new} in that of {new}, so the change is not in the commits of"
+                f" {clone.package}"
+            )
+            return Culprit(reason=reason, is_cleared=True)
         if self._repository.is_shallow:
             return Culprit(
                 reason="the clone is shallow; `git fetch --unshallow --tags` completes it"
@@ -214,6 +216,24 @@ class CommitFinder:
         if not clone.tagged(Version(new)):
             reason += f". The clone has no tag for {new}, and may lack the commit"
         return Culprit(reason=reason)
+
+    def _twins(
+        self, line: Sequence[Commit], modules: tuple[str, ...], cells: Sequence[Cell]
+    ) -> tuple[Commit, Commit] | None:
+        """Return two commits with the same code, which behave like each side in its environment.
+
+        Their versions may differ, since jax refuses a jaxlib that is newer than itself.
+        """
+        like_old, like_new = (
+            [commit for commit in line if side in self._sides.get((cell.spec.name, commit), ())]
+            for side, cell in zip(("old", "new"), cells, strict=True)
+        )
+        pairs = itertools.product(like_old, like_new)
+        for one, other in sorted(pairs, key=lambda pair: pair[0] != pair[1]):
+            changed = self._repository.changed_files(one, other, modules)
+            if all(file.endswith(_VERSION_FILES) for file in changed):
+                return one, other
+        return None
 
     def _along(
         self, line: Sequence[Commit], modules: tuple[str, ...], cell: Cell

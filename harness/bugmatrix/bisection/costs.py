@@ -176,4 +176,7 @@ class CostSearch(ValueSearch):
         except Withdrawn:
             return None
         like_old, like_new = (part(each).is_within(margin) for each in found)
+        if cell.snapshot:
+            name = f"commit {cell.snapshot.commit[:10]}"
+            emit(CostCompared(self.axis.labels[pair[0]], name, part(found[0]), not like_old))
         return None if like_old == like_new else "old" if like_old else "new"

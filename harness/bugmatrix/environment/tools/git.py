@@ -69,6 +69,10 @@ class Repository:
         start = commits[0].parents[:1] if commits else ()
         return [*map(self.commit, start), *commits]
 
+    def changed_files(self, one: Commit, other: Commit, paths: Sequence[str]) -> list[str]:
+        names = self._text("diff-tree", "-r", "-z", "--name-only", one.id, other.id, "--", *paths)
+        return [name for name in names.split("\0") if name]
+
     def is_ancestor(self, one: Commit, other: Commit) -> bool:
         return not self._log("-1", one.id, f"^{other.id}", "--")
 

@@ -1,0 +1,33 @@
+# /// script
+# dependencies = ["jax"]
+#
+# [tool.bugmatrix]
+# report = "https://github.com/jax-ml/jax/issues/17702"
+# reported = { date = 2023-09-21, jax = "0.4.16" }
+# larger = 2
+# backends = ["cpu"]
+#
+# [tool.bugmatrix.matrix]
+# jax = ["0.4.14", "0.4.18", "0.10.0", "0.10.1", "0.12.1"]
+# ///
+"""On the CPU, jnp.asarray copies a numpy array whose memory it could share.
+
+The report is of 0.4.16, which can no longer be installed. A later release copies again.
+The baseline uses jax.device_put, which shares the memory.
+"""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+# XLA shares only memory that is aligned to 64 bytes.
+block = np.ones(1 << 25, np.float32)
+aligned = block[-block.ctypes.data % 64 // 4 :]
+
+
+def reproduce():
+    return [jnp.asarray(aligned) for _ in range(3)]
+
+
+def baseline():
+    return [jax.device_put(aligned) for _ in range(3)]

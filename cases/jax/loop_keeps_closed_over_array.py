@@ -1,0 +1,47 @@
+# /// script
+# dependencies = ["jax"]
+#
+# [tool.bugmatrix]
+# report = "https://github.com/jax-ml/jax/issues/11448"
+# reported = { date = 2022-07-11 }
+# larger = 4
+# backends = ["cpu"]
+#
+# [tool.bugmatrix.matrix]
+# jax = ["0.2.10", "0.2.11", "0.3.1", "0.3.15", "0.12.1"]
+# ///
+"""An array that the body of a fori_loop closes over is never freed.
+
+A cache of traced bodies holds it after the function is gone. The baseline unrolls the loop.
+"""
+
+import gc
+
+import jax
+import jax.numpy as jnp
+
+
+def sum_two_entries(is_unrolled):
+    table = jnp.ones(1 << 23)
+
+    def add(at, total):
+        return total + table[at]
+
+    def total(start):
+        return add(1, add(0, start)) if is_unrolled else jax.lax.fori_loop(0, 2, add, start)
+
+    jax.jit(total)(0.0).block_until_ready()
+
+
+def repeat(is_unrolled):
+    for _ in range(12):
+        sum_two_entries(is_unrolled)
+        gc.collect()
+
+
+def reproduce():
+    repeat(is_unrolled=False)
+
+
+def baseline():
+    repeat(is_unrolled=True)
