@@ -32,7 +32,7 @@ class GridCell:
 
 def grid_cell_of_entry(case: Case, entry: Entry, column: str) -> GridCell:
     errors = tuple(f"+ {describe(outcome)}" for outcome in entry.outcomes)
-    if entry.verdict is Verdict.INCOMPATIBLE:
+    if entry.verdict is Verdict.INCOMPATIBLE or entry.outcome.ratio:
         errors = tuple(map(describe, entry.outcomes))
     elif entry.verdict not in (Verdict.CHANGED, Verdict.FAILS) and len(errors) == 1:
         errors = ()
