@@ -1,0 +1,82 @@
+"""Cases whose symptom is `slower` or `larger`."""
+
+import pytest
+
+CODE = """
+import widget
+
+
+def reproduce():
+    widget.spin()
+
+
+def baseline():
+    b"x" * (20 << 20)
+"""
+MATRIX = 'widget = ["7.0", "7.1", "7.2"]'
+
+
+@pytest.fixture
+def hungry(workspace, registry):
+    for version, size in (("7.0", 20), ("7.1", 100), ("7.2", 30)):
+        registry.publish("widget", version, "2024-06-01", f"b'x' * ({size} << 20)")
+    return workspace.case(keys='larger = 3\nbackends = ["cpu"]', matrix=MATRIX, code=CODE)
+
+
+def test_a_record_has_the_ratios_and_a_rerun_leaves_it_alone(workspace, hungry):
+    cells = workspace.json("run", "spin", "--record")["cells"]
+    assert [cell["verdict"] for cell in cells] == ["unaffected", "reproduces", "fixed"]
+    assert cells[1]["ratio"]["estimate"] == pytest.approx(5, rel=0.2)
+    recorded = workspace.record().read_bytes()
+    assert "times the memory of baseline()" in workspace.run("run", "spin", "--fresh", "--record")
+    assert workspace.record().read_bytes() == recorded
+    assert "Memory as a multiple of baseline()'s" in workspace.run("show", "spin")
+    workspace.run("report", "--out", "site")
+    pages = [page.read_text() for page in (workspace.root / "site").rglob("*.html")]
+    assert [page.count("<circle") for page in pages if 'class="plot"' in page] == [3]
+
+
+def test_a_bisection_finds_both_ends(workspace, hungry):
+    transitions = workspace.json("bisect", "spin", "--from", "7.0")["transitions"]
+    found = [(each["to"], each["change"]) for each in transitions]
+    assert found == [("7.1", "introduced"), ("7.2", "fixed")]
+
+
+def test_an_error_is_no_cost(workspace, registry):
+    registry.publish("widget", "7.0", "2024-06-01", "raise ValueError('bad axis')")
+    workspace.case(keys="slower = 3", matrix='widget = ["7.0"]', code=CODE)
+    assert workspace.verdicts("spin", "--backend", "cpu") == {"7.0": "changed"}
+
+
+def test_a_baseline_that_fails_gives_no_verdict(workspace, registry):
+    registry.publish("widget", "7.0", "2024-06-01", "return 1")
+    code = CODE.replace('b"x" * (20 << 20)', "1 / 0")
+    workspace.case(keys="slower = 3", matrix='widget = ["7.0"]', code=code)
+    said = workspace.finish("run", "spin", "--backend", "cpu").stdout
+    assert "unavailable" in said
+    assert "baseline() fails when it is measured" in said
+
+
+def test_a_first_call_that_compiles_is_not_timed(workspace, registry):
+    spin = "import time; time.sleep(0.02 if vars(spin) else 0.3); spin.is_warm = True"
+    registry.publish("widget", "7.0", "2024-06-01", spin)
+    code = CODE.replace('b"x" * (20 << 20)', "__import__('time').sleep(0.02)")
+    workspace.case(keys="slower = 4", matrix='widget = ["7.0"]', code=code)
+    assert workspace.verdicts("spin", "--backend", "cpu") == {"7.0": "passes"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "code", "said"),
+    [
+        ("slower = 1", CODE, "not a number above 1"),
+        ('larger = "3"', CODE, "not a number above 1"),
+        ("slower = 3", CODE.replace("baseline", "other"), "def baseline():"),
+        ('larger = 3\ncompare = "time"', CODE, "names no cost of this symptom"),
+        ('slower = 3\nbackends = ["tpu-compile"]', CODE, "measures no cost"),
+    ],
+)
+def test_a_header_that_makes_no_sense(workspace, keys, code, said):
+    workspace.case(keys=keys, code=code)
+    printed = " ".join(workspace.run("run", "spin", status=2).split())
+    assert said in printed
+    assert "spin.py" in printed
