@@ -148,9 +148,9 @@ def test_the_commit(workspace, releases, tmp_path, compare):
 
 def test_a_compile_time_needs_something_to_compile(workspace, releases):
     releases("return 1", "return 2")
-    summary = workspace.finish("bisect", "s.py", "--compare", "compile-time")
-    assert summary.returncode
-    assert "jax reports no compile of it" in " ".join(summary.stdout.split())
+    summary = workspace.run("bisect", "s.py", "--compare", "compile-time", status=3)
+    assert "Nothing was compared" in summary
+    assert "jax reports no compile of it" in summary
 
 
 @pytest.mark.parametrize(

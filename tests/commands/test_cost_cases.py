@@ -62,7 +62,7 @@ def test_a_first_call_that_compiles_is_not_timed(workspace, registry):
     registry.publish("widget", "7.0", "2024-06-01", spin)
     code = CODE.replace('b"x" * (20 << 20)', "__import__('time').sleep(0.02)")
     workspace.case(keys="slower = 4", matrix='widget = ["7.0"]', code=code)
-    assert workspace.verdicts("spin", "--backend", "cpu") == {"7.0": "passes"}
+    assert workspace.verdicts("spin", "--backend", "cpu") == {"7.0": "unaffected"}
 
 
 @pytest.mark.parametrize(

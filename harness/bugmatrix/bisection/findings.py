@@ -206,8 +206,10 @@ class Findings:
 
     @property
     def was_hindered(self) -> bool:
-        """Whether nothing could run the script, or a mishap kept something from being tried."""
+        """Whether nothing could be run or compared, or a mishap kept something from being tried."""
         blames = [each.blame for each in self.transitions + self.borders if each.blame]
         tried = [step.seen for step in self.steps] + [m.seen for b in blames for m in b.misses]
         had_mishap = any(isinstance(seen, Untried) and not seen.impossible for seen in tried)
-        return had_mishap or not self.could_run
+        values = self.costs or self.outputs
+        compared_nothing = values is not None and not (values.compared[1:] or self.transitions)
+        return had_mishap or compared_nothing or not self.could_run

@@ -93,7 +93,7 @@ def sections(findings: Findings) -> Iterator[str]:
 
 
 def method(findings: Findings) -> Iterator[str]:
-    if findings.costs:
+    if findings.costs and findings.costs.levels:
         yield from _method_of_costs(findings, findings.costs)
     if findings.outputs:
         yield from _method_of_outputs(findings, findings.outputs)
