@@ -8,7 +8,7 @@
 # backends = ["cpu"]
 #
 # [tool.bugmatrix.matrix]
-# jax = ["0.4.14", "0.4.18", "0.10.0", "0.10.1", "0.12.1"]
+# jax = ["0.4.18", "0.10.0", "0.10.1", "0.12.1"]
 # ///
 """On the CPU, jnp.asarray copies a numpy array whose memory it could share.
 

@@ -20,7 +20,7 @@ Gauge = Cost | Literal["warm-time", "output"]
 MOST_PRINTED = 1 << 22  # bytes
 
 # Less counts as this much, since the ratio of two trifles says nothing.
-_LEAST_SECONDS, _LEAST_WARM_SECONDS, _LEAST_BYTES = 1e-3, 1e-5, 8 << 20
+_LEAST_SECONDS, _LEAST_PRECISE_SECONDS, _LEAST_BYTES = 1e-3, 1e-5, 8 << 20
 # The last of jax's three stages to be reported. Releases without it would look quicker.
 _LOWERING = "jaxpr_to_mlir_module_duration"
 
@@ -36,7 +36,9 @@ def sample_of(gauge: Gauge, notes: Sequence[object]) -> Sample:
     if not spent:
         raise Unavailable("it ends before its cost can be read", impossible=True)
     if gauge != "memory":
-        return Sample(max(spent.amount, _LEAST_WARM_SECONDS if spent.is_warm else _LEAST_SECONDS))
+        return Sample(
+            max(spent.amount, _LEAST_PRECISE_SECONDS if spent.is_precise else _LEAST_SECONDS)
+        )
     peaks = [max(note.peak, _LEAST_BYTES) for note in notes if isinstance(note, DeviceMemory)]
     return Sample(max(spent.amount, _LEAST_BYTES), max(peaks, default=None))
 

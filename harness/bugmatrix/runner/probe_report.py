@@ -65,7 +65,7 @@ class Spent(Struct, tag_field="note", tag="cost"):
     """The seconds or the bytes that a gauge has measured."""
 
     amount: float
-    is_warm: bool = False
+    is_precise: bool = False
 
 
 class Compiled(Struct, tag_field="note", tag="compiled"):

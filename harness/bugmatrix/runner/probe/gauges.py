@@ -103,7 +103,8 @@ class _WarmTime(Gauge):
             if not has_arrays and pending.await_workers():
                 end = perf_counter()
             quickest, calls, spent = min(quickest, end - start), calls + 1, end - began
-        journal.note("cost", amount=quickest, is_warm=True)
+        # The wait for dropped work can't see the shortest.
+        journal.note("cost", amount=quickest, is_precise=has_arrays or not pending.jax_clients())
 
 
 class _CompileTime(Gauge):

@@ -10,6 +10,7 @@ from . import errors, journal
 
 _BRIDGES = ("jax._src.xla_bridge", "jax._src.lib.xla_bridge", "jax.lib.xla_bridge")
 _SPIN = 0.001  # seconds
+_IDLE_LOOKS = 2  # One could miss work that passes from one thread to another.
 
 
 def await_result(result: Any) -> None:
@@ -19,7 +20,7 @@ def await_result(result: Any) -> None:
 
 
 def has_arrays(result: Any) -> bool:
-    return bool(_waits_of(_leaves(result)))
+    return any(hasattr(type(leaf), "__array__") for leaf in _leaves(result))
 
 
 def _leaves(result: Any) -> List[Any]:
@@ -32,21 +33,27 @@ def _leaves(result: Any) -> List[Any]:
 def await_workers() -> bool:
     """Wait for work whose result was dropped, which no array tells of. Say whether there was any.
 
-    On the CPU it shows as a running thread of XLA's. Those spin for a moment after any work.
+    On the CPU it shows as a running thread. Before jax 0.8, XLA's threads have no names, so any
+    that isn't Python's counts. They spin for a moment after any work.
     """
-    start = monotonic()
-    while "jax" in modules and _is_xla_running():
-        sleep(_SPIN / 4)
-    return monotonic() - start > _SPIN
+    start = busy = monotonic()
+    idle_looks = 0 if jax_clients() else _IDLE_LOOKS
+    while idle_looks < _IDLE_LOOKS:
+        idle_looks += 1
+        if _is_a_worker_running():
+            sleep(_SPIN / 4)
+            busy, idle_looks = monotonic(), 0
+    return busy - start > _SPIN
 
 
-def _is_xla_running() -> bool:
+def _is_a_worker_running() -> bool:
+    pythons = modules["threading"].enumerate()  # jax has imported it.
+    own = {os.getpid(), *(getattr(each, "native_id", None) for each in pythons)}
     with contextlib.suppress(OSError):
-        for thread in os.listdir("/proc/self/task"):
-            with open("/proc/self/task/" + thread + "/stat", "rb") as file:
-                name, _, rest = file.read().rpartition(b") ")
-            if b"XLA" in name and rest[:1] == b"R":
-                return True
+        for thread in set(map(int, os.listdir("/proc/self/task"))) - own:
+            with open("/proc/self/task/{}/stat".format(thread), "rb") as file:
+                if file.read().rpartition(b") ")[2][:1] == b"R":
+                    return True
     return False
 
 
