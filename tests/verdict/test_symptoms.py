@@ -21,11 +21,13 @@ def test_the_kinds_keep_their_order():
         (Symptom("crashes"), "crashes a crash"),
         (Symptom("crashes", ("SIGBUS",)), "crashes SIGBUS"),
         (Symptom("hangs", seconds=5.0), "hangs no end within 5 s"),
+        (Symptom("slower", cost="time", times=5.0), "slower over 5 times the time of baseline()"),
     ],
 )
 def test_what_records_hold_of_a_symptom_stays(symptom, stored):
     assert label(symptom) == stored
-    assert list(msgspec.to_builtins(symptom)) == ["kind", "names", "message", "seconds"]
+    fields = ["kind", "names", "message", "seconds", "cost", "times"]
+    assert list(msgspec.to_builtins(symptom)) == fields
 
 
 @pytest.mark.parametrize(
