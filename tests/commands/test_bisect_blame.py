@@ -189,23 +189,24 @@ def test_a_commit_that_follows_its_environment_clears_the_package(workspace, sta
     assert transition["no_commit"].endswith("the change is not in the commits of top")
 
 
-@pytest.mark.parametrize(("also", "blame"), [("", ["engine"]), ("# more", ["engine", "top"])])
+@pytest.mark.parametrize(("also", "blame"), [("", ["engine"]), ("# {}", ["engine", "top"])])
 def test_commits_that_differ_only_in_their_version_clear_the_package(
     workspace, registry, tmp_path, also, blame
 ):
     """Each commit refuses the other side's engine, as jax does with jaxlib."""
     clone = Clone(tmp_path / "clone")
-    (package := clone.folder / "top").mkdir()
+    (clone.folder / "top").mkdir()
+    imports = "from engine import spin\nfrom . import version\n"
     for version, spin, day in (("1.0", "return 1", "01-01"), ("2.0", BAD, "02-01")):
         files = {
-            "top/__init__.py": f"from engine import spin\nfrom . import version\n{also}{also and version}",
+            "top/__init__.py": f"{imports}{also.format(version)}",
             "top/version.py": f"import engine\nassert engine.VERSION == '{version}'\n",
         }
         engine = {"engine.py": f"VERSION = '{version}'\ndef spin(): {spin}"}
         registry.publish("engine", version, f"2024-{day}", modules=engine)
         registry.publish("top", version, f"2024-{day}", None, [f"engine=={version}"], modules=files)
         for name, text in files.items():
-            (package.parent / name).write_text(text)
+            (clone.folder / name).write_text(text)
         clone.git("add", ".")
         clone.git("commit", "-m", version)
         clone.git("tag", version)

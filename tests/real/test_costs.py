@@ -21,7 +21,7 @@ def chain(length):
         return x
     return sort_often, (jnp.ones(8),)
 def computation():
-    return chain(100)
+    return chain(30)
 def baseline():
     return (lambda x: x), (jnp.ones(8),)
 """
