@@ -36,6 +36,18 @@ def test_a_record_has_the_ratios_and_a_rerun_leaves_it_alone(workspace, hungry):
     assert [page.count("<circle") for page in pages if 'class="plot"' in page] == [3]
 
 
+def test_a_run_shows_its_own_ratio_and_not_the_recorded_one(workspace, registry, tmp_path):
+    (size := tmp_path / "size").write_text("100")
+    registry.publish("widget", "7.0", "2024-06-01", f"b'x' * (int(open('{size}').read()) << 20)")
+    workspace.case(keys='larger = 3\nbackends = ["cpu"]', matrix='widget = ["7.0"]', code=CODE)
+    (first,) = workspace.json("run", "spin", "--record")["cells"]
+    recorded = workspace.record().read_bytes()
+    size.write_text("125")
+    (second,) = workspace.json("run", "spin", "--record", "--fresh")["cells"]
+    assert second["ratio"]["estimate"] > 1.15 * first["ratio"]["estimate"]
+    assert workspace.record().read_bytes() == recorded
+
+
 def test_a_bisection_finds_both_ends(workspace, hungry):
     transitions = workspace.json("bisect", "spin", "--from", "7.0")["transitions"]
     found = [(each["to"], each["change"]) for each in transitions]

@@ -11,8 +11,6 @@ from bugmatrix.verdict.agreement import agree, is_among
 from bugmatrix.verdict.judge import distinct, shows_symptom
 from bugmatrix.verdict.outcome import Outcome
 
-_SAME_RATIO = 1.5  # A ratio that has moved by less than this factor is kept as it was recorded.
-
 
 def merge(case: Case, old: Iterable[Entry], new: Iterable[Entry]) -> list[Entry]:
     """Return the old cells with the new ones in their place, sorted and judged again."""
@@ -48,12 +46,6 @@ def _steadier(case: Case, before: Sequence[Outcome], new: Outcome) -> Outcome:
     if not (old := _counterpart(case, new, before)):
         return new
     kept = replace(new, message=old.message, varies=old.varies or new.varies)
-    if (
-        old.ratio
-        and new.ratio
-        and 1 / _SAME_RATIO < new.ratio.estimate / old.ratio.estimate < _SAME_RATIO
-    ):
-        kept = replace(kept, ratio=old.ratio)
     return kept if _shows(case, kept) == _shows(case, new) else new
 
 

@@ -13,6 +13,8 @@ from bugmatrix.storage import digest
 from bugmatrix.verdict.agreement import agree, is_among
 from bugmatrix.verdict.outcome import Verdict
 
+_SAME_RATIO = 1.5
+
 
 class Unsaved(StrEnum):
     """Why a result was kept out of the record."""
@@ -57,11 +59,23 @@ def update(
             unsaved[entry.key] = Unsaved.OVERTAKEN
         else:
             saved.append(entry)
-    cells = merge(case, record.cells, saved)
+    steady = [_with_steady_ratio(case, record.by_key.get(each.key), each) for each in saved]
+    cells = merge(case, record.cells, steady)
     pruned = {cell.key: cell for cell in cells if cell.key in prune and not cell.is_fresh(case)}
     if saved or pruned:
         record = record_of(case, [cell for cell in cells if cell.key not in pruned])
     return Update(record, saved, unsaved, list(pruned.values()))
+
+
+def _with_steady_ratio(case: Case, there: Entry | None, entry: Entry) -> Entry:
+    """Keep a recorded ratio that has hardly moved, so that noise leaves no diff."""
+    if not (there and there.is_fresh(case) and there.lock == entry.lock) or entry.outcomes[1:]:
+        return entry
+    old, new = there.outcome, entry.outcome
+    if not (old.ratio and new.ratio and old.kind == new.kind):
+        return entry
+    is_near = 1 / _SAME_RATIO < new.ratio.estimate / old.ratio.estimate < _SAME_RATIO
+    return replace(entry, outcomes=(replace(new, ratio=old.ratio),)) if is_near else entry
 
 
 def _is_newer(case: Case, there: Entry, began: Collection[str]) -> bool:
