@@ -15,6 +15,7 @@ from bugmatrix import cache, project
 FILE = project.BUNDLED / "environments" / "libraries.toml"
 
 _parsed = functools.cache(Version)
+_IMPORT = re.compile(r"(?:from (?P<parent>\S+) )?import (?P<name>\S+)(?: as (?P<alias>\w+))?")
 _BESIDE_A_LIBRARY = ("examples", "tests", "docs", "notebooks", "scripts", "benchmarks")
 
 
@@ -229,10 +230,19 @@ def usual_imports() -> dict[str, str]:
     return _file().usual_imports | own
 
 
+def _parsed_imports() -> list[re.Match[str]]:
+    return [found for line in usual_imports().values() if (found := _IMPORT.fullmatch(line))]
+
+
+def usually_imported() -> set[str]:
+    """Return the dotted names of what the usual imports bring in, such as `jax.lax`."""
+    return {".".join(filter(None, each.group("parent", "name"))) for each in _parsed_imports()}
+
+
 @cache.per_call
 def _short_names() -> dict[str, str]:
-    lines = (re.fullmatch(r"import (\S+) as (\w+)", line) for line in usual_imports().values())
-    return {found[2]: found[1] for found in lines if found}
+    modules = (each for each in _parsed_imports() if each["alias"] and not each["parent"])
+    return {each["alias"]: each["name"] for each in modules}
 
 
 def spelt_out(path: tuple[str, ...]) -> tuple[str, ...]:

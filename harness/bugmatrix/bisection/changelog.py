@@ -102,10 +102,9 @@ def _entries(section: str) -> Iterator[str]:
 
 def _without_holders(names: Collection[Name]) -> list[Name]:
     """Leave out the modules that nearly every script imports, such as `jax.numpy` and `jax.lax`."""
-    holders = {name.path[:2] for name in names if name.path[2:]}
-    lines = libraries.usual_imports().values()
-    usual = {tuple(re.findall(r"\w+", re.sub(r"from |import | as .*", "", line))) for line in lines}
-    return [name for name in names if name.path not in holders & usual]
+    holders = {".".join(name.path[:2]) for name in names if name.path[2:]}
+    left_out = holders & libraries.usually_imported()
+    return [name for name in names if name.dotted not in left_out]
 
 
 def _mentions(entry: str, names: Collection[Name]) -> bool:

@@ -36,9 +36,8 @@ def sample_of(gauge: Gauge, notes: Sequence[object]) -> Sample:
     if not spent:
         raise Unavailable("it ends before its cost can be read", impossible=True)
     if gauge != "memory":
-        return Sample(
-            max(spent.amount, _LEAST_PRECISE_SECONDS if spent.is_precise else _LEAST_SECONDS)
-        )
+        least = _LEAST_PRECISE_SECONDS if spent.is_precise else _LEAST_SECONDS
+        return Sample(max(spent.amount, least))
     peaks = [max(note.peak, _LEAST_BYTES) for note in notes if isinstance(note, DeviceMemory)]
     return Sample(max(spent.amount, _LEAST_BYTES), max(peaks, default=None))
 

@@ -36,8 +36,10 @@ def await_workers() -> bool:
     On the CPU it shows as a running thread. Before jax 0.8, XLA's threads have no names, so any
     that isn't Python's counts. They spin for a moment after any work.
     """
+    if not jax_clients():
+        return False
     start = busy = monotonic()
-    idle_looks = 0 if jax_clients() else _IDLE_LOOKS
+    idle_looks = 0
     while idle_looks < _IDLE_LOOKS:
         idle_looks += 1
         if _is_a_worker_running():
