@@ -11,7 +11,7 @@
 # [tool.bugmatrix.matrix]
 # jax = ["0.9.0.1", "0.9.1", "0.10.0", "0.10.1", "0.12.1"]
 # ///
-"""Compiling the transpose of a tensor of high rank for the CPU takes seconds and gigabytes.
+"""Compiling the transpose of a tensor of high rank for the CPU takes seconds.
 
 The tiled emitter combines constraints for every axis, at a cost that is exponential in the rank.
 The baseline applies the same gate to the same numbers, as a matrix.

@@ -12,7 +12,7 @@
 # ///
 """An array that the body of a fori_loop closes over is never freed.
 
-A cache of traced bodies holds it after the function is gone. The baseline unrolls the loop.
+It stays alive after the function is gone. The baseline unrolls the loop.
 """
 
 import gc

@@ -12,8 +12,8 @@
 # ///
 """Under jit, sums of the squares of jnp.diff hold several copies of the input, on the CPU.
 
-The report is of the time that it takes to write them, which varies too much between machines for a
-verdict. The baseline makes one copy.
+The report is of the time, whose step is too small for a steady verdict.
+The baseline makes one copy.
 """
 
 import jax
