@@ -1,5 +1,6 @@
 """Thin sessions. `nox -s matrix -- ARGS` is `bugmatrix run ARGS`."""
 
+import glob
 import re
 from pathlib import Path
 
@@ -13,14 +14,14 @@ nox.options.default_venv_backend = "virtualenv"
 ROOT = Path(__file__).resolve().parent
 
 
-def install(session: nox.Session, target: str = ".") -> None:
+def install(session: nox.Session, target: str = ".", *flags: str) -> None:
     """Only when something has changed, so that a second run is quick and needs no network."""
     wanted = f"{ROOT} {target}\n{(ROOT / 'pyproject.toml').read_text()}"
     # With --no-venv there is no location, and an older nox lacks the attribute too.
     folder = getattr(session.virtualenv, "location", None) or session.create_tmp()
     stamp = Path(folder, "bugmatrix.installed")
     if not stamp.is_file() or stamp.read_text() != wanted:
-        session.install("--editable", target)
+        session.install(*flags, "--editable", target)
         stamp.write_text(wanted)
 
 
@@ -32,7 +33,8 @@ def status_of(error: CommandFailed) -> int:
 
 def forward(session: nox.Session, *command: str) -> None:
     has_cluster = any(argument.startswith("--cluster") for argument in session.posargs)
-    install(session, ".[cluster]" if has_cluster else ".")
+    # A run imports few of the modules, and pip would take a third of its time to compile them all.
+    install(session, ".[cluster]" if has_cluster else ".", "--no-compile")
     try:
         # Paths are the user's, and nox has moved to this folder. Left to itself, it would also
         # kill the command half a second after Ctrl-C, mix its progress into the JSON, and turn
@@ -80,7 +82,7 @@ def report(session: nox.Session) -> None:
 def browser(session: nox.Session) -> None:
     """Test the site in the Chromium that is on the PATH."""
     install(session, ".[browser]")
-    session.run("pytest", "tests/browser/test_site.py", *session.posargs)
+    session.run("pytest", *sorted(glob.glob("tests/browser/test_*.py")), *session.posargs)
 
 
 @nox.session(default=False)
@@ -92,7 +94,7 @@ def tests(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
-    """Time bugmatrix beside nox with uv: `-- [nox] [commands] [growth] [--runs N]`."""
+    """Time bugmatrix: `-- [PART...] [--runs N]`. `-- --help` lists the parts."""
     install(session, ".[bench]")
     session.run("python", "benchmarks/bench.py", *session.posargs)
 

@@ -17,7 +17,7 @@ OUTCOMES = {
     "+": Outcome("pass"),
     "x": Outcome("exception", "ValueError", "bad axis 3 for shape (2, 4)", frames=FRAMES),
     "y": Outcome("exception", "ValueError", "bad axis 3 for an array of (2, 4)", frames=FRAMES),
-    "k": Outcome("exception", "KeyError", "'axis'"),
+    "k": Outcome("exception", "KeyError", "'axis'", frames=FRAMES),
     "w": Outcome("exception", "AssertionError", "1 != 2", origin="check"),
     "a": Outcome("exception", "AssertionError", origin="check", check=Check("assert a", "a")),
     "b": Outcome("exception", "AssertionError", origin="check", check=Check("assert b", "b")),

@@ -73,13 +73,16 @@ def wheel(name, version, spin=None, requires=(), modules=None):
 
 def conda_python(version):
     """Return a conda package whose `python` runs the one that the variable TOY_PYTHON names."""
-    index = {"name": "python", "version": version, "build": "0", "build_number": 0, "depends": []}
-    index["subdir"] = str(rattler.Subdir.current())
-    script = '#!/bin/sh\nexec "$TOY_PYTHON" "$@"\n'
-    paths = [{"_path": "bin/python", "path_type": "hardlink", "size_in_bytes": len(script)}]
+    index = {"name": "python", "version": version, "build": "0", "depends": []}
+    return conda_package(index, "bin/python", '#!/bin/sh\nexec "$TOY_PYTHON" "$@"\n')
+
+
+def conda_package(index, path, script):
+    index = index | {"build_number": 0, "subdir": str(rattler.Subdir.current())}
+    paths = [{"_path": path, "path_type": "hardlink", "size_in_bytes": len(script)}]
     paths[0]["sha256"] = hashlib.sha256(script.encode()).hexdigest()
     files = {
-        "bin/python": script,
+        path: script,
         "info/index.json": json.dumps(index),
         "info/paths.json": json.dumps({"paths_version": 1, "paths": paths}),
     }
@@ -93,12 +96,12 @@ def conda_python(version):
 
 
 class Registry:
-    def __init__(self, releases=RELEASES):
+    def __init__(self, releases=RELEASES, tls=None):
         self.pages = {}
         self.requests = []
         self.meddle = lambda request: False  # True where it has answered in the registry's place
         self._files = defaultdict(list)
-        self._pythons = {}
+        self._builds = {}
         for release in releases:
             self.publish(*release)
         self.publish_python(PYTHON)
@@ -106,6 +109,7 @@ class Registry:
 
         class Handler(http.server.BaseHTTPRequestHandler):
             def do_GET(self):
+                self.path = re.sub(r"^http://[^/]+", "", self.path)  # as a proxy is asked
                 registry.requests.append(self.path)
                 with contextlib.suppress(ConnectionError):
                     if not registry.meddle(self):
@@ -130,7 +134,9 @@ class Registry:
                 pass
 
         self._server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
 
     def publish(self, name, version, date, spin=None, requires=(), yanked=False, modules=None):
@@ -141,6 +147,7 @@ class Registry:
                 "filename": filename,
                 "url": f"/files/{filename}",
                 "hashes": {"sha256": hashlib.sha256(content).hexdigest()},
+                "size": len(content),
                 "yanked": yanked,
             }
             | ({"upload-time": f"{date}T12:00:00Z"} if date else {})
@@ -180,12 +187,21 @@ class Registry:
         self.pages[f"/archive/{page}"] = f"<html><body>{''.join(links)}</body></html>".encode()
 
     def publish_python(self, version, keep_others=False):
-        index, content = conda_python(version)
-        filename, subdir = f"python-{version}-0.tar.bz2", index["subdir"]
+        self._list_build(*conda_python(version), self._builds if keep_others else {})
+
+    def publish_build(self, name, version, depends, build="0"):
+        """List a conda package whose one module, `name`, says that it is from conda."""
+        site = f"lib/python{PYTHON.rpartition('.')[0]}/site-packages"
+        index = {"name": name, "version": version, "build": build, "depends": depends}
+        index, content = conda_package(index, f"{site}/{name}.py", "VERSION = 'conda'\n")
+        self._list_build(index, content, self._builds)
+
+    def _list_build(self, index, content, others):
+        filename, subdir = "{name}-{version}-{build}.tar.bz2".format_map(index), index["subdir"]
         index |= {"sha256": hashlib.sha256(content).hexdigest(), "size": len(content)}
         self.pages[f"/conda/{subdir}/{filename}"] = content
-        self._pythons = (self._pythons if keep_others else {}) | {filename: index}
-        for folder, packages in ((subdir, self._pythons), ("noarch", {})):
+        self._builds = others | {filename: index}
+        for folder, packages in ((subdir, self._builds), ("noarch", {})):
             page = {"info": {"subdir": folder}, "packages": packages, "packages.conda": {}}
             self.pages[f"/conda/{folder}/repodata.json"] = json.dumps(page).encode()
 

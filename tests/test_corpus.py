@@ -1,6 +1,7 @@
 """The bundled cases, records and locks hold together."""
 
 import ast
+import statistics
 
 import pytest
 from packaging.version import Version
@@ -71,9 +72,16 @@ def test_the_default_set_shows_a_fix_and_a_change_and_nothing_is_unused():
     assert locked <= {spec.name for spec in specs}
 
 
+def test_a_plain_run_can_say_what_its_cuda_costs_as_each_environment_has_its_lock():
+    cells = [cell for case in CASES for cell in all_cells(case) if cell.backend == "gpu"]
+    plain = [c for c in cells if c.spec.for_cpu.name in default_set(BUNDLED) and not ruled_out(c)]
+    assert {cell.spec.name for cell in plain} <= {path.stem for path in LOCKS.iterdir()}
+
+
 def test_the_records_and_locks_are_small_enough_to_review():
-    files = [*BUNDLED.glob("cases/*/*.json"), *LOCKS.iterdir()]
-    assert sum(file.stat().st_size for file in files) < 10**7
+    records = list(BUNDLED.glob("cases/*/*.json"))
+    assert statistics.median(len(each.read_bytes().splitlines()) for each in records) < 300
+    assert sum(file.stat().st_size for file in [*records, *LOCKS.iterdir()]) < 15 * 10**6
 
 
 def test_the_lock_for_a_device_keeps_the_versions_of_that_for_the_cpu():

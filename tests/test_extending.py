@@ -1,6 +1,5 @@
 """The backend and the symptom of docs/extending.md work once their modules are in the package."""
 
-import json
 import re
 import shutil
 from pathlib import Path
@@ -30,7 +29,7 @@ def test_a_backend_is_one_module(workspace, extended):
     code = "import os\nassert 'JAX_ENABLE_X64' not in os.environ"
     workspace.case(keys='wrong_value = true\nbackends = ["cpu", "cpu-x64"]', code=code)
     workspace.run("run", "--record", **extended)
-    cells = json.loads(workspace.record().read_text())["cells"]
+    cells = workspace.json("show", "spin", **extended)["cells"]
     assert {cell["backend"]: cell["verdict"] for cell in cells} == {
         "cpu": "unaffected",
         "cpu-x64": "reproduces",

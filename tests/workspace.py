@@ -12,6 +12,11 @@ import textwrap
 import time
 from pathlib import Path
 
+import msgspec
+
+from bugmatrix.case.load import load_case
+from bugmatrix.record.store import read_record
+
 BAD_AXIS = 'raises = "ValueError"\nmessage = "bad axis"'
 SPIN = "import widget\n\n\ndef reproduce():\n    widget.spin()\n"
 _TIMEOUT = 200
@@ -39,6 +44,7 @@ class Workspace:
             "UV_DEFAULT_INDEX": f"{registry.url}/simple/",
             "TOY_PYTHON": str(python),
             "UV_HTTP_RETRIES": "0",
+            "PIP_CONFIG_FILE": os.devnull,
             "TMPDIR": str(self.scratch),
             "COLUMNS": "80",
             "CUDA_VISIBLE_DEVICES": "",  # so that a machine with a GPU gives the same results
@@ -51,6 +57,11 @@ class Workspace:
 
     def record(self, slug="spin"):
         return self.root / "cases" / f"{slug}.results.json"
+
+    def recorded(self, slug="spin"):
+        """Return the cells of a record, each with all its fields."""
+        record = read_record(load_case(self.root / "cases" / f"{slug}.py"))
+        return msgspec.json.decode(msgspec.json.encode(record.cells))
 
     def start(self, *arguments, module="bugmatrix", under=(), **variables):
         return subprocess.Popen(

@@ -23,7 +23,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 2 # The first parent of a pull request's merge commit is its base.
           persist-credentials: false
@@ -57,7 +57,7 @@ jobs:
       PACKAGE: ${{ matrix.package }}
       SHARD: ${{ matrix.shard }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/install
@@ -66,7 +66,7 @@ jobs:
         run: |
           bugmatrix run --with "$PACKAGE==latest" --shard "$SHARD/2" --json > "shard-$SHARD.json" \
             || [[ $? == [13] ]]
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.package }}-${{ matrix.shard }}
           path: shard-*.json
@@ -82,15 +82,37 @@ jobs:
       matrix:
         package: [jax, flax, trax, tensorflow]
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/install
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: ${{ matrix.package }}-*
           path: shards
       - run: bugmatrix merge shards
+
+  update:
+    name: the records and the names of new releases
+    if: github.event_name != 'pull_request'
+    runs-on: ubuntu-latest
+    timeout-minutes: 180
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/install
+      - run: bugmatrix update
+      - name: Write the patch, for `git apply`
+        if: ${{ !cancelled() }}
+        run: |
+          git add cases environments
+          git diff --cached --binary > "$RUNNER_TEMP/update.patch"
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
+        with:
+          name: update
+          path: ${{ runner.temp }}/update.patch
 
   # The two jobs below run once the repository has the variable. A case is code, so a pull request
   # never reaches these machines.
@@ -101,7 +123,7 @@ jobs:
     env:
       BUGMATRIX_DISK_BUDGET: 40GB
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/install
@@ -114,7 +136,7 @@ jobs:
     runs-on: [self-hosted, linux, tpu]
     timeout-minutes: 180
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/install

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from bugmatrix.progress import Event, Notice
     from bugmatrix.python_api.base import Result
     from bugmatrix.python_api.bisect import BisectResult, bisect
+    from bugmatrix.python_api.blame import BlameResult, blame
     from bugmatrix.python_api.bounds import BoundsResult, bounds
     from bugmatrix.python_api.cases import ListResult, ShowResult, show
     from bugmatrix.python_api.cases import list_cases as list
@@ -33,15 +34,19 @@ if TYPE_CHECKING:
         prune_envs,
     )
     from bugmatrix.python_api.export import ExportResult, export_env
+    from bugmatrix.python_api.fetch import FetchResult, fetch_envs
     from bugmatrix.python_api.index import IndexResult, index
     from bugmatrix.python_api.lookup import LookupResult, lookup
+    from bugmatrix.python_api.migrate import MigrateResult, migrate
     from bugmatrix.python_api.names import ApiResult, api
     from bugmatrix.python_api.new import NewResult, new
+    from bugmatrix.python_api.pack import PackResult, pack
     from bugmatrix.python_api.reduce import ReduceResult, reduce
     from bugmatrix.python_api.report import ReportResult, report
     from bugmatrix.python_api.run import RunResult, merge, run
     from bugmatrix.python_api.scan import ScanResult, scan
     from bugmatrix.python_api.solve import SolveResult, solve
+    from bugmatrix.python_api.update import UpdateResult, update
     from bugmatrix.verdict.outcome import Verdict
 
 __all__ = [
@@ -49,6 +54,7 @@ __all__ = [
     "BadInput",
     "BadInputs",
     "BisectResult",
+    "BlameResult",
     "BoundsResult",
     "BugmatrixError",
     "Change",
@@ -57,14 +63,17 @@ __all__ = [
     "EnvsResult",
     "Event",
     "ExportResult",
+    "FetchResult",
     "IndexResult",
     "Interrupted",
     "ListResult",
     "LockResult",
     "LookupResult",
+    "MigrateResult",
     "NewResult",
     "NotRecorded",
     "Notice",
+    "PackResult",
     "PruneResult",
     "ReduceResult",
     "ReportResult",
@@ -74,20 +83,25 @@ __all__ = [
     "ShowResult",
     "SolveResult",
     "Unavailable",
+    "UpdateResult",
     "Verdict",
     "api",
     "bisect",
+    "blame",
     "bounds",
     "check",
     "diff",
     "envs",
     "export_env",
+    "fetch_envs",
     "index",
     "list",
     "lock_envs",
     "lookup",
     "merge",
+    "migrate",
     "new",
+    "pack",
     "prune_envs",
     "reduce",
     "report",
@@ -95,6 +109,7 @@ __all__ = [
     "scan",
     "show",
     "solve",
+    "update",
 ]
 
 # The modules that define those names, the quickest to import first.
@@ -105,7 +120,8 @@ _MODULES = (
         for name in ("cases", "names", "lookup", "diff", "report", "check", "scan")
     ),
     *(f"python_api.{name}" for name in ("envs", "run", "bisect", "reduce", "new", "index")),
-    *(f"python_api.{name}" for name in ("export", "bounds", "solve")),
+    *(f"python_api.{name}" for name in ("export", "bounds", "solve", "pack", "fetch", "update")),
+    *("python_api.migrate", "python_api.blame"),
 )
 
 

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar, cast
@@ -10,8 +9,7 @@ from typing import TypeVar, cast
 import platformdirs
 
 from bugmatrix.errors import BadInput
-
-_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
+from bugmatrix.portable import machine
 
 F = TypeVar("F", bound=Callable[..., object])
 _memos: list[Callable[[], None]] = []
@@ -29,23 +27,18 @@ def mutex(name: str) -> Path:
 
 
 def disk_budget() -> int:
-    return _size("BUGMATRIX_DISK_BUDGET", 15 * 10**9)
+    return _checked(lambda: machine.size("BUGMATRIX_DISK_BUDGET", 15 * 10**9))
 
 
 def memory_limit() -> int:
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    return _size("BUGMATRIX_MEMORY_LIMIT", min(8 * 10**9, memory // 2))
+    return _checked(machine.memory_limit)
 
 
-def _size(variable: str, default: int) -> int:
-    text = os.environ.get(variable)
-    if not text:
-        return default
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([kmgt]?)(i?)b?", text.strip().lower())
-    if not match:
-        raise BadInput(f"{variable}={text} is not a size", "Write it like 15GB or 500MB.")
-    unit = 1024 ** list(_UNITS).index(match[2]) if match[3] else _UNITS[match[2]]
-    return int(float(match[1]) * unit)
+def _checked(read_size: Callable[[], int]) -> int:
+    try:
+        return read_size()
+    except ValueError as error:
+        raise BadInput(str(error), machine.SIZE_HINT) from None
 
 
 def per_call(function: F) -> F:

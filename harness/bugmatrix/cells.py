@@ -112,7 +112,7 @@ def cells_of(case: Case, backend: str, overrides: Overrides | None = None) -> li
     """Return a case's cells on a backend, one for each distinct environment."""
     overrides = overrides or Overrides()
     if overrides.interpreter:
-        return [Cell(case, _as_installed(case, overrides), backend)]
+        return [Cell(case, spec_of(case, {}, backend, overrides), backend)]
     rows = [{}] if overrides.no_matrix or overrides.as_of else _rows(case, overrides.pins)
     specs = (spec_of(case, pins, backend, overrides) for pins in _within(rows, overrides.limits))
     unique = {spec.name: spec for spec in specs}.values()
@@ -142,6 +142,8 @@ def _within(rows: list[Pins], limits: dict[str, str]) -> list[Pins]:
 
 def spec_of(case: Case, pins: Pins, backend: str, overrides: Overrides) -> Spec:
     pins, device = pins | overrides.pins, backends.ALL[backend].device
+    if overrides.interpreter:
+        return _as_installed(case, pins, overrides)
     limits = [f"{name}{limit}" for name, limit in overrides.limits.items()]
     # A limit overrules a case's own bounds. In a project, a pin does so too.
     overruled = {*overrides.limits, *(pins if case.tree else ())}
@@ -170,13 +172,12 @@ def without_bounds(dependencies: Iterable[str], names: Collection[str]) -> Itera
             yield str(requirement)
 
 
-def _as_installed(case: Case, overrides: Overrides) -> Spec:
+def _as_installed(case: Case, overlay: Pins, overrides: Overrides) -> Spec:
     """Return the spec for `--python`: its versions, and the required packages that it lacks."""
-    installed = overrides.installed
-    pins = {
-        name: installed[name] for name in [*named_packages(case), "python"] if name in installed
-    }
+    installed, names = overrides.installed | overlay, [*named_packages(case), *overlay, "python"]
+    pins = {name: installed[name] for name in names if name in installed}
     always = [name for name in named_packages(case) if all(name in p for p in combinations(case))]
     wanted = [r.name for r in map(Requirement, case.dependencies) if not r.marker]
     missing = sorted({*always, *wanted} - pins.keys())
-    return Spec(pins, tuple(missing), interpreter=overrides.interpreter)
+    spec = Spec(pins, tuple(missing), overrides.wheels, overrides.interpreter)
+    return replace(spec, overlay=tuple(sorted(overlay)))

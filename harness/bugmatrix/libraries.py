@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Collection, Mapping
 from typing import Literal
+from urllib.parse import quote
 
 import msgspec
 from packaging.version import Version
@@ -185,16 +186,17 @@ def computing_with(runtime: str) -> list[str]:
 
 
 @cache.per_call
-def _offers() -> dict[str, list[str]]:
+def offers() -> dict[str, list[str]]:
+    """Return the packages that are known to offer each module."""
     own = {module: list(each.packages) for each in _file().library for module in each.modules}
     return _file().modules | own
 
 
 def offering(module: str) -> list[str]:
     """Return the packages that are known to offer a dotted name, the usual one first."""
-    while module and module not in _offers():
+    while module and module not in offers():
         module = module.rpartition(".")[0]
-    return _offers().get(module, [])
+    return offers().get(module, [])
 
 
 def modules_of(package: str) -> list[str]:
@@ -206,7 +208,7 @@ def modules_of(package: str) -> list[str]:
 
 def is_known(package: str) -> bool:
     """Return whether it is known which modules a package offers."""
-    return package == "python" or any(package in each for each in _offers().values())
+    return package == "python" or any(package in each for each in offers().values())
 
 
 def is_for_a_device(package: str) -> bool:
@@ -218,9 +220,14 @@ def is_device_extra(extra: str) -> bool:
     return any(fnmatch.fnmatch(extra, pattern) for pattern in _file().device_extras)
 
 
+@cache.per_call
+def standard_modules() -> set[str]:
+    """Return the top-level modules that come with some Python."""
+    return {*sys.stdlib_module_names, *_file().standard_modules}
+
+
 def is_standard(module: str) -> bool:
-    """Return whether a top-level module comes with some Python."""
-    return module in sys.stdlib_module_names or module in _file().standard_modules
+    return module in standard_modules()
 
 
 @cache.per_call
@@ -240,14 +247,15 @@ def usually_imported() -> set[str]:
 
 
 @cache.per_call
-def _short_names() -> dict[str, str]:
+def short_names() -> dict[str, str]:
+    """Return the module that each usual short name stands for, as `jnp` does."""
     modules = (each for each in _parsed_imports() if each["alias"] and not each["parent"])
     return {each["alias"]: each["name"] for each in modules}
 
 
 def spelt_out(path: tuple[str, ...]) -> tuple[str, ...]:
     """Return a dotted name's parts, with the module in place of a short name such as `jnp`."""
-    return (*_short_names().get(path[0], path[0]).split("."), *path[1:])
+    return (*short_names().get(path[0], path[0]).split("."), *path[1:])
 
 
 def changelog(package: str) -> str | None:
@@ -255,15 +263,21 @@ def changelog(package: str) -> str | None:
     return _file().changelogs.get(usual_build(package))
 
 
+def commit_address(package: str, commit: str) -> str | None:
+    """Return the page of a commit, for a package whose changelog is on GitHub."""
+    repository = re.match(r"https://github\.com/[\w.-]+/[\w.-]+", changelog(package) or "")
+    return repository and f"{repository[0]}/commit/{quote(commit, safe='')}"
+
+
 def short_names_of(package: str) -> list[str]:
     """Return the names under which a package's modules are usually imported, as `jnp`."""
-    return [name for name, module in _short_names().items() if package in offering(module)]
+    return [name for name, module in short_names().items() if package in offering(module)]
 
 
 def written_out(name: str) -> str:
     """Return a dotted name with its first part in full, if that is well known, as `jnp` is."""
     first, dot, rest = name.partition(".")
-    return _short_names().get(first, first) + dot + rest if dot else name
+    return short_names().get(first, first) + dot + rest if dot else name
 
 
 @cache.per_call
@@ -294,6 +308,12 @@ def name_pattern() -> str:
     """Return a regular expression for the names by which people call the libraries."""
     words = [word for each in _file().library for word in (each.name, *each.aliases)]
     return "|".join(map(re.escape, words))
+
+
+def tracked_pattern() -> str:
+    """Return a regular expression for the packages of the tracked libraries, as whole words."""
+    packages = [each for name in tracked() for each in get(name).packages]
+    return rf"(?i)(?<![\w-])(?:{'|'.join(packages)})(?!\w|-[a-z])"
 
 
 def is_mentioned(package: str, text: str) -> bool:

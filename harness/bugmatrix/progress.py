@@ -1,9 +1,12 @@
 """Progress events, and the one listener that receives them."""
 
 import contextlib
+import threading
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
+
+_SILENT_WAIT = 1.0  # seconds
 
 
 class Event:
@@ -43,3 +46,20 @@ def emit(event: Event) -> None:
 
 def notify(text: str) -> None:
     emit(Notice(text))
+
+
+def waiting(what: str) -> Callable[[], contextlib.AbstractContextManager[None]]:
+    """Return a context for a wait, which says what it is for once it has lasted a second."""
+
+    @contextlib.contextmanager
+    def announced() -> Iterator[None]:
+        timer = threading.Timer(_SILENT_WAIT, copy_context().run, [notify, f"waiting for {what}"])
+        timer.daemon = True
+        with contextlib.suppress(RuntimeError):  # The machine may have no thread to spare.
+            timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+    return announced

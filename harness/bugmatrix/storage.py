@@ -1,11 +1,9 @@
 """Files that several processes share, and that a kill at any moment leaves whole."""
 
-import fcntl
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,9 +23,13 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
+def format_of(content: bytes) -> int:
+    return msgspec.json.decode(content, type=_Versioned).format
+
+
 def decode_versioned(path: Path, content: bytes, kind: type[T], known: int, noun: str) -> T:
     """Decode a JSON file, checking its format first so that a newer one isn't called damaged."""
-    if (found := msgspec.json.decode(content, type=_Versioned).format) != known:
+    if (found := format_of(content)) != known:
         cause = f"a {noun} of format {found}, not {known}"
         raise BadInput(cause, "Upgrade bugmatrix.", path)
     return msgspec.json.decode(content, type=kind)
@@ -63,19 +65,3 @@ def remove_temporary_files(folder: Path) -> None:
                 os.kill(int(temporary.name.split("-")[1]), 0)
             except ProcessLookupError:
                 temporary.unlink()
-
-
-@contextmanager
-def locked(path: Path, *, shared: bool = False, wait: bool = True) -> Iterator[None]:
-    """Hold a lock on a folder or a file, which the kernel releases if this process dies.
-
-    With `wait=False`, a lock that is taken raises BlockingIOError.
-    """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(path, os.O_RDONLY | (0 if path.is_dir() else os.O_CREAT), 0o666)
-    try:
-        mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
-        fcntl.flock(descriptor, mode | (0 if wait else fcntl.LOCK_NB))
-        yield
-    finally:
-        os.close(descriptor)

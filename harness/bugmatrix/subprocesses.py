@@ -65,10 +65,15 @@ def _guard() -> tuple[subprocess.Popen[bytes], Path]:
 @contextlib.contextmanager
 def scratch() -> Iterator[Path]:
     """Yield an empty folder, which is deleted even if this process is killed."""
-    with _starting:
-        parent = _guard()[1]
+    parent = own_folder()
     with tempfile.TemporaryDirectory(prefix="", dir=parent, ignore_cleanup_errors=True) as folder:
         yield Path(folder)
+
+
+def own_folder() -> Path:
+    """Return a folder that lasts as long as this process."""
+    with _starting:
+        return _guard()[1]
 
 
 def check_running() -> None:

@@ -57,3 +57,29 @@ def test_no_two_cases_get_the_same_gpu(gpu, make_case):
 def test_a_case_that_needs_more_than_there_are_does_not_wait(gpu, make_case):
     with pytest.raises(Unavailable, match="needs 3 GPUs"):
         gpu(2).claim(make_case(keys="devices = 3")).__enter__()
+
+
+def test_the_machines_cuda_is_hidden_from_a_lock_that_has_its_own(gpu, tmp_path, monkeypatch):
+    backend = gpu(1)
+    for path in ("driver/libcuda.so.1", "cuda/libcudnn.so.9", "bin/ptxas"):
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    libraries = f"{tmp_path}/cuda:{tmp_path}/driver"
+    given = {"PATH": "/bin", "CUDA_ROOT": "/cuda", "LD_LIBRARY_PATH": libraries}
+    assert backend.for_packages(given, ["jax"]) == given | {"PATH": f"/bin:{tmp_path}/bin"}
+    own = backend.for_packages(given, ["jax", "nvidia-cuda-runtime-cu12"])
+    assert own == {"PATH": "/bin", "LD_LIBRARY_PATH": f"{tmp_path}/driver"}
+
+
+def test_the_drivers_module_is_loaded_before_a_case_enters_its_namespace(
+    gpu, make_case, tmp_path, monkeypatch
+):
+    backend, node = gpu(1), tmp_path / "nvidia-uvm"
+    monkeypatch.setattr("bugmatrix.portable.nvidia._UVM", str(node))
+    helper = tmp_path / "driver" / "nvidia-modprobe"
+    helper.write_text(f'#!/bin/sh\necho "$@" >> {node}\n')
+    helper.chmod(0o755)
+    for _ in range(2):
+        with backend.claim(make_case()):
+            assert node.read_text() == "-u -c=0\n"

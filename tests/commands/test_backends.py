@@ -139,7 +139,7 @@ def test_each_gpu_has_a_worker_and_the_cpu_runs_beside_them(workspace, gpus, tmp
         ("cpu", "passes"),
         ("gpu", "passes"),
     ] * 4
-    on_cpu, on_gpu = json.loads(workspace.record("a").read_text())["cells"]
+    on_cpu, on_gpu = workspace.recorded("a")
     assert "device" not in on_cpu
     assert on_gpu["device"] == {"platform": "gpu", "count": 1, "kind": "Paper", "driver": "555.1"}
     assert on_gpu["packages"] == {"jax": "0.9.0"}

@@ -235,7 +235,7 @@ def test_flaky_steps_get_the_verdicts_of_a_record(workspace, publish, unsteady, 
     document = workspace.json("bisect", "spin", "--repeat", "2", "--record")
     assert [step["verdict"] for step in document["history"]] == verdicts
     assert changes(document) == [("1.0", "1.1", change, ["top"])]
-    recorded = json.loads(workspace.record().read_text())["cells"]
+    recorded = workspace.recorded()
     assert [cell["verdict"] for cell in recorded] == verdicts
     (case,) = workspace.json("report")["cases"]
     assert [each["change"] for each in case["transitions"]] == [change]

@@ -121,3 +121,22 @@ def test_bad_input(workspace, flags, said):
         own.bind(("127.0.0.1", 0))
         flags = [flag.replace(":1", f":{own.getsockname()[1]}") for flag in flags]
         assert said in workspace.run("run", *flags, status=2)
+
+
+def test_a_worker_recovers_from_a_failed_network_and_sees_a_new_release(
+    workspace, cluster, registry
+):
+    cluster.worker()
+    workspace.case()
+    run = ("--cluster", cluster.address)
+    registry.meddle = lambda request: request.connection.close() or True
+    assert workspace.verdicts(*run, status=3) == {"1.1": "unavailable"}
+
+    def keep_pages_for_ten_minutes(request):  # as PyPI tells uv to
+        end = request.end_headers
+        request.end_headers = lambda: (request.send_header("Cache-Control", "max-age=600"), end())
+
+    registry.meddle = keep_pages_for_ten_minutes
+    assert workspace.verdicts(*run) == {"1.1": "reproduces"}
+    registry.publish("widget", "2.1", "2024-05-01", "return 1")
+    assert workspace.verdicts(*run, "--with", "widget==2.1") == {"2.1": "unaffected"}

@@ -1,7 +1,5 @@
 """What a PEP 723 header says besides its dependencies, and the pair's yanked releases."""
 
-import json
-
 import pytest
 
 from registry import PYTHON
@@ -31,11 +29,11 @@ def test_exclude_newer_is_the_date(workspace, date):
 def test_another_exclude_newer_is_another_environment_and_makes_the_record_stale(workspace):
     with_uv(workspace, 'exclude-newer = "2024-02-01"')
     assert only_cell(workspace, "--record")["packages"]["gear"] == "1.0"
-    before = json.loads(workspace.record().read_text())["cells"][0]
+    before = workspace.recorded()[0]
     with_uv(workspace, 'exclude-newer = "2024-03-01"')
     assert "stale" in workspace.run("check", status=1)
     assert only_cell(workspace, "--record")["packages"]["gear"] == "1.5"
-    assert json.loads(workspace.record().read_text())["cells"][0]["lock"] != before["lock"]
+    assert workspace.recorded()[0]["lock"] != before["lock"]
 
 
 @pytest.mark.parametrize(

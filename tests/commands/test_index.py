@@ -1,6 +1,7 @@
 """`index` on a package of the user's choice, and then `api`, `lookup`, `diff` and `scan` on it."""
 
 import json
+import re
 
 OLD = "def turn(angle, fast=False): pass\nrotate = turn\n"
 NEW = "def turn(angle): pass\n"
@@ -101,3 +102,14 @@ def test_an_inferred_release_gets_its_own_requirements_from_parts_of_its_wheel(w
     assert requirements() == [None, ["numpy<2"]]
     registry.meddle = answer_ranges
     assert requirements() == [["numpy<1.5"], ["numpy<2"]]
+
+
+def test_a_bisection_tries_first_where_the_index_says_that_a_name_goes(workspace, registry):
+    for minor in range(30):
+        publish(registry, f"1.{minor}", OLD if minor < 17 else NEW, "2024-01-01")
+    workspace.run("index", "dial", "--read")
+    (workspace.root / "use.py").write_text("import dial\ndial.rotate(1)\n")
+    said = workspace.run("bisect", "use.py", "-n", "1")
+    order = re.findall(r"^ *\d+:\d\d +\w+ +dial ([\d.]+)", said, re.MULTILINE)
+    assert "It can't run from dial 1.17 on" in said
+    assert order.index("1.16") + 1 == order.index("1.17") < order.index("1.29")

@@ -34,6 +34,8 @@ def test_an_error_gets_its_cause_its_versions_and_its_workaround(workspace, regi
     assert (match["case"], match["fixed_in"]) == ("spin", {"widget": "2.0"})
     assert match["workaround"] == "AXIS = 3\n\ndef workaround():\n    return AXIS"
     said = workspace.run("lookup", "log")
+    assert match["advice"] == "widget>=2.0"
+    assert "Install:  pip install 'widget>=2.0'" in said
     assert "Affected: widget 1.1 to 1.3 (1.0 passes)" in said
     assert "Left out: cases/broken.py" in said
     assert "\x07" not in said
@@ -131,3 +133,22 @@ def test_the_api_refuses_bad_arguments(inside, arguments):
 def test_env_still_serves_as_a_switch(workspace, words, lists_bugs):
     (workspace.root / "versions").write_text("jax==0.4.30\n")
     assert bool(workspace.json("lookup", *words.split())["matches"]) == lists_bugs
+
+
+@pytest.mark.parametrize(
+    ("marks", "keys", "error", "advice"),
+    [
+        ("++xx", "", "ValueError: bad axis 3 for shape (2, 4)", "widget==1.1"),
+        ("++xx", "mistake = true", "ValueError: bad axis 3 for shape (2, 4)", None),
+        ("xxxx", "", "ValueError: bad axis 3 for shape (2, 4)", None),
+        # The user of 1.3 has the fix already, so `widget>=1.1` would change nothing.
+        ("x++k", "", "KeyError: 'axis'", "widget==1.2"),
+    ],
+)
+def test_the_advice_is_a_release_that_passes(workspace, marks, keys, error, advice):
+    keys = f'raises = "ValueError"\nmessage = "bad axis"\n{keys}'
+    write_case(workspace.root, "spin", marks, keys=keys, code=SPIN)
+    frame = 'File "/env/site-packages/widget/core.py", line 7, in spin'
+    (workspace.root / "log").write_text(f"{frame}\n{error}\n")
+    (match,) = workspace.json("lookup", "log")["matches"]
+    assert match["advice"] == advice

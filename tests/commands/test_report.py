@@ -2,11 +2,13 @@ import html.parser
 import json
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
 import bugmatrix
+from bugmatrix.render.site import pages
 from made_up import HOSTILE, write_case, write_project
 from workspace import case_text
 
@@ -32,6 +34,16 @@ class Page(html.parser.HTMLParser):
 
 def files_of(folder):
     return {p.relative_to(folder): p.read_text() for p in folder.rglob("*") if p.is_file()}
+
+
+def test_no_two_scripts_of_a_page_declare_one_name():
+    """They share one scope, in which a later function would silently replace an earlier."""
+    folder = Path(pages.__file__).parent
+    shared = [*folder.glob("search/*.js"), folder / "assets" / "page.js"]
+    for own in ("overview.js", "compare.js"):
+        text = "\n".join(path.read_text() for path in [*shared, folder / "assets" / own])
+        names = re.findall(r"(?m)^(?:async )?(?:function\*?|class|const|let) (\w+)", text)
+        assert len(names) == len(set(names)) > 100
 
 
 def test_the_site_is_whole_in_itself_and_builds_nothing(project, registry):

@@ -275,7 +275,7 @@ def test_every_release_is_recorded_beside_the_matrix_and_shown_in_runs(workspace
         "run", "--every-release", "--with", "widget==1.0", status=2
     )
 
-    record = json.loads(workspace.record().read_text())
+    record = {"format": 1, "cells": workspace.recorded()}
     record["cells"] += [record["cells"][-1] | {"pins": {"widget": f"4.{n}"}} for n in range(20)]
     workspace.record().write_text(json.dumps(record))
     assert "widget 2.0 to 4.19 (21)  fixed" in workspace.run("show", "spin")

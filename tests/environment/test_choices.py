@@ -3,6 +3,7 @@ import datetime
 import pytest
 from packaging.version import Version
 
+from bugmatrix.environment.conda_jaxlib import CondaBuild
 from bugmatrix.environment.releases import Release
 from bugmatrix.environment.resolution import choices, cutoff
 from bugmatrix.environment.rules import rules
@@ -52,7 +53,9 @@ def test_the_python_of_the_date_comes_first():
         ("0.4.16", None, False),
     ],
 )
-def test_the_jaxlib_of_a_jax(jax, jaxlib, adapted):
+def test_the_jaxlib_of_a_jax(jax, jaxlib, adapted, monkeypatch):
+    in_conda = [CondaBuild(Version(each), {}) for each in ("0.1.75", "0.3.15", "0.4.3", "0.4.12")]
+    monkeypatch.setattr(choices, "conda_builds", lambda: in_conda)
     found = choices.jaxlib_builds(jax, None, [release("0.4.13"), release("0.4.18")])
     assert [(each.version, bool(each.adapter)) for each in found[:1]] == (
         [(jaxlib, adapted)] if jaxlib else []

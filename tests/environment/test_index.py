@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from bugmatrix import cache
 from bugmatrix.environment.tools.index import index_url
 
 
@@ -12,7 +13,12 @@ def find(tmp_path, monkeypatch):
     for name in ("HOME", "XDG_CONFIG_HOME", "XDG_CONFIG_DIRS"):
         monkeypatch.setenv(name, str(tmp_path))
     monkeypatch.chdir(tmp_path)
-    return index_url.__wrapped__
+
+    def find():
+        cache.clear_memos()
+        return index_url()
+
+    return find
 
 
 def test_uv_comes_before_pip_and_variables_before_files(find, tmp_path, monkeypatch):

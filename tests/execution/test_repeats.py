@@ -6,7 +6,7 @@ from bugmatrix.cells import Cell
 from bugmatrix.environment.spec import Spec
 from bugmatrix.execution.repeats import FLAKY_RUNS, BisectRepeats, repeats_needed
 from bugmatrix.execution.results import results_of
-from bugmatrix.record.model import FORMAT, Record
+from bugmatrix.record.model import Record
 from bugmatrix.recording.merge import record_of
 from bugmatrix.verdict.outcome import Measurement, Outcome
 
@@ -15,7 +15,7 @@ OUTCOMES = {
     "x": Outcome("exception", "ValueError", "bad axis"),
     "h": Outcome("timeout"),
 }
-NO_RECORD = Record(format=FORMAT, cells=())
+NO_RECORD = Record(cells=())
 
 
 def measured(runs):

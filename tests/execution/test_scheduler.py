@@ -4,13 +4,13 @@ from bugmatrix.execution.executors.scheduler import Scheduler
 from bugmatrix.runner.job import Job
 
 
-def scheduler(case, versions, workers=2, gpus=1):
+def scheduler(case, versions, workers=2, gpus=1, large=()):
     """A job for each digit, on the GPU where it follows a `g`."""
     cells = [
         Cell(case, Spec({"widget": each.lstrip("g")}), "gpu" if "g" in each else "cpu")
         for each in versions.split()
     ]
-    return Scheduler(map(Job, cells), workers, {"gpu": gpus})
+    return Scheduler(map(Job, cells), workers, {"gpu": gpus}, large)
 
 
 def taken(scheduler, workers):
@@ -26,3 +26,8 @@ def test_a_worker_keeps_to_its_environment_and_none_is_idle_while_a_job_waits(ma
 def test_no_worker_waits_for_a_gpu(make_case):
     jobs = scheduler(make_case(), "g1 g1 g2 1", workers=3)
     assert taken(jobs, "abcaa") == [0, 3, None, 1, 2]
+
+
+def test_all_gpus_work_on_one_large_environment_at_a_time(make_case):
+    jobs = scheduler(make_case(), "g1 g1 g2 g2", 4, gpus=4, large={"widget-1", "widget-2"})
+    assert taken(jobs, "abcabc") == [0, 1, None, None, 2, 3]

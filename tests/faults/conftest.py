@@ -30,7 +30,7 @@ class Ordeal:
         workspace = self.workspace
         wait_for(lambda: not workspace.processes())
         if workspace.record().exists():
-            self.check(json.loads(workspace.record().read_text())["cells"])
+            self.check(workspace.recorded())
         assert workspace.verdicts("spin", "--record", **options) == TRUTH
         assert workspace.verdicts("spin", "--fresh", **options) == TRUTH
         assert not workspace.processes()

@@ -29,7 +29,7 @@ def test_several_runs_on_one_cache_and_one_record_while_it_is_evicted(ordeal, wo
         while any(run.poll() is None for run in runs):
             workspace.run("envs", "prune", "--all")
         assert [(run.communicate()[1], run.returncode) for run in runs] == [("", 0)] * 3
-        cells = json.loads(workspace.record().read_text())["cells"]
+        cells = workspace.recorded()
         assert {cell["pins"]["widget"]: cell["verdict"] for cell in cells} == ordeal.truth
     ordeal.check_recovery()
 
@@ -69,7 +69,7 @@ def test_a_read_only_cache_serves_what_it_has(ordeal, workspace):
     workspace.run("run", "--with", "widget==1.1")
     read_only = after(f"mount --bind -o ro '{workspace.cache}' '{workspace.cache}'")
     reasons = ordeal.attempt("--fresh", "--record", under=read_only)
-    assert ["Read-only file system" in reason for reason in reasons] == [True, True]
+    assert ["Read-only file system" in reason for reason in reasons] == [True, True], reasons
     ordeal.check_recovery()
 
 
@@ -144,7 +144,7 @@ def test_a_loaded_machine_makes_no_hang(workspace):
     [
         (lambda text: f"<<<<<<< ours\n{text}=======\n{text}>>>>>>> theirs\n", "a merge conflict"),
         (lambda text: text[: len(text) // 2], "the record is damaged"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "Upgrade bugmatrix"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "Upgrade bugmatrix"),
     ],
 )
 def test_a_record_that_cannot_be_read_stops_every_command_and_is_left(workspace, damage, cause):

@@ -73,10 +73,9 @@ def test_all_name_the_same_fix_and_the_same_affected_releases(report, strips, ma
         assert shown.fixed_in == match.fixed_in == case.fixed_in
         assert [cell.verdict for cell in shown.cells] == [cell.verdict for cell in case.cells]
         page = report.files[f"cases/{case.case}.html"]
-        assert re.search(r'class="status is-(\w+)">(.*?)<', page).groups() == (
-            case.status,
-            rows[case.case],
-        )
+        kind, words = re.search(r'class="status is-(\w+)">(.*?)<', page).groups()
+        assert kind == case.status
+        assert words == ("a mistake, " if shown.mistake else "") + rows[case.case]
         assert (case.status == "fixed") == bool(case.fixed_in)
         assert not case.fixed_in or rows[case.case] == f"fixed by {labels.fixes(case.fixed_in)}"
         assert set(match.versions[0].affected) == {
@@ -147,19 +146,33 @@ def test_lookup_lists_what_the_histories_answer(report):
     asked = of_exposures(list(filter(None, (exposure_of(h, versions) for h in report.corpus.bugs))))
     for key in ("matches", "undecided"):
         assert {each.case for each in getattr(result, key)} == {each["case"] for each in asked[key]}
-    assert "average_broadcast_mask" in [each.case for each in result.undecided]
+    assert "nextafter_float64_on_tpu" in [each.case for each in result.undecided]
+
+
+def chosen(page, column, old, new):
+    """The series and the effects that compare.js takes from a column."""
+    sides = []
+    rows = (column["statuses"][column["kinds"][2 * place + 1]] for place in (old, new))
+    for series, pair in enumerate(zip(*rows, strict=True)):
+        known = sum(page["statuses"][status]["known"] for status in pair)
+        held, effect = column["held"][series], column["effects"]["{} {}".format(*pair)]
+        rank = known + (known == 2 and bool(held or (held == 0 and effect)))
+        sides.append((rank, series, effect))
+    highest = max(rank for rank, *_ in sides)
+    best = [(series, effect) for rank, series, effect in sides if rank == highest]
+    return best[:1] if highest < 2 else [side for side in best if side[1]]
 
 
 def test_diff_and_the_compare_page_say_what_the_strips_say(report, strips):
     page = data_of(report.files["compare.html"])
     for package, data in page["packages"].items():
         names = data["releases"]
-        for old, new in [*itertools.pairwise(range(len(names))), (len(names) - 1, 0)]:
+        for old, new in [*itertools.pairwise(range(len(names))), (len(names) - 1, 0)][: len(names)]:
             found = report.corpus.compare(package, Version(names[old]), Version(names[new]))
             on_page = [
-                (page["cases"][column["case"]][0], effect, column["settings"][series])
+                (page["cases"][column["case"]]["slug"], effect, column["settings"][series])
                 for column in data["columns"]
-                for series, effect in column["answers"][column["kinds"][old]][column["kinds"][new]]
+                for series, effect in chosen(page, column, old, new)
             ]
             assert on_page == [
                 (each.history.case.slug, labels.effect(each), labels.setting(each.series))

@@ -5,7 +5,7 @@ from bugmatrix.history.corpus import Corpus
 from bugmatrix.history.exposure import exposure_of
 from bugmatrix.history.transitions import is_at_transition, recorded_edges, transitions_of
 from bugmatrix.render import labels
-from bugmatrix.render.site.data import of_comparisons
+from bugmatrix.render.site.comparisons import of_comparisons
 from bugmatrix.render.wording import error_diff, word_diff
 from bugmatrix.verdict.describe import describe
 from bugmatrix.verdict.outcome import Outcome
@@ -121,12 +121,12 @@ def test_a_check_with_no_name_is_any_check_and_two_named_ones_differ(corpus):
     assert error_diff(history.entries[0], history.entries[1]) == []
     assert compare(whole, "widget", "1.0", "1.4")["keeps"]
     assert compare(whole, "widget", "1.2", "1.4")["changes"]
-    page = of_comparisons(whole, {history.case.file: "spin.html"})
+    page = of_comparisons(whole, {history.case.file: "spin.html"}, {})
     (column,) = page["packages"]["widget"]["columns"]
-    unnamed, first, _, second = column["kinds"]
-    assert len(page["statuses"]) == 3
-    assert column["answers"][unnamed][first] == column["answers"][unnamed][second] == [(0, "keeps")]
-    assert column["answers"][first][second] == [(0, "changes")]
+    unnamed, first, _, second = (column["statuses"][kind][0] for kind in column["kinds"][1::2])
+    assert sum(each["evidence"] == "measured" for each in page["statuses"]) == 3
+    assert {column["effects"][f"{unnamed} {named}"] for named in (first, second)} == {"keeps"}
+    assert column["effects"][f"{first} {second}"] == "changes"
 
 
 def test_an_exit_is_described_by_its_status():
@@ -203,3 +203,13 @@ def test_the_cells_beside_a_transition(corpus):
     assert beside == ["1.2", "1.3", "1.4"]
     edges = recorded_edges(history.entries, "widget", "cpu")
     assert sorted(map(str, edges)) == ["1.0", "1.2", "1.3", "1.4", "1.6"]
+
+
+def test_the_compare_page_grows_with_the_cells_and_not_with_the_pairs_of_releases(corpus):
+    whole = corpus("x+x+x")
+    (column,) = of_comparisons(whole, {whole.histories[0].case.file: ""}, {})["packages"]["widget"][
+        "columns"
+    ]
+    decided = {pair: effect for pair, effect in column["effects"].items() if effect != "undecided"}
+    assert decided == {"1 1": "keeps", "1 2": "fixes", "2 1": "brings", "2 2": None}
+    assert len(column["effects"]) == 9

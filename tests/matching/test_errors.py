@@ -4,7 +4,7 @@ import pytest
 
 from bugmatrix.case.find import find_cases
 from bugmatrix.history.case_history import CaseHistory
-from bugmatrix.matching.known_errors import known_errors_of
+from bugmatrix.matching.known_errors import end_of, known_errors_of
 from bugmatrix.matching.matcher import find_matches
 from bugmatrix.project import BUNDLED
 
@@ -88,7 +88,7 @@ def found(text):
             None,
         ),
         ("Can't call compact methods on unbound modules", None, "module_called_without_apply"),
-        ("ValueError: Can't call compact methods on unbound modules", None, None),
+        ("KeyError: Can't call compact methods on unbound modules", None, None),
     ],
 )
 def test_the_frames_and_the_names_decide(error, frames, slug):
@@ -125,3 +125,10 @@ def test_a_title_does_not_overrule_the_traceback_below_it():
     assert (
         found(f"{ZERO_D}\n\nHelp!\n\n{pasted(ZERO_D, ['numpy/lib/shape_base.py in split'])}") == []
     )
+
+
+def test_a_piece_of_a_message_is_found_after_a_longer_word_that_begins_like_it():
+    assert end_of("its dtypes differ: dtype[#]", ["its", "dtype"]) == len(
+        "its dtypes differ: dtype"
+    )
+    assert end_of("its dtypes differ", ["its", "dtype"]) == 0

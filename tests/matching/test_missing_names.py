@@ -48,7 +48,8 @@ def advice(text, **env):
         ("AttributeError: 'numpy.ndarray' object has no attribute 'tostring'", "numpy<2.3.0"),
         ("ImportError: cannot import name 'trapz' from 'scipy.integrate'", "scipy<1.14.0"),
         ("module 'tensorflow._api.v2.train' has no attribute 'AdamOptimizer'", "tensorflow<2.0.0"),
-        ("'Config' object has no attribute 'define_bool_state'", "jax>=0.2.11,<0.4.20"),
+        ("'Config' object has no attribute 'define_bool_state'", "jax>=0.2.11,<=0.4.19"),
+        ("module 'jax.config' has no attribute 'define_bool_state'", "jax>=0.2.11,<=0.4.19"),
         (
             "jax: TypeError: jit() got an unexpected keyword argument 'abstracted_axes'",
             "jax>=0.3.6,<0.8.2",

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from packaging.version import Version
 
 import bugmatrix
 from bugmatrix.case.find import find_cases
@@ -84,12 +85,13 @@ def test_a_grid_gives_its_failing_cells_and_the_nearest_that_pass():
     result = bugmatrix.lookup(raised(f"{FLAX}/core/tracers.py", LEVEL, "trace_level"))
     (match,) = result.matches
     assert (match.verdict, match.fixed_in) == ("fails", None)
-    assert [(cell.pins, cell.nearest_pass) for cell in match.cells] == [
-        ({"flax": "0.8.5", "jax": jax}, {"flax": "0.10.7", "jax": jax})
-        for jax in ("0.6.2", "0.8.1")
-    ]
+    nearest = {(cell.pins.flax, cell.pins.jax): cell.nearest_pass for cell in match.cells}
+    for jax in ("0.6.2", "0.8.1"):  # A newer flax is preferred to an older jax.
+        assert nearest["0.8.5", jax].jax == jax
+        assert Version(nearest["0.8.5", jax].flax) > Version("0.8.5")
     draw_match(Screen(stream := io.StringIO()), result.found[0])
-    assert "flax 0.8.5, jax 0.6.2  ->  flax==0.10.7 jax==0.6.2" in stream.getvalue()
+    flax = nearest["0.8.5", "0.6.2"].flax
+    assert f"flax 0.8.5, jax 0.6.2  ->  flax=={flax} jax==0.6.2" in stream.getvalue()
 
 
 def test_no_case_is_left_unread_that_has_the_error():

@@ -111,3 +111,25 @@ def test_a_discussion_is_not_asked_for(api):
     with pytest.raises(BadInput, match="Save the page's text"):
         fetch_issue("https://github.com/a/b/discussions/1")
     assert api.asked == []
+
+
+def test_a_netrc_entry_does_not_take_the_place_of_the_token(api, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("machine 127.0.0.1 login old password stale\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    api.answers = {
+        "/repos/a/b/issues/1": [(301, {"Location": f"{api.url}/moved"}, {})],
+        "/moved": [(200, {}, ISSUE)],
+        "/moved/comments?per_page=100": [(200, {}, [])],
+    }
+    fetch_issue("a/b#1")
+    assert [token for _, token in api.asked] == ["Bearer secret"] * 3
+
+
+def test_an_enterprise_server_and_its_token_have_no_part_in_an_issue_of_github(api, monkeypatch):
+    public = Server()
+    monkeypatch.setattr("bugmatrix.paste.github._PUBLIC", public.url)
+    monkeypatch.setenv("GITHUB_API_URL", f"{api.url}/api/v3")
+    with pytest.raises(BadInput, match="shows no issue"):
+        fetch_issue("https://github.com/a/b/issues/1")
+    public.close()
+    assert (api.asked, public.asked) == ([], [("/repos/a/b/issues/1", None)])

@@ -69,7 +69,7 @@ def test_its_files_open_whole(release):
     for path in records:
         case = load_case(path.with_name(path.name.replace(".results.json", ".py")))
         record = read_record(case)
-        assert lost(read(path), as_json(record)) == [], path
+        assert lost(read(path), {"format": 1} | as_json(record)) == [], path
         assert all(entry.is_fresh(case) for entry in record.cells), path
     for path in locks:
         assert lost(read(path), as_json(read_lock(path))) == [], path

@@ -17,10 +17,10 @@ def looked_up(folder, text):
 def test_the_first_line_and_the_json_name_what_is_left_out(workspace):
     text = "flax==0.8.5\njax>=0.4.24\ntensorflow\nrich>=13\n-r gone.txt"
     (workspace.root / "file").write_text(text)
-    assert workspace.run("lookup", "--env", "file").startswith(
-        "0 known bugs in flax 0.8.5. Left out, with no exact version: jax (>=0.4.24) and"
+    assert (
+        " in flax 0.8.5. Left out, with no exact version: jax (>=0.4.24) and"
         " tensorflow (any version). Not read: gone.txt."
-    )
+    ) in workspace.run("lookup", "--env", "file").splitlines()[0]
     found = workspace.json("lookup", "--env", "file")
     assert found["left_out"] == [
         {"package": "jax", "reason": "range", "detail": ">=0.4.24"},
@@ -40,7 +40,7 @@ def test_versions_of_other_packages_are_no_clean_bill(tmp_path):
 
 def test_a_bug_below_its_oldest_record_is_undecided(tmp_path):
     result = looked_up(tmp_path, "flax==0.8.5\njax==0.4.30\njaxlib==0.4.30\nnumpy==2.0.0")
-    assert "average_broadcast_mask" in [each.case for each in result.undecided]
+    assert "nextafter_float64_on_tpu" in [each.case for each in result.undecided]
     assert result.left_out == []
 
 

@@ -59,7 +59,10 @@ def test_tensorflow_without_its_gpu_gives_no_verdict(tmp_path, no_gpu):
     code = "import tensorflow as tf\nwith tf.device('/GPU:0'):\n    tf.ones(2) + 1"
     eager = case_text("", 'tensorflow = ["2.11.0"]', code, "[]")
     cases = {"eager": eager, "graph": eager + "\ntf.compat.v1.disable_eager_execution()"}
-    cells = run(tmp_path, cases, "--backend", "gpu", **no_gpu)
+    (cuda := tmp_path / "cuda").mkdir()  # Without these, it wouldn't be run at all.
+    for name in ("libcudart.so.11.0", "libcudnn.so.8"):
+        (cuda / name).touch()
+    cells = run(tmp_path, cases, "--backend", "gpu", **no_gpu, LD_LIBRARY_PATH=str(cuda))
     assert ["placed on the CPU" in cell["reason"] for cell in cells.values()] == [True, True]
 
 

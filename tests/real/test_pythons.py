@@ -27,6 +27,31 @@ def test_the_probe_runs_on_the_oldest_and_a_new_python(tmp_path):
     ]
 
 
+def test_a_pack_runs_on_the_oldest_python_with_nothing_installed(tmp_path):
+    parts = {"dependencies": "[]", "matrix": 'python = ["3.6"]'}
+    codes = {
+        "raises": ('raises = "ValueError"', "int('\u00e9')"),
+        "crashes": ("crashes = true", "import ctypes\nctypes.string_at(0)"),
+        "passes": ('raises = "ValueError"', "x = 1"),
+    }
+    for name, (keys, code) in codes.items():
+        (tmp_path / f"{name}.py").write_text(case_text(keys=keys, code=code, **parts))
+
+    def bugmatrix(*arguments):
+        command = [sys.executable, "-m", "bugmatrix", *arguments]
+        return subprocess.check_output(command, cwd=tmp_path)
+
+    bugmatrix("pack", *(f"{name}.py" for name in codes))
+    bugmatrix("envs", "shell", "passes.py", "--", "env", "LC_ALL=C", "python", "cases.pyz")
+    cells = json.loads(bugmatrix("merge", "results.json", "--json"))["cells"]
+    assert {cell["python"].rpartition(".")[0] for cell in cells} == {"3.6"}
+    assert {cell["case"]: cell["verdict"] for cell in cells} == {
+        "raises": "reproduces",
+        "crashes": "reproduces",
+        "passes": "unaffected",
+    }
+
+
 def test_nox_keeps_the_exit_status_and_the_users_folder(tmp_path):
     (tmp_path / "mine.py").write_text(case_text(matrix="", dependencies="[]", code="x = 1"))
     nox = [sys.executable, "-m", "nox", "-f", BUNDLED / "noxfile.py", "--envdir", tmp_path / "nox"]

@@ -120,13 +120,13 @@ def test_a_record_survives_the_disk(make_case):
     assert update_record(case, lambda _: record)
     assert not update_record(case, lambda _: record)
     assert read_record(case) == record
-    assert json.loads(record_path(case).read_text())["format"] == 1
+    assert json.loads(record_path(case).read_text())["format"] == 2
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ('{"format": 2, "rows": []}', "Upgrade bugmatrix"),
+        ('{"format": 3, "rows": []}', "Upgrade bugmatrix"),
         ('{"format": 1, "cells": [', "damaged"),
         ('{"format": 1,\n<<<<<<< ours\n', ":2: the record has a merge conflict"),
     ],

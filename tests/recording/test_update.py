@@ -98,7 +98,7 @@ def test_any_sequence_of_edits_and_runs_loses_nothing(tmp_path):
                 assert sorted(e.pins["widget"] for e in saved.pruned) == sorted(pruned)
                 assert len(saved.stale) == sum(code != case.hash for code, _ in model.values())
                 met.update([*unsaved, *["pruned"] * len(pruned), *["stale"] * len(saved.stale)])
-        assert read_record(case).format == 1
+        assert json.loads(record_path(case).read_text())["format"] == 2
     assert min(met[kind] for kind in (Unsaved.EDITED, Unsaved.OVERTAKEN, "pruned", "stale")) >= 10
 
 

@@ -18,6 +18,10 @@ warnings.warn("on import", FutureWarning)
 IMPORTED_BY, FLAG, state = os.getpid(), os.environ.get("FLAG"), []
 def __getattr__(name):
     raise AttributeError(f"module 'lib' has no attribute {name!r}")
+def layer(**options):
+    raise ValueError(f"Unrecognized keyword arguments passed to Dense: {options}")
+def old_layer(**options):
+    raise TypeError("Keyword argument not understood:", *options)
 def wrapped(**options):
     return (lambda: None)(**options)
 def outdated():

@@ -4,7 +4,7 @@ description: Install bugmatrix from the checkout.
 runs:
   using: composite
   steps:
-    - uses: actions/setup-python@v6
+    - uses: actions/setup-python@v7
       with:
         python-version: "3.12"
     - shell: bash

@@ -22,6 +22,7 @@ from bugmatrix.execution.plan import ruled_out
 from bugmatrix.execution.stale import cell_of
 from bugmatrix.history.judging import rejudge
 from bugmatrix.paste.privacy import HOME
+from bugmatrix.record.locks import LOCK_MISSING
 from bugmatrix.record.store import read_record, record_path, records_of_links
 from bugmatrix.storage import real_path
 from bugmatrix.verdict.judge import shows_symptom
@@ -130,6 +131,10 @@ class _Review:
                 return
         elif [e.verdict for e in fresh] != [e.verdict for e in entries if e.is_fresh(case)]:
             yield self._at("its record has the verdicts of another symptom", again, symptom_key)
+        if lost := [entry for entry in fresh if LOCK_MISSING in entry.notes]:
+            cause = f"the locks of {len(lost)} of its recorded cells are missing or damaged"
+            hint = "Restore environments/locks from version control, or record those cells again."
+            yield self._at(cause, hint)
         if case.symptom and not any(shows_symptom(case.symptom, e.outcomes) for e in fresh):
             hint = "Add a version that has the bug to the matrix, or correct the symptom."
             yield self._at("no recorded cell reproduces it", f"{hint} Then record it.", symptom_key)

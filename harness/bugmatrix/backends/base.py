@@ -1,9 +1,10 @@
 """The interface of a backend. The defaults are those of one that needs no device."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
 from typing import ClassVar, Protocol
+
+from bugmatrix.portable.claims import Unit
 
 DEFINED: list[type["Backend"]] = []
 
@@ -17,15 +18,6 @@ class Needs(Protocol):
     def topology(self) -> str | None: ...
     @property
     def env(self) -> dict[str, str]: ...
-
-
-@dataclass(frozen=True)
-class Unit:
-    """A GPU or a set of TPU chips, which one process has to itself while it runs a case."""
-
-    id: str  # the same for every user of the machine
-    kind: str
-    driver: str = ""
 
 
 class Backend:
@@ -72,6 +64,10 @@ class Backend:
     def variables(self, case: Needs) -> dict[str, str]:
         """Return the variables that put a case on the device. They win over the case's own."""
         raise NotImplementedError
+
+    def for_packages(self, variables: dict[str, str], locked: Collection[str]) -> dict[str, str]:
+        """Return a probe's variables as they suit the packages of its lock, if it has one."""
+        return variables
 
     @contextlib.contextmanager
     def claim(self, case: Needs) -> Iterator[dict[str, str]]:

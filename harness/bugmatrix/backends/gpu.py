@@ -3,22 +3,26 @@
 import contextlib
 import functools
 import os
-import shutil
-import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 
-from bugmatrix.backends.base import Backend, Needs, Unit
-from bugmatrix.backends.claims import claimed
+from bugmatrix import subprocesses
+from bugmatrix.backends.base import Backend, Needs
 from bugmatrix.errors import Unavailable
+from bugmatrix.portable import nvidia
+from bugmatrix.portable.claims import Unit, claimed
 
-_TIMEOUT = 60
+_TOOLKIT_LIBRARIES = (
+    *("libcudart.", "libcudnn", "libcublas", "libcufft", "libcusolver", "libcusparse"),
+    *("libcupti.", "libnccl.", "libnvJitLink.", "libnvrtc", "libnvshmem"),
+)
 
 
 class Gpu(Backend, name="gpu", rank=2):
     platform = device = "gpu"
     resource = "GPU"
     # Containers put the driver on this path, and old releases find the machine's CUDA by these.
-    inherited = ("LD_LIBRARY_PATH", "CUDA_HOME", "CUDA_PATH")
+    inherited = ("LD_LIBRARY_PATH", "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT")
 
     def absence(self) -> str | None:
         return self._found if isinstance(self._found, str) else None
@@ -39,49 +43,33 @@ class Gpu(Backend, name="gpu", rank=2):
             "TF_FORCE_GPU_ALLOW_GROWTH": "true",
         }
 
+    def for_packages(self, variables: dict[str, str], locked: Collection[str]) -> dict[str, str]:
+        """Hide the machine's CUDA from a lock that has its own, and show it to all others."""
+        if not has_own_cuda(locked):
+            return variables | {"PATH": ":".join([variables["PATH"], *nvidia.compiler_folders()])}
+        folders = variables.get("LD_LIBRARY_PATH", "").split(":")
+        kept = ":".join(each for each in folders if each and not _has_toolkit(Path(each)))
+        others = {name: value for name, value in variables.items() if name not in self.inherited}
+        return others | ({"LD_LIBRARY_PATH": kept} if kept else {})
+
     @contextlib.contextmanager
     def claim(self, case: Needs) -> Iterator[dict[str, str]]:
         if case.devices > len(self.units()):
             reason = f"it needs {case.devices} GPUs, and this machine has {len(self.units())}"
             raise Unavailable(reason, impossible=True)
-        with claimed(self.units(), case.devices) as units:
-            yield {"CUDA_VISIBLE_DEVICES": ",".join(unit.id for unit in units)}
+        with claimed(self.units(), case.devices, subprocesses.check_running) as units:
+            yield nvidia.prepare(units)
 
     @functools.cached_property
     def _found(self) -> list[Unit] | str:
-        """The GPUs that `nvidia-smi` lists and the user leaves visible, or why there are none."""
-        program = shutil.which("nvidia-smi")
-        if program is None:
-            return "this machine has no NVIDIA driver: nvidia-smi is not on the PATH"
-        command = [program, "--query-gpu=uuid,name,driver_version", "--format=csv,noheader"]
-        try:
-            answer = subprocess.run(
-                command, capture_output=True, text=True, errors="replace", timeout=_TIMEOUT
-            )
-        except (OSError, subprocess.TimeoutExpired):
-            return "nvidia-smi doesn't answer"
-        rows = [[part.strip() for part in line.split(",")] for line in answer.stdout.splitlines()]
-        units = [Unit(row[0], ", ".join(row[1:-1]), row[-1]) for row in rows if len(row) >= 3]
-        if answer.returncode or not units:
-            said = " ".join((answer.stdout + answer.stderr).split())[:200]
-            return f"nvidia-smi finds no GPU{f': {said}' if said else ''}"
-        chosen = os.environ.get("CUDA_VISIBLE_DEVICES")
-        if chosen is None:
-            return units
-        return _visible(units, chosen) or f"CUDA_VISIBLE_DEVICES={chosen} hides every GPU"
+        return nvidia.find()
 
 
-def _visible(units: list[Unit], chosen: str) -> list[Unit]:
-    """Apply CUDA_VISIBLE_DEVICES. An entry is an index or an id's start; a bad one ends it."""
-    visible: list[Unit] = []
-    for entry in map(str.strip, chosen.split(",")):
-        if entry.startswith("MIG-"):  # a part of a GPU, which the command doesn't list
-            fitting = [Unit(entry, units[0].kind, units[0].driver)]
-        elif entry.isdecimal():
-            fitting = units[int(entry) : int(entry) + 1]
-        else:
-            fitting = [unit for unit in units if entry and unit.id.startswith(entry)]
-        if len(fitting) != 1:
-            break
-        visible += fitting
-    return list(dict.fromkeys(visible))
+def has_own_cuda(packages: Collection[str]) -> bool:
+    return any(name.startswith("nvidia-cuda-runtime") for name in packages)
+
+
+def _has_toolkit(folder: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return any(name.startswith(_TOOLKIT_LIBRARIES) for name in os.listdir(folder))
+    return False

@@ -4,42 +4,31 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bugmatrix.backends.base import Backend, Needs, Unit
-from bugmatrix.backends.claims import claimed
-
-_GOOGLE = "0x1ae0"
-# Google's network and disk controllers have the same vendor.
-_CHIPS = {
-    "0x0027": "v2 or v3",
-    "0x0056": "v4 lite",
-    "0x005e": "v4",
-    "0x0062": "v5p",
-    "0x0063": "v5e",
-    "0x006f": "v6e",
-    "0x0076": "7x",
-}
+from bugmatrix import subprocesses
+from bugmatrix.backends.base import Backend, Needs
+from bugmatrix.portable import tpu
+from bugmatrix.portable.claims import Unit, claimed
 
 
 class Tpu(Backend, name="tpu", rank=3):
     platform = device = "tpu"
     resource = "TPU"
-    inherited = ("TPU_", "NEXT_PLUGGABLE_DEVICE_", "TF_PLUGGABLE_DEVICE_")
+    # Those without `TPU_` in front are what GKE sets, and what jax's own tests pass on.
+    inherited = (
+        *("TPU_", "CHIPS_PER_HOST_BOUNDS", "HOST_BOUNDS", "VBAR_CONTROL_SERVICE_URL"),
+        *("GCE_METADATA_IP", "NEXT_PLUGGABLE_DEVICE_", "TF_PLUGGABLE_DEVICE_"),
+    )
     library_paths = ("TPU_LIBRARY_PATH", "TF_PLUGGABLE_DEVICE_LIBRARY_PATH")
     needs_network = True  # libtpu asks the metadata server how the chips are wired.
 
-    def __init__(self, bus: Path = Path("/sys/bus/pci/devices")) -> None:
+    def __init__(self, bus: Path = tpu.BUS) -> None:
         self._bus = bus
 
     def absence(self) -> str | None:
-        return None if self.units() else "this machine has no TPU on its PCI bus"
+        return found if isinstance(found := tpu.find(self._bus), str) else None
 
     def units(self) -> Sequence[Unit]:
-        chips = []
-        for device in self._bus.glob("*"):
-            with contextlib.suppress(OSError, KeyError):
-                if (device / "vendor").read_text().strip() == _GOOGLE:
-                    chips.append(_CHIPS[(device / "device").read_text().strip()])
-        return [Unit("TPU", f"{len(chips)} x {chips[0]}")] if chips else []
+        return () if isinstance(found := tpu.find(self._bus), str) else found
 
     def variables(self, case: Needs) -> dict[str, str]:
         return {
@@ -50,5 +39,5 @@ class Tpu(Backend, name="tpu", rank=3):
 
     @contextlib.contextmanager
     def claim(self, case: Needs) -> Iterator[dict[str, str]]:
-        with claimed(self.units(), 1):
+        with claimed(self.units(), 1, subprocesses.check_running):
             yield {}

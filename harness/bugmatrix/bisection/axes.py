@@ -19,10 +19,11 @@ from bugmatrix.bisection.steps import Axis
 from bugmatrix.bisection.strategy import BUDGET, reach_within
 from bugmatrix.case.model import Case, Pins
 from bugmatrix.cells import Cell, Overrides, package_of, spec_of
+from bugmatrix.environment.conda_jaxlib import conda_builds
 from bugmatrix.environment.lock_store import obtain_lock
 from bugmatrix.environment.releases import releases
 from bugmatrix.environment.resolution.resolve import why_uninstallable
-from bugmatrix.environment.rules import JAXLIB, rules
+from bugmatrix.environment.rules import JAXLIB
 from bugmatrix.environment.spec import minor_version
 from bugmatrix.environment.tools.git import Commit, Repository
 from bugmatrix.errors import BadInput, Unavailable
@@ -35,6 +36,7 @@ from bugmatrix.verdict.outcome import Untried
 # The widest spacing of releases. Of 48 that makes 8 to survey, 3 to narrow and one for a hint.
 REACH = 7
 _SURVEYED = 8
+_MOST_LANDMARKS = 2  # The code that has a name may never run.
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class BisectRange:
     until: datetime.date = datetime.date.max
     repo: Path | None = None
     ignores_bounds: bool = False
+    landmarks: Sequence[Version] = ()  # the releases at which a name that it needs comes or goes
 
     @property
     def is_releases(self) -> bool:
@@ -87,6 +90,10 @@ class BisectRange:
             # Where the reported release can't be had, the next that can is the best guess.
             later = [step for v, step in usable.items() if v >= Version(case.reported[package])]
             hints.update(later[:1])
+        ordered = list(usable)
+        places = {bisect.bisect_left(ordered, version) for version in self.landmarks}
+        for at in sorted(places - {0, len(ordered)})[-_MOST_LANDMARKS:]:
+            hints |= {usable[ordered[at - 1]], usable[ordered[at]]}
         reach = reach_within(BUDGET - 1 if hints else BUDGET, len(usable), REACH)
         labels, left_out = list(map(str, versions)), _yanked_among(package, versions)
         return Axis(package, "release", labels, cells, reach, hints, absent, left_out)
@@ -104,7 +111,7 @@ class BisectRange:
             offered = pythons(self.pre, in_full=any(len(end.release) > 2 for end in ends))
         else:
             offered = published(package, self.yanked)
-            offered += [Version(b.version) for b in rules().jaxlib.conda if package == JAXLIB]
+            offered += [build.version for build in conda_builds()] if package == JAXLIB else []
         # A project's own bounds yield to an end that is named beyond them, as all do to a limit.
         case, limit = self.case, SpecifierSet(self.held.limits.get(package, ""), prereleases=True)
         bounds = bounds_of(case, package)

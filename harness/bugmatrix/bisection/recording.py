@@ -58,10 +58,16 @@ def _replace_source(case: Case, source: bytes) -> Case:
 
 
 def _with_blame(result: CellResult, findings: Findings) -> CellResult:
-    """Return a result with the blame for the transition into it, by the lock of the old side."""
-    blame = {
-        each.old.measurement.lock: tuple(sorted(each.blame.packages))
-        for each in findings.transitions
-        if each.new.cell.id == result.cell.id and each.blame and each.old.measurement.lock
-    }
-    return dataclasses.replace(result, entry=result.entry and replace(result.entry, blame=blame))
+    """Return a result with the cause of the transition into it, by the lock of the old side."""
+    blame, commits = {}, {}
+    for each in findings.transitions:
+        if (
+            each.new.cell.id == result.cell.id
+            and each.blame
+            and (lock := each.old.measurement.lock)
+        ):
+            blame[lock] = tuple(sorted(each.blame.packages))
+            if each.culprit and len(each.culprit.commits) == 1:
+                commits[lock] = each.culprit.commits[0].id
+    entry = result.entry and replace(result.entry, blame=blame, commits=commits)
+    return dataclasses.replace(result, entry=entry)

@@ -69,11 +69,13 @@ class Search:
             self._complete()
             known = self.observations()
             is_hunting = self.is_open_ended and not self.has_seen_the_bug()
-            sweep = known.size if every else self.session.workers if is_hunting else 0
+            sweep = self.session.workers if is_hunting else 0
             # Repeats come first: one that disagrees moves the transitions.
             runs = self._missing_runs(known)
             if not runs:
-                steps = next_steps(known, self.axis.hints, self.axis.reach, sweep, budget)
+                # In their order, neighbours share their downloads before those are evicted.
+                steps = known.untried if every else []
+                steps = steps or next_steps(known, self.axis.hints, self.axis.reach, sweep, budget)
                 runs = dict.fromkeys(steps, self.repeats.at_first) or self._runs_for_ends(known)
             if not runs:
                 return

@@ -40,8 +40,8 @@ def installed(cell: Cell) -> Iterator[dict[str, Distribution]]:
     with machine(alone=False), provide(cell.spec, cell.root) as environment:
         if environment.python is None:
             raise Unavailable(f"the pins exclude each other: {cell.spec}")
-        folders = environment.python.parents[1].glob("lib/python*/site-packages")
-        found = distributions(path=list(map(str, folders)))
+        own = environment.python.parents[1].glob("lib/python*/site-packages")
+        found = distributions(path=[str(each) for each in (*own, environment.overlay) if each])
         yield {canonicalize_name(each.name): each for each in found}
 
 

@@ -98,6 +98,15 @@ def dict_keys(tree: ast.AST) -> set[str | None]:
     return names
 
 
+def own_keywords(tree: ast.AST) -> set[str | None]:
+    """Return the keywords that the code passes to its own functions, classes and partials."""
+    defined = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+    own = {"partial", *(node.name for node in ast.walk(tree) if isinstance(node, defined))}
+    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
+    inner = (call for call in calls if ast.unparse(call.func).rpartition(".")[2] in own)
+    return {keyword.arg for call in inner for keyword in call.keywords}
+
+
 def statements_at(node: ast.AST, line: int) -> Iterator[ast.stmt]:
     """Yield the innermost statements on a line."""
     inner = [found for child in ast.iter_child_nodes(node) for found in statements_at(child, line)]

@@ -15,7 +15,7 @@ from bugmatrix.verdict.symptoms.base import read_seconds
 
 _TOP_KEYS = ("dependencies", "requires-python", "tool")
 _KEYS: tuple[str, ...] = (*KINDS, "message", "matrix", "report", "reported", "backends")
-_KEYS += ("devices", "topology", "env", "timeout", "telltales", "grid", "compare")
+_KEYS += ("devices", "topology", "env", "timeout", "telltales", "grid", "compare", "mistake")
 
 
 def _is_env(value: Any) -> bool:
@@ -86,6 +86,9 @@ def read_settings(header: Header, table: dict[str, Any]) -> dict[str, Any]:
             hint = "Write grid = true, and declare no symptom."
             raise header.error("`grid` is misused", hint, "grid")
         fields["is_grid"] = True
+    if not isinstance(is_mistake := table.get("mistake", False), bool):
+        raise header.error("`mistake` is not true or false", "Write mistake = true.", "mistake")
+    fields["is_mistake"] = is_mistake
     if (texts := table.get("telltales")) is not None:
         if not isinstance(texts, list) or not all(isinstance(t, str) and t for t in texts):
             hint = 'Write telltales = ["namedtuple"].'

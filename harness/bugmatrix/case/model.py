@@ -31,6 +31,7 @@ class Case(Struct, frozen=True, kw_only=True):
     matrix: tuple[dict[str, tuple[str, ...]], ...]
     pin_lines: dict[str, int]  # "jax==0.4.30" to its line, for errors that need the index
     is_grid: bool = False  # It shows which versions work together, and no one bug.
+    is_mistake: bool = False  # of the calling code, and no bug of the library
     telltales: tuple[str, ...] = ()
     report: str | None = None
     reported: Pins

@@ -21,8 +21,11 @@ app = App(
 # Each is imported only when it is run, so that those which read the records answer at once.
 for _name, _place, _help in [
     ("run", "run:run", "Run cells, and compare them with the records."),
-    ("merge", "run:merge", "Join the results of shards."),
+    ("update", "update:update", "Bring the records and the index of names up to new releases."),
+    ("pack", "pack:pack", "Write cases into one file that runs on any machine."),
+    ("merge", "run:merge", "Judge the results of packs, and join those of shards."),
     ("bisect", "bisect:bisect", "Find where the outcome of a script changes, and what to blame."),
+    ("blame", "blame:blame", "Bisect the recorded transitions that have no blame yet."),
     ("bounds", "bounds:bounds", "Find the releases of a package with which a project works."),
     ("solve", "solve:solve", "Find the newest versions on which a project still runs."),
     (
@@ -43,8 +46,9 @@ for _name, _place, _help in [
     ("report", "report:report", "Turn the records into a static site, Markdown or JSON."),
     ("new", "new:new", "Draft a case from a bug report."),
     ("check", "check:check", "Check cases as a reviewer would, with nothing installed."),
+    ("migrate", "migrate:migrate", "Rewrite records in the newest format."),
     ("reduce", "reduce:reduce", "Shrink a script for as long as it gives the same error."),
-    ("envs", "envs:envs", "List, lock, export, enter and prune environments."),
+    ("envs", "envs:envs", "List, lock, fetch, export, enter and prune environments."),
 ]:
     app.command(f"bugmatrix.cli.{_place}", name=_name, help=_help)
 

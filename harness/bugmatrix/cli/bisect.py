@@ -75,6 +75,7 @@ def bisect(
     along: RangeFlags = _ALL_RELEASES,
     comparing: CompareFlags = _ONLY_ERRORS,
     pins: With = None,
+    python: str | None = None,
     as_of: str | None = None,
     every: bool = False,
     coarse: bool = False,
@@ -93,6 +94,8 @@ def bisect(
 
     Parameters
     ----------
+    python
+        Lay each release over the packages of this interpreter (a path, or `current`).
     as_of
         Take all other packages as they were at the end of this day (YYYY-MM-DD).
     every
@@ -117,6 +120,7 @@ def bisect(
             result = api.bisect(
                 names,
                 pins=pins_of(pins),
+                python=python,
                 as_of=as_of,
                 must_pass=must_pass,
                 every=every,

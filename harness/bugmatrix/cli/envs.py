@@ -1,4 +1,4 @@
-"""`bugmatrix envs`: list, lock, export, enter and prune environments."""
+"""`bugmatrix envs`: list, lock, fetch, export, enter and prune environments."""
 
 import sys
 import time
@@ -10,13 +10,15 @@ from cyclopts import App, Parameter
 from bugmatrix import backends, cache
 from bugmatrix.cli.flags import NO_PROJECT_FLAGS, Cases, Json, ProjectFlags, Targets, With, pins_of
 from bugmatrix.cli.shell import AsOf, Backend, shell
-from bugmatrix.errors import Exit
+from bugmatrix.environment.tools.offline import VARIABLE
+from bugmatrix.errors import Exit, command_line, shell_words
 from bugmatrix.python_api import envs as api
 from bugmatrix.python_api.export import export_env
+from bugmatrix.python_api.fetch import fetch_envs
 from bugmatrix.render.terminal.screen import Screen, print_document
 from bugmatrix.render.terminal.solving import draw_export
 
-envs = App(name="envs", help="List, lock, export, enter and prune environments.")
+envs = App(name="envs", help="List, lock, fetch, export, enter and prune environments.")
 
 
 @envs.default
@@ -63,6 +65,44 @@ def lock(
     if json:
         print_document(result.to_dict())
     return Exit.UNTRIED if any(each.reason for each in result.locks) else Exit.OK
+
+
+@envs.command
+def fetch(
+    *cases: Cases,
+    out: Path,
+    backend: list[str] | None = None,
+    pins: With = None,
+    everything: Annotated[bool, Parameter(name="--all")] = False,
+    json: Json = False,
+) -> int:
+    """Download all that some cells need into a folder, for a machine with no network.
+
+    Parameters
+    ----------
+    out
+        The folder: a new one, or one to add to.
+    backend
+        Fetch for this backend, present or not. By default, for the CPU.
+    everything
+        Fetch for every cell of every header, and not only the default set.
+    """
+    screen, chosen = Screen(sys.stderr if json else sys.stdout), backend or [backends.DEFAULT]
+    result = fetch_envs(
+        cases,
+        out=out,
+        backend=chosen,
+        pins=pins_of(pins),
+        all=everything,
+        listener=lambda event: screen.paragraph(str(event), hanging=13),
+    )
+    if json:
+        print_document(result.to_dict())
+    given = [*(("--backend", name) for name in chosen), *(("--with", pin) for pin in pins or ())]
+    flags = [*(word for pair in given for word in pair), *(["--all"] if everything else [])]
+    screen.paragraph(f"{result.summary}. Copy it, and run there:")
+    screen.line(f"  {VARIABLE}={shell_words([str(out)])} {command_line('run', cases, *flags)}")
+    return result.status
 
 
 envs.command(shell)

@@ -17,6 +17,7 @@ from bugmatrix.render.installed import HINT
 from bugmatrix.render.terminal.lookup import draw_exposures, draw_match
 from bugmatrix.render.terminal.names import draw_answers
 from bugmatrix.render.terminal.screen import Screen, print_document
+from bugmatrix.render.terminal.working_ranges import draw_advice
 
 _Env = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 # `--env` also serves as a switch, which cyclopts lets a script write as `--env=true`.
@@ -56,6 +57,7 @@ def lookup(file: str | None = None, /, *, env: _Env = None, json: Json = False) 
         if result.gaps["left_out"] or result.gaps["unread"]:
             screen.paragraph(HINT)
     draw_answers(screen, result.answers, result.clashes, result.remarks)
+    draw_advice(screen, result.fitting)
     if result.installed is None and not (result.found or result.answers or result.clashes):
         screen.paragraph(result.headline)
     for match in result.found:

@@ -18,7 +18,7 @@ def list_cases(*cases: Cases, json: Json = False) -> None:
     screen = Screen(sys.stdout)
     for case, tally in result.tallies:
         screen.line(case.slug, "bold")
-        screen.paragraph(case.title, 2)
+        screen.paragraph(labels.title(case), 2)
         for line in screen.wrap(labels.tally(tally), 2):
             screen.verdicts(line)
 

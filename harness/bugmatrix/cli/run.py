@@ -33,8 +33,11 @@ def run(
     record: bool = False,
     prune: bool = False,
     stale: bool = False,
+    missing: bool = False,
     everything: Annotated[bool, Parameter(name="--all")] = False,
     every_release: bool = False,
+    every_minor: bool = False,
+    edges: bool = False,
     fresh: bool = False,
     backend: list[str] | None = None,
     pins: With = None,
@@ -60,16 +63,22 @@ def run(
         With --record, remove the cells that are left stale.
     stale
         Run just the stale cells of the records, in the matrix or not.
+    missing
+        Run only the cells that the records lack or have stale.
     everything
         Run every cell of every header, and not only the default set.
     every_release
         Run each case on every release of its main package that can be installed.
+    every_minor
+        The same, on the newest such release of each minor version.
+    edges
+        For each release of a grid's second package, find the oldest and newest first that work.
     fresh
         Ignore cached outcomes.
     backend
         Run on this backend. By default, on each that the machine has.
     python
-        Use this interpreter (a path, or `current`) as it is.
+        Use this interpreter (a path, or `current`) as it is, with --with laid over it.
     pre
         Let PKG==latest be a pre-release.
     as_of
@@ -80,7 +89,7 @@ def run(
         I/N: run the I-th of N parts. `bugmatrix merge` joins their --json.
     """
     screen, (names, args) = Screen(sys.stderr if json else sys.stdout), split_operands(cases)
-    return _report(
+    return report_run(
         screen,
         json,
         lambda: api.run(
@@ -88,8 +97,11 @@ def run(
             record=record,
             prune=prune,
             stale=stale,
+            missing=missing,
             all=everything,
             every_release=every_release,
+            every_minor=every_minor,
+            edges=edges,
             fresh=fresh,
             backend=backend,
             pins=pins_of(pins),
@@ -109,11 +121,11 @@ def run(
 
 
 def merge(
-    *files: Annotated[Path, Parameter(name="FILE", help="A shard's JSON, or a folder of them.")],
+    *files: Annotated[Path, Parameter(name="FILE", help="Results, or a folder of them.")],
     record: bool = False,
     json: Json = False,
 ) -> int:
-    """Join the results of `run --shard I/N --json`, and compare them with the records.
+    """Judge the results of a pack or of `run --shard I/N --json`, and compare with the records.
 
     Parameters
     ----------
@@ -121,10 +133,10 @@ def merge(
         Save the outcomes and their locks.
     """
     screen = Screen(sys.stderr if json else sys.stdout)
-    return _report(screen, json, lambda: api.merge(files, record=record))
+    return report_run(screen, json, lambda: api.merge(files, record=record))
 
 
-def _report(screen: Screen, json: bool, call: Callable[[], api.RunResult]) -> int:
+def report_run(screen: Screen, json: bool, call: Callable[[], api.RunResult]) -> int:
     """Print the result of a call, even if it was interrupted or a record can't be saved."""
     failure = None
     try:

@@ -24,6 +24,14 @@ class DevicePackages(Data, frozen=True):
         return [Requirement(text.partition("==")[0]) for text in self.add]
 
 
+class CudaNeed(Data, frozen=True):
+    when: str
+    version: str
+    build: str = ""  # the start of the package's local version
+    libraries: tuple[str, ...] = ()
+    driver: int = 0
+
+
 class InfrastructureError(Data, frozen=True):
     backends: tuple[str, ...]
     reason: str
@@ -34,6 +42,7 @@ class InfrastructureError(Data, frozen=True):
 
 class Accelerators(Data, frozen=True, rename={"errors": "infrastructure_error"}):
     device_packages: tuple[DevicePackages, ...]
+    cuda: tuple[CudaNeed, ...]
     errors: tuple[InfrastructureError, ...]
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
@@ -10,16 +11,18 @@ import msgspec
 from packaging.version import Version
 
 from bugmatrix import cache
+from bugmatrix.environment.disk import downloads
 from bugmatrix.environment.integrity import hashes
 from bugmatrix.environment.integrity.manifest import MARKER, Manifest
 from bugmatrix.environment.inventory import inventory
 from bugmatrix.environment.lock import CondaPackage, Lock
 from bugmatrix.environment.rules import FOLDER
 from bugmatrix.environment.spec import Spec
-from bugmatrix.environment.tools import archive, conda, uv
+from bugmatrix.environment.tools import archive, conda, offline, uv
 from bugmatrix.errors import Unavailable
-from bugmatrix.progress import notify
-from bugmatrix.storage import digest, locked, write_atomically
+from bugmatrix.portable.locks import locked
+from bugmatrix.progress import notify, waiting
+from bugmatrix.storage import digest, write_atomically
 
 ADAPTER_MODULE = "bugmatrix_adapter"
 
@@ -66,6 +69,10 @@ def downloads_mutex() -> Path:
     return cache.mutex("downloads")
 
 
+def conda_mutex() -> Path:
+    return cache.mutex("conda")
+
+
 @contextmanager
 def interpreter(packages: tuple[CondaPackage, ...]) -> Iterator[Path]:
     with _interpreter(packages):
@@ -81,11 +88,13 @@ def _interpreter(packages: tuple[CondaPackage, ...]) -> AbstractContextManager[M
         return hashes.of_conda(folder)
 
     def build(_is_changed: bool) -> object:
-        hashes.install_verified(install, conda.forget)
+        # rattler installs one interpreter at a time, across all runs.
+        with locked(conda_mutex(), shared=True), waiting(f"the download of Python {python}")():
+            hashes.install_verified(install, conda.forget)
         return packages
 
     python = next(package.version for package in packages if package.name == "python")
-    return _in_use(folder, python, build)
+    return _in_use(folder, f"Python {python}", python, build)
 
 
 @contextmanager
@@ -99,10 +108,11 @@ def environment(spec: Spec, lock: Lock) -> Iterator[tuple[Manifest, Manifest]]:
 
     def install() -> Iterator[hashes.Listed]:
         new_venv(interpreter_folder(lock.conda) / "bin" / "python", folder)
+        new, since = downloads.lacking(lock) - spec.wheels.keys(), time.time_ns()
         if lock.pypi:
-            links = archive.links(lock.archive)
+            links = [] if offline.folder() else archive.links(lock.archive)
             uv.install(lock.pypi, spec.wheels, lock.build_tools, links, python)
-        return hashes.of_wheels(folder)
+        return hashes.of_wheels(folder, new, since)
 
     def build(is_changed: bool) -> object:
         again = " again, since its files have changed" if is_changed else ""
@@ -115,14 +125,20 @@ def environment(spec: Spec, lock: Lock) -> Iterator[tuple[Manifest, Manifest]]:
         _check(python, lock)
         return Built(str(spec), lock)
 
-    with _interpreter(lock.conda) as base, _in_use(folder, str(lock.python), build) as own:
+    with (
+        _interpreter(lock.conda) as base,
+        _in_use(folder, str(spec), str(lock.python), build) as own,
+    ):
         yield own, base
 
 
 @contextmanager
-def _in_use(folder: Path, python: str, build: Callable[[bool], object]) -> Iterator[Manifest]:
+def _in_use(
+    folder: Path, name: str, python: str, build: Callable[[bool], object]
+) -> Iterator[Manifest]:
     with locked(use_mutex(folder), shared=True):
-        with locked(cache.mutex(f"build-{folder.parent.name}-{folder.name}")):
+        mutex = cache.mutex(f"build-{folder.parent.name}-{folder.name}")
+        with locked(mutex, blocked=waiting(f"{name}, which another worker or run is preparing")):
             was_built = is_built(folder)
             if not (manifest := Manifest.if_intact(folder) if was_built else None):
                 try:

@@ -20,15 +20,16 @@ print(repr([sys.version.split()[0], sys.path]).encode("ascii", "backslashreplace
 """
 
 
-def inventory(python: Path, *, has_user_site: bool = True) -> Pins:
+def inventory(python: Path, *, has_user_site: bool = True, overlay: Path | None = None) -> Pins:
     """Return the versions of Python and of every package, without importing any."""
     import importlib.metadata  # late, since it is slow to import and most commands don't need it
 
     kept = ("PATH", "HOME", "LD_LIBRARY_PATH")
+    variables = {name: os.environ[name] for name in kept if name in os.environ}
     try:
         answer = subprocess.run(
             [python, "-B" if has_user_site else "-Bs", "-c", _QUESTION],
-            env={name: os.environ[name] for name in kept if name in os.environ},
+            env=variables | ({"PYTHONPATH": str(overlay)} if overlay else {}),
             cwd="/",
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -51,6 +51,13 @@ class Package(Struct, frozen=True):
     sha256: tuple[Sha256, ...]  # of each file that suits the platform
 
 
+class Summary(Struct, frozen=True, omit_defaults=True):
+    """What a record takes from a lock."""
+
+    versions: Pins = {}  # of Python too
+    notes: tuple[str, ...] = ()
+
+
 class Lock(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
     format: int
     as_of: str | None = None
@@ -64,6 +71,7 @@ class Lock(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
     conda: tuple[CondaPackage, ...] = ()
     conda_provides: tuple[Word, ...] = ()
     pypi: tuple[Package, ...] = ()
+    replaced: dict[str, Summary] = {}  # by their digests: the earlier locks, which records may name
 
     @property
     def python(self) -> str | None:
@@ -75,6 +83,10 @@ class Lock(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
         versions = {package.name: package.version for package in provided}
         versions |= {package.name: package.version for package in self.pypi}
         return dict(sorted(versions.items()))
+
+    @functools.cached_property
+    def summary(self) -> Summary:
+        return Summary(({"python": self.python} if self.python else {}) | self.packages, self.notes)
 
     @functools.cached_property
     def digest(self) -> str:
@@ -90,7 +102,7 @@ def read_lock(path: Path) -> Lock:
         raise BadInput(f"the lock can't be read: {error}", RESTORE_HINT, path) from None
 
 
-@functools.lru_cache(maxsize=256)  # Each cell of an environment asks for it.
+@functools.lru_cache(maxsize=2048)  # Each cell of an environment asks for it.
 def _decoded(path: Path, content: bytes) -> Lock:
     return decode_versioned(path, decode(content, "strict").encode(), Lock, FORMAT, "lock")
 

@@ -4,6 +4,8 @@ import contextlib
 import datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from bugmatrix import cache, project
 from bugmatrix.environment.accelerators import accelerators, check_pins
 from bugmatrix.environment.lock import RESTORE_HINT, Lock, mismatch, read_lock, write_lock
@@ -13,11 +15,12 @@ from bugmatrix.environment.resolution.lenient import is_lenient, resolve_lenient
 from bugmatrix.environment.resolution.resolve import resolve
 from bugmatrix.environment.rules import rules
 from bugmatrix.environment.spec import PLATFORM, Spec
-from bugmatrix.environment.tools import archive
+from bugmatrix.environment.tools import archive, index, offline
 from bugmatrix.environment.tools.conda import channel
-from bugmatrix.environment.tools.index import index_url
 from bugmatrix.errors import BadInput, Unavailable
-from bugmatrix.storage import digest, locked
+from bugmatrix.portable.locks import locked
+from bugmatrix.progress import waiting
+from bugmatrix.storage import digest
 
 # Part of each cached lock's key. Raise it when locks that were resolved before can't be trusted.
 _RESOLVER = 2
@@ -45,6 +48,8 @@ def known_lock(spec: Spec, root: Path) -> Lock | None:
         return None
     if lock := committed_lock(spec, root):
         return lock
+    if (folder := offline.folder()) and (path := committed_path(spec, folder)).is_file():
+        return _read_fitting(spec, path)
     with contextlib.suppress(BadInput):  # A damaged file of the cache is as good as none.
         return _read_fitting(spec, _cached_path(spec))
     return None
@@ -54,7 +59,8 @@ def obtain_lock(spec: Spec, root: Path) -> Lock:
     """Return the known lock, or else resolve the environment and cache its lock."""
     if spec.is_local:
         return new_lock(spec, root)
-    with locked(cache.mutex(f"resolve-{digest(spec.name)}")):
+    blocked = waiting(f"{spec}, which another worker or run is resolving")
+    with locked(cache.mutex(f"resolve-{digest(spec.name)}"), blocked=blocked):
         if lock := known_lock(spec, root):
             return lock
         lock = new_lock(spec, root)
@@ -64,6 +70,7 @@ def obtain_lock(spec: Spec, root: Path) -> Lock:
 
 def new_lock(spec: Spec, root: Path) -> Lock:
     check_pins(spec)
+    offline.check_online(str(spec))
     if spec.device:
         lock = add_device_packages(spec, obtain_lock(spec.for_cpu, root))
     else:
@@ -97,10 +104,12 @@ def commit_lock(spec: Spec, root: Path, lock: Lock) -> bool:
     """Save a lock with its project, and return whether that changed anything."""
     check_committable(spec, lock)
     path = committed_path(spec, root)
-    if path.is_file() and read_lock(path) == lock:
-        return False
-    write_lock(path, lock)
-    return True
+    old = read_lock(path) if path.is_file() else None
+    earlier = old.replaced | {old.digest: old.summary} if old else {}
+    lock = replace(lock, replaced={key: earlier[key] for key in earlier if key != lock.digest})
+    if lock != old:
+        write_lock(path, lock)
+    return lock != old
 
 
 def _cached_path(spec: Spec) -> Path:
@@ -109,7 +118,7 @@ def _cached_path(spec: Spec) -> Path:
     is_past = spec.cutoff <= now if spec.cutoff else spec.pins.keys() - {"python"}
     is_past = spec.around < now.date() if spec.around else is_past
     day = None if is_past else now.date()
-    sources = [index_url(), channel(), archive.address(), allows_undated()]
+    sources = [index.identity(), channel(), archive.address(), allows_undated()]
     knowledge = [_RESOLVER, rules(), accelerators().device_packages]
     key = digest([spec.name, PLATFORM, knowledge, sources, day])
     return cache.root() / "locks" / f"{key}.json"

@@ -17,8 +17,8 @@ from bugmatrix.environment.rules import rules
 from bugmatrix.environment.spec import midnight, minor_version
 from bugmatrix.environment.tools import conda, uv
 from bugmatrix.errors import Unavailable
-from bugmatrix.progress import notify
-from bugmatrix.storage import locked
+from bugmatrix.portable.locks import locked
+from bugmatrix.progress import notify, waiting
 
 _WHEELS_KEPT = 20
 _RUNNING = f"{sys.version_info.major}.{sys.version_info.minor}"
@@ -60,7 +60,8 @@ def _folder(tree: Tree) -> Path:
 
 def _wheel_for(tree: Tree, python: Path, version: str, as_of: datetime.datetime | None) -> Path:
     folder = _folder(tree) / version
-    with locked(cache.mutex(f"project-{tree.digest}")):
+    blocked = waiting("the project's wheel, which another worker or run is building")
+    with locked(cache.mutex(f"project-{tree.digest}"), blocked=blocked):
         if not folder.is_dir():
             with subprocesses.scratch() as scratch:
                 source = scratch / "source" / Path(tree.origin).name

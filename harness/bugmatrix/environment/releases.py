@@ -4,17 +4,12 @@ import contextlib
 import datetime
 import fnmatch
 import functools
-import hashlib
-import re
-import shutil
-import time
 import zipfile
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
 
 from packaging import tags
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -22,17 +17,15 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
 from bugmatrix import cache
+from bugmatrix.environment import pages
 from bugmatrix.environment.rules import JAXLIB
 from bugmatrix.environment.tools import archive
-from bugmatrix.environment.tools.index import certificates, index_url, without_secrets
-from bugmatrix.errors import Unavailable
 
 if TYPE_CHECKING:
     import requests
     from pypi_simple import DistributionPackage
 
-_TIMEOUT = (10, 30)
-_RETRY_AFTER = 60  # seconds for which an index that gave no answer is not asked again
+_ALGORITHMS = {"md5", "sha1", "sha256", "sha384", "sha512"}  # The strongest sorts last.
 
 
 @dataclass(frozen=True)
@@ -81,9 +74,10 @@ def _tags(python: str) -> frozenset[tags.Tag]:
 @cache.per_call
 def releases(name: str) -> dict[Version, Release]:
     """Return a package's releases, oldest first: none if the index doesn't have it."""
-    found = _grouped(_on_index(name), archived=False)
+    found = _grouped([each.file for each in pages.on_indexes(name)], archived=False)
     if name == JAXLIB and archive.address():
-        found = _grouped(_in_archive(name), archived=True) | found
+        files = [each.file for each in pages.in_archive(name, archive.CPU_PAGE)]
+        found = _grouped([f for f in files if "+" not in f.filename], archived=True) | found
     return dict(sorted(found.items()))
 
 
@@ -112,47 +106,31 @@ def _grouped(listed: "list[DistributionPackage]", archived: bool) -> dict[Versio
     }
 
 
-def page_status(name: str) -> int | None:
-    """Return the HTTP status of a package's page, or None if the index doesn't answer."""
-    url = _address()
-    if url.startswith("file:"):
-        return 200 if (_path_of(url) / name / "index.html").is_file() else 404
-    with (
-        contextlib.suppress(Unavailable),
-        _session("the package index", url) as session,
-        session.get(f"{url.rstrip('/')}/{name}/", timeout=_TIMEOUT, stream=True) as response,
-    ):
-        return response.status_code
-    return None
+def listed_file(name: str, filename: str) -> pages.Listed | None:
+    return next((each for each in pages.on_indexes(name) if each.file.filename == filename), None)
 
 
 def download(name: str, path: Path) -> bool:
-    """Fetch the package's file of that name, and return whether it has the listed hash."""
-    file = next((file for file in _on_index(name) if file.filename == path.name), None)
-    if file is None or "sha256" not in file.digests:
+    """Fetch the package's file of that name, and return whether it has a hash that is listed."""
+    listed = listed_file(name, path.name)
+    algorithms = sorted(_ALGORITHMS & listed.file.digests.keys()) if listed else []
+    if not (listed and algorithms):
         return False
-    if file.url.startswith("file:"):
-        shutil.copyfile(_path_of(file.url), path)
-    else:
-        with (
-            _session("the package index", _address()) as session,
-            session.get(file.url, timeout=_TIMEOUT, stream=True) as response,
-            path.open("wb") as copy,
-        ):
-            copy.writelines(response.iter_content(1 << 20))
-    with path.open("rb") as copy:
-        return hashlib.file_digest(copy, "sha256").hexdigest() == file.digests["sha256"]
+    pages.download(listed.file.url, listed.source, path)
+    return pages.hash_of(path, algorithms[-1]) == listed.file.digests[algorithms[-1]]
 
 
 def metadata(name: str, versions: Collection[Version]) -> dict[Version, bytes]:
     """Return the METADATA of some releases, where the index gives it without the whole wheel."""
-    files = {file.filename: file for file in _on_index(name)} if versions else {}
+    files = {each.file.filename: each for each in pages.on_indexes(name)} if versions else {}
     found = {}
-    with _session("the package index", _address()) as session:
+    with contextlib.ExitStack() as stack:
+        session_for = functools.cache(lambda url: stack.enter_context(pages.connected(url)))
         for version in versions:
-            file = files.get(releases(name)[version].nearest_file or "")
+            file, source = files.get(releases(name)[version].nearest_file or "", (None, ""))
             if file and file.package_type == "wheel" and not file.url.startswith("file:"):
-                response = session.get(file.metadata_url, timeout=_TIMEOUT)
+                session = session_for(source)
+                response = session.get(file.metadata_url, timeout=pages.TIMEOUT)
                 if text := response.content if response.ok else _metadata_in(file.url, session):
                     found[version] = text
     return found
@@ -163,106 +141,8 @@ def _metadata_in(wheel: str, session: "requests.Session") -> bytes | None:
     import remotezip
 
     try:
-        with remotezip.RemoteZip(wheel, session=session, timeout=_TIMEOUT) as zipped:
+        with remotezip.RemoteZip(wheel, session=session, timeout=pages.TIMEOUT) as zipped:
             paths = fnmatch.filter(zipped.namelist(), "*.dist-info/METADATA")
             return bytes(zipped.read(min(paths, key=len))) if paths else None
     except (remotezip.RemoteZipError, zipfile.BadZipFile):
         return None
-
-
-def _address() -> str:
-    # Imported late: it takes a quarter of a second, and a cached run doesn't need it.
-    import pypi_simple
-
-    return index_url() or pypi_simple.PYPI_SIMPLE_ENDPOINT
-
-
-def _path_of(url: str) -> Path:
-    return Path(unquote(urlsplit(url).path))
-
-
-def _on_index(name: str) -> "list[DistributionPackage]":
-    import pypi_simple
-
-    url = _address()
-    if url.startswith("file:"):
-        page = _path_of(url) / name / "index.html"
-        html = page.read_bytes() if page.is_file() else b""
-        return pypi_simple.ProjectPage.from_html(name, html, page.as_uri()).packages
-    with _session("the package index", url) as session:
-        address = pypi_simple.PyPISimple(url, session=session).get_project_url(name)
-        response = session.get(
-            address, timeout=_TIMEOUT, headers={"Accept": pypi_simple.ACCEPT_ANY}
-        )
-        if response.status_code == 404:
-            return []
-        response.raise_for_status()
-        files = pypi_simple.ProjectPage.from_response(response, name).packages
-    # Only a 404 says that there is no such package. A login page is a page with no files.
-    source = f"the package index {without_secrets(url)}"
-    if not any(file.package_type for file in files):
-        raise Unavailable(f"{source} answers for {name} with a page that lists no file")
-    if _is_cut(response.content):
-        raise Unavailable(f"{source} answers for {name} with a page that is cut short")
-    return files
-
-
-def _is_cut(page: bytes) -> bool:
-    """Return whether a page of HTML lacks its end, which its parser would not notice."""
-    text = page.strip().lower()
-    return text.startswith(b"<") and b"<body" in text and not re.search(b"</(body|html)>", text)
-
-
-def _in_archive(name: str) -> "list[DistributionPackage]":
-    import pypi_simple
-
-    (url,) = archive.links([archive.CPU_PAGE])
-    with _session("the archive", url) as session:
-        if url.startswith("file:"):
-            html = _path_of(url).read_bytes()
-        else:
-            response = session.get(url, timeout=_TIMEOUT)
-            response.raise_for_status()
-            html = response.content
-        links = pypi_simple.RepositoryPage.from_html(html, url).links
-    # A link's text has its folder too.
-    named = [replace(link, text=_path_of(link.url).name) for link in links]
-    files = [pypi_simple.DistributionPackage.from_link(link, name) for link in named]
-    return [file for file in files if file.project == name and "+" not in file.filename]
-
-
-@cache.per_call
-def _unreachable() -> dict[str, tuple[float, str]]:
-    """Return the addresses that gave no answer: until when each is left alone, and why."""
-    return {}
-
-
-@contextlib.contextmanager
-def _session(source: str, url: str) -> "Iterator[requests.Session]":
-    import pypi_simple
-    import requests
-
-    until, reason = _unreachable().get(url, (0, ""))
-    if time.monotonic() < until:
-        raise Unavailable(reason)
-    # An index may ask for an hour's patience.
-    retries = requests.adapters.Retry(
-        2,
-        backoff_factor=0.3,
-        status_forcelist=(429, 500, 502, 503),
-        respect_retry_after_header=False,
-    )
-    try:
-        with requests.Session() as session:
-            session.verify = certificates() or True
-            adapter = requests.adapters.HTTPAdapter(max_retries=retries)
-            session.mount(url.partition(":")[0] + "://", adapter)
-            yield session
-    except (OSError, ValueError, pypi_simple.UnsupportedRepoVersionError) as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        cause = f"HTTP {status}" if status else type(error).__name__
-        reason = f"{source} {without_secrets(url)} can't be read ({cause})"
-        if isinstance(error, requests.ConnectionError | requests.Timeout):
-            # Otherwise every package would wait out its own time-outs.
-            _unreachable()[url] = time.monotonic() + _RETRY_AFTER, reason
-        raise Unavailable(reason) from None

@@ -70,12 +70,6 @@ def meets(versions: Pins, requirement: str) -> bool:
     return wanted.name in versions and wanted.specifier.contains(versions[wanted.name], True)
 
 
-class CondaBuild(Data, frozen=True):
-    version: str
-    pythons: tuple[str, ...]
-    requires: tuple[str, ...]
-
-
 class Adapter(Data, frozen=True):
     reason: str
     file: str
@@ -91,7 +85,8 @@ class JaxlibRules(Data, frozen=True):
     withdrawn: tuple[str, ...]
     minimum: dict[str, str]
     unadapted_since: str
-    conda: tuple[CondaBuild, ...]
+    kept: tuple[str, ...]
+    conda_names: dict[str, str]
     adapters: tuple[Adapter, ...] = ()
 
     def adapter(self, jax: str, jaxlib: str) -> Adapter | None:
@@ -101,8 +96,8 @@ class JaxlibRules(Data, frozen=True):
     def was_withdrawn(self, name: str, version: str) -> bool:
         return name == JAXLIB and any(version in SpecifierSet(each) for each in self.withdrawn)
 
-    def is_in_conda(self, jaxlib: str | None) -> bool:
-        return any(jaxlib == build.version for build in self.conda)
+    def is_off_pypi(self, jaxlib: str | None) -> bool:
+        return bool(jaxlib and self.was_withdrawn(JAXLIB, jaxlib) and jaxlib not in self.kept)
 
     def _least(self, jax: str) -> str | None:
         steps = [step for step in self.minimum if Version(step) <= Version(jax)]

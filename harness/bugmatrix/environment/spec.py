@@ -3,9 +3,7 @@
 import datetime
 import functools
 import operator
-import platform
 import re
-import sys
 from collections.abc import Iterable
 
 from msgspec import Struct, field
@@ -16,9 +14,10 @@ from packaging.specifiers import SpecifierSet
 from bugmatrix.case import uv_settings
 from bugmatrix.case.model import Pins
 from bugmatrix.case.versions import exact_version
+from bugmatrix.portable import machine
 from bugmatrix.storage import digest
 
-PLATFORM = f"{'macos' if sys.platform == 'darwin' else sys.platform}-{platform.machine()}"
+PLATFORM = machine.PLATFORM
 
 
 def minor_version(python: str) -> str:
@@ -49,6 +48,8 @@ class Spec(Struct, frozen=True, omit_defaults=True, dict=True):
     limits: tuple[str, ...] = ()  # those of `requires` that the command line gave
     project: ProjectNeeds | None = None
     around: datetime.date | None = None  # in place of the pins' date, and moved as that would be
+    overlay: tuple[str, ...] = ()  # the pins that are laid over the interpreter's own packages
+    platform: str | None = None  # of the interpreter, if it is on another machine
 
     @classmethod
     def of(cls, dependencies: Iterable[str], pins: Pins) -> "Spec":

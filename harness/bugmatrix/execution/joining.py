@@ -47,7 +47,7 @@ def join(shards: Mapping[Path, ShardResult]) -> tuple[Plan, dict[str, Observatio
                 stamps.setdefault(cell.id, set()).add(item.stamp)
             if new := item.measurement or item.untried:
                 _adopt_lock(file, cell, item, shard.locks.get(item.spec.name))
-                observed[cell.id] = _combine(file, cell, observed.get(cell.id), new)
+                observed[cell.id] = combine(file, cell, observed.get(cell.id), new)
     plan.cells = list(cells.values())
     plan.optional = unanswered.keys() - asked_for
     plan.on_unnamed_backend = unanswered.keys() - on_named_backend
@@ -59,12 +59,16 @@ def _origin(spec: Spec) -> object:
     return tuple(spec.wheels), bool(spec.interpreter), spec.as_of
 
 
-def _case(file: Path, path: str, hashed: str, limit: float | None) -> Case:
+def place_of(path: str) -> Path | None:
+    """Return the file that `portable_path` named, perhaps on another machine."""
     places = [root / path for root in (project.current(), project.BUNDLED, Path.cwd())]
-    found = next((place for place in places if place.is_file()), None)
-    if found is None:
+    return next((place.resolve() for place in places if place.is_file()), None)
+
+
+def _case(file: Path, path: str, hashed: str, limit: float | None) -> Case:
+    if (found := place_of(path)) is None:
         raise BadInput(f"has results of {path}, which is not here", _SAME_COMMIT, file)
-    case = load_case(found.resolve())
+    case = load_case(found)
     if case.hash != hashed or limit not in (None, case.time_limit):
         raise BadInput(f"{shown(case.path)} has changed since this shard ran", _SAME_COMMIT, file)
     return case
@@ -82,13 +86,13 @@ def _adopt_lock(file: Path, cell: Cell, item: Item, lock: Lock | None) -> None:
         )
 
 
-def _combine(file: Path, cell: Cell, old: Observation | None, new: Observation) -> Observation:
+def combine(file: Path, cell: Cell, old: Observation | None, new: Observation) -> Observation:
     """Combine two observations of a cell. The runs of a shard that was run again are repeats."""
     if not isinstance(old, Measurement) or old == new:
         return new
     if isinstance(new, Untried):
         return old
-    if old.lock != new.lock:
+    if (old.lock, old.versions) != (new.lock, new.versions):
         hint = "Leave one of the two out."
         raise BadInput(f"ran {cell} in another environment than an earlier file did", hint, file)
     return replace(new, outcomes=old.outcomes + new.outcomes)

@@ -1,6 +1,6 @@
 """Choose the cells of a run, and check that their pins name real releases."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from packaging.requirements import Requirement
@@ -35,6 +35,7 @@ class Selection:
     backends: Sequence[str] = ()  # those that the user named
     overrides: Overrides = field(default_factory=Overrides)
     absent: dict[str, str] = field(default_factory=dict)  # the backends that aren't there, and why
+    missing: bool = False  # --missing
 
 
 @dataclass
@@ -42,6 +43,7 @@ class Plan:
     cells: list[Cell] = field(default_factory=list)
     cases: list[Case] = field(default_factory=list)  # with those that have no cell in it
     left_out: int = 0  # the cells outside the default set
+    recorded: int = 0  # the cells that --missing leaves out
     elsewhere: int = 0  # the cells of other shards
     skipped: list[tuple[Case, str]] = field(default_factory=list)  # with the reason
     absent: dict[str, str] = field(default_factory=dict)  # the backends left out, with the reason
@@ -53,6 +55,9 @@ class Plan:
         return self.elsewhere > 0
 
 
+Planner = Callable[[Records, Selection], Plan]
+
+
 def make_plan(records: Records, selection: Selection) -> Plan:
     """Return the plan of a run of the cells that the cases' headers name."""
     chosen, overrides, absent = selection.backends, selection.overrides, selection.absent
@@ -60,7 +65,10 @@ def make_plan(records: Records, selection: Selection) -> Plan:
     overridden = overrides.named or overrides.interpreter or overrides.as_of or overrides.no_matrix
     offered = chosen or [name for name in backends.ALL if name not in absent]
     if not selection.named:
-        records = _concerned(records, {*overrides.named} - {"python"})
+        files = {
+            c.file for c in concerned([c for c, _ in records], {*overrides.named} - {"python"})
+        }
+        records = [(case, record) for case, record in records if case.file in files]
     shows_absent = not chosen and not any(case.tree for case, _ in records)
     plan = Plan(cases=[case for case, _ in records], absent=absent if shows_absent else {})
     for case, record in records:
@@ -81,7 +89,7 @@ def make_plan(records: Records, selection: Selection) -> Plan:
             kept = cells if wants_all or overridden else _in_default_set(cells, record)
             plan.cells += kept
             plan.left_out += len(cells) - len(kept)
-            is_plain = not (wants_all or overrides.pins)
+            is_plain = not (wants_all or (overrides.pins and not overrides.interpreter))
             is_extra = not chosen and backend != wanted[0]
             if (is_plain or is_extra) and backend not in absent:
                 plan.optional |= {cell.id for cell in kept}
@@ -99,13 +107,13 @@ def ruled_out(cell: Cell) -> Untried | None:
     return None
 
 
-def _concerned(records: Records, packages: set[str]) -> Records:
+def concerned(cases: list[Case], packages: set[str]) -> list[Case]:
     """Return the cases of the pinned packages, or all if none is about them, as with scipy."""
     return [
-        (case, record)
-        for case, record in records
+        case
+        for case in cases
         if packages & {*named_packages(case)[:1], *(Requirement(r).name for r in case.dependencies)}
-    ] or records
+    ] or cases
 
 
 def _in_default_set(cells: list[Cell], record: Record) -> list[Cell]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bugmatrix import cache
 from bugmatrix.cells import Cell
-from bugmatrix.environment.tools.index import index_url
+from bugmatrix.environment.tools import index
 from bugmatrix.runner.job import Observation
 from bugmatrix.runner.runner import is_built
 from bugmatrix.storage import digest, write_atomically
@@ -46,4 +46,4 @@ def note_refusal(cell: Cell, observation: Observation) -> Observation:
 
 
 def _path(cell: Cell) -> Path:
-    return cache.root() / "refusals" / digest([index_url(), cell.spec.name])
+    return cache.root() / "refusals" / digest([index.identity(), cell.spec.name])

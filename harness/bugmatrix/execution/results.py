@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from bugmatrix import libraries
 from bugmatrix.case.model import Case
-from bugmatrix.cells import Cell, named_packages
+from bugmatrix.cells import Cell
 from bugmatrix.environment.spec import PLATFORM
 from bugmatrix.history.change import Change, change_to_candidate
 from bugmatrix.history.judging import Reproducers, judged
 from bugmatrix.history.order import Point, age
-from bugmatrix.record.model import Entry, Record, Source, key_of
+from bugmatrix.record.model import Entry, Record, Source, key_of, notable_packages
 from bugmatrix.recording.merge import merge
 from bugmatrix.runner.job import Observation
 from bugmatrix.verdict.agreement import is_among
@@ -74,7 +73,9 @@ def results_of(
         if entry and cell.spec.wheels:
             point = Point.of(entry, local=cell.spec.wheels)
             entry = judged(case, entry, Reproducers(case, merged.values()), point)
-        recorded = recorded_entry(cell, record)
+        recorded = (
+            _of_same_machine(entry, record) if cell.spec.platform else recorded_entry(cell, record)
+        )
         stale = bool(recorded and not recorded.is_fresh(case))
         elsewhere = None if recorded else _on_another_platform(cell, record)
         fresh = None if stale else recorded
@@ -84,11 +85,10 @@ def results_of(
 
 def _entry(cell: Cell, measurement: Measurement) -> Entry:
     case = cell.case
-    # The lock has the rest. These are the ones that a reader of the record asks about.
-    notable = {*named_packages(case), *cell.spec.pins, *case.reported, *libraries.always_recorded()}
+    notable = {*notable_packages(case), *cell.spec.pins}
     versions = dict(sorted(measurement.versions.items()))
     return Entry(
-        platform=PLATFORM,
+        platform=cell.spec.platform or PLATFORM,
         backend=cell.backend,
         source=source_of(cell),
         pins=dict(sorted(cell.spec.pins.items())),
@@ -107,7 +107,7 @@ def _entry(cell: Cell, measurement: Measurement) -> Entry:
 
 
 def source_of(cell: Cell) -> Source:
-    return "interpreter" if cell.spec.interpreter else "path" if cell.spec.wheels else "lock"
+    return "path" if cell.spec.wheels else "interpreter" if cell.spec.interpreter else "lock"
 
 
 def recorded_entry(cell: Cell, record: Record) -> Entry | None:
@@ -117,6 +117,12 @@ def recorded_entry(cell: Cell, record: Record) -> Entry | None:
     if cell.snapshot or not cell.spec.is_usual:
         return None
     return record.by_key.get(key_of(PLATFORM, cell.backend, "lock", cell.spec.pins))
+
+
+def _of_same_machine(entry: Entry | None, record: Record) -> Entry | None:
+    """Return what an earlier pack recorded, if it found the same versions and the same device."""
+    found = record.by_key.get(entry.key) if entry and entry.source == "interpreter" else None
+    return found if entry and found and found.versions == entry.versions else None
 
 
 def _newest_entry(cell: Cell, record: Record) -> Entry | None:

@@ -1,15 +1,16 @@
 """A run: measure the cells of a plan until each is believed, record them, and give a status."""
 
 import contextlib
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from bugmatrix import cache
 from bugmatrix.cells import Cell
-from bugmatrix.environment import eviction
+from bugmatrix.environment.disk import eviction
 from bugmatrix.environment.lock_store import known_lock
+from bugmatrix.environment.machine_cuda import check_cuda
 from bugmatrix.errors import Exit, Unavailable
+from bugmatrix.execution.cuda_cost import cuda_cost
+from bugmatrix.execution.order import in_order
 from bugmatrix.execution.plan import Plan, ruled_out
 from bugmatrix.execution.refusals import last_refusal, note_refusal
 from bugmatrix.execution.repeats import job_for, repeats_needed
@@ -69,13 +70,23 @@ class Run:
         self._judged: dict[str, list[CellResult]] = {}
 
     def measure(self, session: Session) -> None:
-        has_built = self.observe(session, self.plan.cells)
+        self._settle(session, self.observe(session, self.plan.cells))
+
+    def extend(self, session: Session, cells: Sequence[Cell]) -> None:
+        """Add cells to the plan and measure them. They are asked for only if they can exist."""
+        self.plan.cells += cells
+        self.plan.optional |= {cell.id for cell in cells}
+        for cell in cells:
+            self._cells.setdefault(cell.case.file, []).append(cell)
+        self._settle(session, self.observe(session, cells, announce=False))
+
+    def _settle(self, session: Session, has_built: bool) -> None:
         self.confirm(session, self._cells)
         if has_built:  # What was in use during a build can go now.
             with contextlib.suppress(Unavailable, OSError):
-                eviction.make_room(None, cache.disk_budget())
+                eviction.tidy()
 
-    def observe(self, session: Session, cells: Sequence[Cell]) -> bool:
+    def observe(self, session: Session, cells: Sequence[Cell], announce: bool = True) -> bool:
         """Get a first observation of each cell that has none. Return whether that took a build."""
         # A cluster may yet get the worker that it lacks.
         absent = session.absent() if session.is_local else {}
@@ -85,14 +96,18 @@ class Run:
                 continue
             if cell.backend in absent:
                 self._note(cell, Untried(absent[cell.backend], impossible=True))
-            elif known := ruled_out(cell) or session.cached(cell) or self._refusal(session, cell):
+            elif known := self._without_running(session, cell):
                 self._note(cell, known, is_cached=not isinstance(known, Untried))
             else:
                 to_run.append(job_for(cell, self.records[cell.case.file]))
-        to_run = _in_order(to_run)
+        to_run = in_order(to_run)
         one_of_each = {job.cell.spec.name: job.cell for job in to_run if session.is_local}
-        to_build = [str(cell.spec) for cell in one_of_each.values() if not is_built(cell)]
-        emit(RunPlanned(self.plan, len(self.cached), len(to_run), to_build))
+        to_build = [cell for cell in one_of_each.values() if not is_built(cell)]
+        if announce:
+            names = [str(cell.spec) for cell in to_build]
+            emit(RunPlanned(self.plan, len(self.cached), len(to_run), names))
+        if cost := cuda_cost(to_build):
+            emit(cost)
         if to_run:
             self._run_jobs(session, to_run, are_repeats=False)
         return bool(to_build)
@@ -101,7 +116,7 @@ class Run:
         """Repeat cells until none is in doubt, since a repeat that disagrees moves transitions."""
         while jobs := [job for case in cases for job in self._repeats(case, self.plan.is_part)]:
             self.cached -= {job.cell.id for job in jobs}
-            self._run_jobs(session, _in_order(jobs), are_repeats=True)
+            self._run_jobs(session, in_order(jobs), are_repeats=True)
 
     def believed(self) -> dict[str, Observation]:
         """Return the observations, without any that an interruption has left in doubt."""
@@ -165,10 +180,17 @@ class Run:
             return Exit.DIFFERS
         # A run in which nothing could be tried is no success, whatever it asked for.
         was_asked = self.observed or self.plan.skipped
-        in_vain = was_asked and not any(result.entry for result in results)
+        in_vain = was_asked and not (self.plan.recorded or any(each.entry for each in results))
         return Exit.UNTRIED if self.missed or (in_vain and not self.plan.is_part) else Exit.OK
 
-    def _refusal(self, session: Session, cell: Cell) -> Untried | None:
+    def _without_running(self, session: Session, cell: Cell) -> Observation | None:
+        if known := ruled_out(cell) or session.cached(cell):
+            return known
+        if session.is_local and cell.needs_device and (lock := known_lock(cell.spec, cell.root)):
+            try:
+                check_cuda(cell.spec, lock)
+            except Unavailable as error:
+                return Untried.of(error)
         may_leave_out = session.is_local and cell.id in self.plan.on_unnamed_backend
         return last_refusal(cell) if may_leave_out and not session.fresh else None
 
@@ -177,13 +199,18 @@ class Run:
 
     def _run_jobs(self, session: Session, jobs: Sequence[Job], *, are_repeats: bool) -> None:
         emit(CellsStarted(len(jobs), are_repeats))
-        for number, observation, is_cached in session.measure(jobs):
-            cell = jobs[number].cell
-            if session.is_local:
-                observation = note_refusal(cell, observation)
-            self._note(cell, observation, is_cached)
-            verdict = None if self.refused_package(cell) else _verdict_so_far(cell, observation)
-            emit(CellFinished(cell, verdict))
+        # CUDA comes last, so that it delays no other verdict and may evict what they needed.
+        late = [session.is_local and _downloads_for_device(job.cell) for job in jobs]
+        for is_late in sorted(set(late)):
+            part = [job for job, its in zip(jobs, late, strict=True) if its == is_late]
+            for number, observation, is_cached in session.measure(part):
+                self._finish(session, part[number].cell, observation, is_cached)
+
+    def _finish(self, session: Session, cell: Cell, seen: Observation, is_cached: bool) -> None:
+        observation = note_refusal(cell, seen) if session.is_local else seen
+        self._note(cell, observation, is_cached)
+        verdict = None if self.refused_package(cell) else _verdict_so_far(cell, observation)
+        emit(CellFinished(cell, verdict))
 
     def _note(self, cell: Cell, observation: Observation, is_cached: bool = False) -> None:
         self._judged.pop(cell.case.file, None)
@@ -192,27 +219,13 @@ class Run:
             self.cached.add(cell.id)
 
 
+def _downloads_for_device(cell: Cell) -> bool:
+    return cell.needs_device and not is_built(cell)
+
+
 def _verdict_so_far(cell: Cell, observation: Observation) -> Verdict:
     if isinstance(observation, Untried):
         return Verdict.UNAVAILABLE
     verdict = judge(cell.case.symptom, observation.outcomes, observation.workaround)
     # Whether a pass is a fix may depend on a cell that is still to come.
     return Verdict.PASSES if verdict is Verdict.UNAFFECTED else verdict
-
-
-def _in_order(jobs: Sequence[Job]) -> list[Job]:
-    """Sort jobs by environment, and then by imports.
-
-    The built and the small environments go first, for an early verdict. Those of a device lead, so
-    that they run beside the others and not after them.
-    """
-    ranks = {}
-    for name, cell in {job.cell.spec.name: job.cell for job in jobs}.items():
-        lock = known_lock(cell.spec, cell.root)
-        ranks[name] = (not is_built(cell), len(lock.pypi) if lock else sys.maxsize, name)
-
-    def key(job: Job) -> tuple[object, ...]:
-        cell = job.cell
-        return not cell.needs_device, ranks[cell.spec.name], str(cell.variables), cell.case.preloads
-
-    return sorted(jobs, key=key)

@@ -1,6 +1,7 @@
 """Save results into the records, and their locks beside them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from bugmatrix import project
@@ -88,15 +89,21 @@ def save(
         saved.stale = stale_entries(now, done.record.cells)
         return done.record
 
-    try:
+    with explaining_failure(case):
         saved.has_changed = update_record(case, change)
+    return saved
+
+
+@contextmanager
+def explaining_failure(case: Case) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise BadInput(
             f"the record can't be saved: {explain(error)}",
             "Make room or allow writing, and run again: the outcomes are cached.",
             record_path(case),
         ) from None
-    return saved
 
 
 def _reload(case: Case) -> Case | None:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from packaging.version import Version
 
 from bugmatrix import backends, project
+from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell
 from bugmatrix.decoding import decode
 from bugmatrix.environment.lock import Lock
@@ -95,7 +96,9 @@ class Sharing:
         self._shard, self._whole = shard, plan_for(selection)
         # Divide all the cells that there could be, so that neither records nor devices move one.
         everything = selection.everything or not selection.overrides.candidate_pins
-        possible = plan_for(dataclasses.replace(selection, everything=everything, absent={}))
+        possible = plan_for(
+            dataclasses.replace(selection, everything=everything, absent={}, missing=False)
+        )
         self._owners = _assign_shards(possible.cells, shard.count)
         cells = [cell for cell in self._whole.cells if self._owner(cell) == shard.index]
         elsewhere = len(self._whole.cells) - len(cells)
@@ -110,7 +113,7 @@ class Sharing:
             key = key_of(PLATFORM, cell.backend, source_of(cell), cell.spec.pins)
             items.append(
                 Item(
-                    path=_portable(cell),
+                    path=portable_path(cell.case),
                     hash=cell.case.hash,
                     spec=cell.spec,
                     backend=cell.backend,
@@ -142,8 +145,8 @@ def _assign_shards(cells: Sequence[Cell], count: int) -> dict[str, int]:
     return {name: position % count + 1 for position, name in enumerate(order)}
 
 
-def _portable(cell: Cell) -> str:
-    path = cell.case.path
+def portable_path(case: Case) -> str:
+    path = case.path
     for root in (project.current(), project.BUNDLED, Path.cwd()):
         if path.is_relative_to(root):
             return str(path.relative_to(root))
@@ -155,7 +158,7 @@ class _Document(Struct):
 
 
 def read_shard_result(path: Path) -> ShardResult:
-    hint = "Give the output of `bugmatrix run --shard I/N --json`."
+    hint = "Give the output of `bugmatrix run --shard I/N --json`, or the results of a pack."
     try:
         raw = msgspec.json.decode(decode(path.read_bytes(), "strict"), type=_Document).shard
         result = decode_versioned(path, bytes(raw), ShardResult, FORMAT, "shard")

@@ -1,12 +1,13 @@
-"""The stale cells of a record, and the plan of `run --stale`, which measures them again."""
+"""The cells that a record has stale or lacks: the plans of `run --stale` and `run --missing`."""
 
 from collections.abc import Iterable
 
 from bugmatrix.case.model import Case
 from bugmatrix.cells import Cell, Overrides, spec_of
 from bugmatrix.environment.spec import PLATFORM
-from bugmatrix.execution.plan import Plan, Records, Selection
-from bugmatrix.record.model import Entry
+from bugmatrix.execution.plan import Plan, Planner, Records, Selection
+from bugmatrix.execution.results import source_of
+from bugmatrix.record.model import Entry, Record, key_of
 
 
 def stale_entries(case: Case, entries: Iterable[Entry]) -> list[Entry]:
@@ -32,3 +33,30 @@ def plan_stale(records: Records, selection: Selection) -> Plan:
                 plan.cells.append(cell)
     plan.on_unnamed_backend = set() if chosen else {cell.id for cell in plan.cells}
     return plan
+
+
+def plan_missing(planner: Planner, records: Records, selection: Selection) -> Plan:
+    """Return a plan with the stale cells outside the matrices, unless pins choose the cells.
+
+    If the selection is of what is `missing`, those that a record has fresh are left out.
+    """
+    plan = planner(records, selection)
+    if selection.overrides == Overrides():
+        stale, planned = plan_stale(records, selection), {cell.id for cell in plan.cells}
+        plan.cells += [cell for cell in stale.cells if cell.id not in planned]
+        plan.on_unnamed_backend |= stale.on_unnamed_backend
+    return without_recorded(plan, records) if selection.missing else plan
+
+
+def without_recorded(plan: Plan, records: Records) -> Plan:
+    by_file = {case.file: record for case, record in records}
+    lacking = [cell for cell in plan.cells if not _is_recorded(cell, by_file[cell.case.file])]
+    plan.cells, plan.recorded = lacking, len(plan.cells) - len(lacking)
+    return plan
+
+
+def _is_recorded(cell: Cell, record: Record) -> bool:
+    """Return whether a record has a locked cell fresh. Any other may have changed unseen."""
+    entry = record.by_key.get(key_of(PLATFORM, cell.backend, "lock", cell.spec.pins))
+    is_locked = source_of(cell) == "lock" and cell.spec.is_usual
+    return bool(is_locked and entry and entry.is_fresh(cell.case))

@@ -56,8 +56,7 @@ class CaseHistory:
         ranks = {name: rank for rank, name in enumerate(backends.ALL)}
         columns: dict[Column, list[Entry]] = {}
         for entry in self.entries:
-            column = Column(entry.platform, entry.backend, entry.source)
-            columns.setdefault(column, []).append(entry)
+            columns.setdefault(Column.of(entry), []).append(entry)
         order = sorted(
             columns, key=lambda c: (c.source != "lock", ranks.get(c.backend, len(ranks)))
         )
@@ -68,6 +67,7 @@ class CaseHistory:
         has_several = len({each.platform for each in self.columns}) > 1
         platform = [column.platform] if has_several else []
         source = [] if column.source == "lock" else [f"local {column.source}"]
+        source = [column.device, *source] if column.device else source
         return ", ".join([column.backend, *platform, *source])
 
     @functools.cached_property
@@ -86,9 +86,9 @@ class CaseHistory:
 
     @functools.cached_property
     def series(self) -> list[Series]:
-        """The series of locked cells that differ in the pin of just one package."""
+        """The series of cells that differ in the pin of just one package."""
         found = []
-        for column in (each for each in self.columns if each.source == "lock"):
+        for column in (each for each in self.columns if each.is_evidence):
             entries = {tuple(sorted(entry.pins.items())): entry for entry in self.columns[column]}
             unrecorded = (tuple(sorted(pins.items())) for pins in self.unrecorded[column])
             groups = defaultdict[tuple[str, tuple[tuple[str, str], ...]], list[_Cell]](list)
@@ -148,12 +148,12 @@ class CaseHistory:
 
     @functools.cached_property
     def _trusted_columns(self) -> list[Column]:
-        """The columns of locks, whose cells can be run again. Without any, the local ones."""
-        return [each for each in self.columns if each.source == "lock"] or list(self.columns)
+        """The columns of locks and of real devices. Without any, the other local ones."""
+        return [each for each in self.columns if each.is_evidence] or list(self.columns)
 
     @functools.cached_property
     def affected_columns(self) -> list[Column]:
-        having = {(entry.platform, entry.backend, entry.source) for entry in self.affected_cells}
+        having = set(map(Column.of, self.affected_cells))
         return sorted(column for column in self._trusted_columns if column in having)
 
     @property

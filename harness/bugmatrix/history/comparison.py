@@ -23,6 +23,10 @@ class Difference(NamedTuple):
         return self.before.is_known + self.after.is_known
 
     @property
+    def is_moot(self) -> bool:
+        return self.before.passes and self.after.passes
+
+    @property
     def change(self) -> Change | None:
         """The change between two known sides, or None where both fail alike."""
         otherwise = None if self.before.verdict is self.after.verdict else Change.CHANGED
@@ -44,10 +48,14 @@ def comparable_series(history: CaseHistory, package: str) -> Iterator[list[Serie
 def differences(
     history: CaseHistory, group: Sequence[Series], old: Version, new: Version
 ) -> list[Difference]:
-    """Return what one column says of two releases. If it can't tell, return its best attempt."""
+    """Return what one column says of two releases. If it can't tell, return its best attempt.
+
+    render/site/assets/compare.js chooses among the series in the same way.
+    """
     sides = [Difference(history, series, series.at(old), series.at(new)) for series in group]
     if not (decided := [each for each in sides if each.known_sides == 2]):
         return [max(sides, key=lambda each: each.known_sides)]
     # Where the other pins can be held still, the merged series would only blur the answer.
-    held = [each for each in decided if each.series.held is not None]
-    return [each for each in held or decided if not (each.before.passes and each.after.passes)]
+    # Two passes with no other pin hold nothing still, and say nothing of a bug that needs one.
+    held = [e for e in decided if e.series.held or (e.series.held == {} and not e.is_moot)]
+    return [each for each in held or decided if not each.is_moot]

@@ -1,6 +1,7 @@
 """Whether one set of versions has the bug of a case. Pure."""
 
 import functools
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from packaging.requirements import Requirement
@@ -52,7 +53,7 @@ def exposure_of(history: CaseHistory, versions: Pins) -> Exposure | None:
         return None
     found = []
     for column in history.affected_columns:
-        if column.source == "lock":
+        if column.is_evidence:
             status = _status_at(history, column, versions)
             if status.evidence == "none" or _fails(status.entries[0]):
                 found.append((column.backend, status))
@@ -67,18 +68,20 @@ def _status_at(history: CaseHistory, column: Column, versions: Pins) -> ReleaseS
     """Return what a series would say of these versions, along all pinned packages at once."""
     case, entries = history.case, history.columns[column]
     here = exact = _point({}, versions)
-    if len({entry.pins["python"] for entry in entries if "python" in entry.pins}) == 1:
-        # A single Python is pinned only so that the rest can be installed.
+    if has_one_python(entries):
         here = _point({}, {name: v for name, v in versions.items() if name != "python"})
-    cells = [cell for cell in _cells(history, column) if _has_all(versions, set(cell[0].pins))]
+    cells = [cell for cell in cells_of(history, column) if _has_all(versions, set(cell[0].pins))]
+
+    def is_exact(status: ReleaseStatus) -> bool:
+        return status.evidence == "measured" and not _distance(main_point(status.entries[0]), exact)
+
+    def likeness(cell: tuple[Point, ReleaseStatus]) -> tuple[int, bool, int]:
+        return len(cell[0].pins.keys() - {"python"}), is_exact(cell[1]), len(cell[0].pins)
 
     if same := [cell for cell in cells if not _distance(cell[0], here)]:
-        nearest = [max(same, key=lambda cell: len(cell[0].pins))]
+        nearest = [max(same, key=likeness)]
         if (status := nearest[0][1]).evidence == "measured":
-            entry, incidental = status.entries[0], libraries.incidental()
-            main = {name: v for name, v in entry.packages.items() if name not in incidental}
-            is_exact = not _distance(_point(entry.pins | main, {}), exact)
-            return status if is_exact else status._replace(evidence="inferred")
+            return status if is_exact(status) else status._replace(evidence="inferred")
     else:
         nearest = [cells[index] for index in neighbours(here, [point for point, _ in cells])]
         has_both_sides = {is_older(point, here) for point, _ in nearest} == {True, False}
@@ -91,8 +94,19 @@ def _status_at(history: CaseHistory, column: Column, versions: Pins) -> ReleaseS
     return NOT_TRIED._replace(entries=tuple(sorted(shown, key=lambda entry: not _fails(entry))))
 
 
+def has_one_python(entries: Iterable[Entry]) -> bool:
+    """Say whether just one Python is pinned, which is only so that the rest can be installed."""
+    return len({entry.pins["python"] for entry in entries if "python" in entry.pins}) == 1
+
+
+def main_point(entry: Entry) -> Point:
+    """Return the point that pins each version in which a user's must equal a cell's."""
+    main = {name: v for name, v in entry.packages.items() if name not in libraries.incidental()}
+    return _point(entry.pins | main, {})
+
+
 @functools.lru_cache(maxsize=8)  # for a caller that asks one history about many versions
-def _cells(history: CaseHistory, column: Column) -> list[tuple[Point, ReleaseStatus]]:
+def cells_of(history: CaseHistory, column: Column) -> list[tuple[Point, ReleaseStatus]]:
     case, entries = history.case, history.columns[column]
     cells = [(_point(entry.pins, entry.versions), status_of(case, [entry])) for entry in entries]
     return cells + [(_point(pins, {}), NOT_TRIED) for pins in history.unrecorded[column]]

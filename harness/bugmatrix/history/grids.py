@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from bugmatrix.case.model import Pins
-from bugmatrix.cells import named_packages
+from bugmatrix.cells import matrix_pins, named_packages
 from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.history.order import age
 from bugmatrix.history.series import NOT_TRIED, Column, ReleaseStatus, status_of
+
+LARGEST_GRID = 60  # cells, that an overview shows in full
 
 Heading = tuple[str, ...]  # a version for each package across; "" where it is not pinned
 
@@ -22,9 +24,13 @@ class Grid(NamedTuple):
     rows: dict[str, list[ReleaseStatus]]
 
 
-def grids_of(history: CaseHistory) -> Iterator[Grid]:
+def grids_of(history: CaseHistory, brief: bool = False) -> Iterator[Grid]:
+    """Yield the grids of each column. If `brief`, a large one has only the cells of the matrix."""
     for column, entries in history.columns.items():
-        cells = [(entry.pins, status_of(history.case, [entry])) for entry in entries]
+        is_cut = brief and len(entries) > LARGEST_GRID
+        matrix = {frozenset(pins.items()) for pins in matrix_pins(history.case) if is_cut}
+        kept = [e for e in entries if not is_cut or frozenset(e.pins.items()) in matrix]
+        cells = [(entry.pins, status_of(history.case, [entry])) for entry in kept]
         cells += [(pins, NOT_TRIED) for pins in history.unrecorded[column]]
         alone: dict[str, list[tuple[Pins, ReleaseStatus]]] = {}
         for cell in cells:

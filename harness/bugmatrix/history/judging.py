@@ -23,14 +23,19 @@ class Reproducers:
             and entry.source != "path"
             and shows_symptom(case.symptom, entry.outcomes)
         ]
-        columns: dict[tuple[str, str], list[Point]] = {}
+        columns: dict[tuple[str, str, str], list[Point]] = {}
         for entry in self.entries:
-            columns.setdefault((entry.platform, entry.backend), []).append(Point.of(entry))
+            columns.setdefault(_place(entry), []).append(Point.of(entry))
         self._points = {column: Points(points) for column, points in columns.items()}
 
     def has_older(self, entry: Entry, point: Point | None = None) -> bool:
-        points = self._points.get((entry.platform, entry.backend))
+        points = self._points.get(_place(entry))
         return points is not None and points.has_older(point or Point.of(entry))
+
+
+def _place(entry: Entry) -> tuple[str, str, str]:
+    """Return where a cell ran. A pass on one kind of GPU fixes no bug of another."""
+    return entry.platform, entry.backend, entry.own_device
 
 
 def rejudge(case: Case, entries: Sequence[Entry]) -> list[Entry]:

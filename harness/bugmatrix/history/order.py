@@ -25,7 +25,10 @@ class Point:
 
     @classmethod
     def of(cls, entry: Entry, local: Iterable[str] = ()) -> "Point":
-        return cls(entry.pins, entry.versions, frozenset(local))
+        pins = entry.pins
+        if entry.source == "interpreter":  # Nobody chose its Python, so that orders nothing.
+            pins = {name: version for name, version in pins.items() if name != "python"}
+        return cls(pins, entry.versions, frozenset(local))
 
     def version(self, name: str) -> Version | None:
         text = self.pins.get(name) or self.versions.get(name)

@@ -23,6 +23,16 @@ class Column(NamedTuple):
     platform: str
     backend: str
     source: Source
+    device: str = ""
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Column":
+        return cls(entry.platform, entry.backend, entry.source, entry.own_device)
+
+    @property
+    def is_evidence(self) -> bool:
+        """Whether its cells tell of releases: those of locks, and those of real devices."""
+        return self.source == "lock" or (self.source == "interpreter" and bool(self.device))
 
     @property
     def only_compiles(self) -> bool:

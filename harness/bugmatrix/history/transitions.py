@@ -35,6 +35,11 @@ class Transition:
     grounds: Grounds
     differing: dict[str, tuple[str, str]]
 
+    @property
+    def commit(self) -> str | None:
+        """The commit of the package to blame, if a bisection has recorded one."""
+        return self.new.commits.get(self.old.lock or "")
+
 
 def transitions_of(history: CaseHistory, environment: Environment) -> list[Transition]:
     """Return the transitions of each column, those along the bug's own package first."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from packaging.version import Version
 
 from bugmatrix import libraries
+from bugmatrix.environment.conda_jaxlib import conda_builds
 from bugmatrix.environment.releases import Release, releases
 from bugmatrix.environment.rules import JAXLIB, rules
 from bugmatrix.names import store
@@ -13,8 +14,8 @@ from bugmatrix.names import store
 def listed_releases(package: str) -> list[Release]:
     """Return the releases that pip may choose or has chosen, the oldest first."""
     found = dict(releases(package))
-    for build in rules().jaxlib.conda if package == JAXLIB else ():
-        found.setdefault(Version(build.version), Release(Version(build.version), ()))
+    for build in conda_builds() if package == JAXLIB else ():
+        found.setdefault(build.version, Release(build.version, ()))
     finals = {version: each for version, each in found.items() if not version.is_prerelease}
     return [release for _, release in sorted((finals or found).items())]
 
@@ -35,7 +36,7 @@ def to_survey(package: str, listed: Sequence[Release], done: Collection[Version]
 def catalogued(package: str, listed: Sequence[Release]) -> dict[Version, store.Release]:
     """Return what the package index says of each release, as the index of names keeps it."""
     knowledge, is_by_minor = rules(), libraries.get(package).is_indexed_by_minor
-    conda = {Version(build.version): build.pythons for build in knowledge.jaxlib.conda}
+    conda = {b.version: b.requires for b in conda_builds()} if package == JAXLIB else {}
     found, was_withdrawn = {}, False
     for release in listed:
         pythons = [

@@ -75,13 +75,14 @@ def refusals_among(installed: Mapping[str, str]) -> Iterator[Refusal]:
     """Yield each limit of an installed release that another installed release is outside of."""
     for package in filter(installed.__contains__, libraries.indexed()):
         version = installed[package]
-        for dependency, limit in _limits(package, version, installed.get("python")).items():
+        for dependency, limit in limits_of(package, version, installed.get("python")).items():
             found = installed.get(dependency)
             if found and not SpecifierSet(limit).contains(Version(found).base_version):
                 yield Refusal(package, version, dependency, limit, found)
 
 
-def _limits(package: str, version: str, python: str | None) -> dict[str, str]:
+def limits_of(package: str, version: str, python: str | None) -> dict[str, str]:
+    """Return the specifier that a release has for each package that it needs."""
     index, limits = index_of(package), dict[str, SpecifierSet]()
     position = index.position(version) if index else None
     if not index or position is None:
@@ -111,7 +112,7 @@ def conflict_of(refusal: Refusal, installed: Mapping[str, str]) -> Conflict:
 
 def _opposing(refusal: Refusal, installed: Mapping[str, str]) -> Refusal | None:
     for package in filter(installed.__contains__, libraries.indexed()):
-        limits = _limits(package, installed[package], installed.get("python"))
+        limits = limits_of(package, installed[package], installed.get("python"))
         limit = limits.get(refusal.dependency, "")
         if (SpecifierSet(limit) & refusal.limit).is_unsatisfiable():
             return Refusal(package, installed[package], refusal.dependency, limit, None)
@@ -154,7 +155,7 @@ def _uninstallable(missing: NotFound, python: str | None) -> Uninstallable | Non
     release = (
         index.newest if not version else None if position is None else index.releases[position]
     )
-    is_off_pypi = not release or rules().jaxlib.is_in_conda(version)
+    is_off_pypi = not release or rules().jaxlib.is_off_pypi(version)
     if version and is_off_pypi and rules().jaxlib.was_withdrawn(package, version):
         return _withdrawn(version, python)
     if not release or not release.pythons:
@@ -171,7 +172,7 @@ def _uninstallable(missing: NotFound, python: str | None) -> Uninstallable | Non
 
 def _is_all_withdrawn(jaxlib: PackageIndex, limit: SpecifierSet) -> bool:
     is_left = any(
-        each.version in limit and not rules().jaxlib.is_in_conda(each.version)
+        each.version in limit and not rules().jaxlib.is_off_pypi(each.version)
         for each in jaxlib.releases
     )
     ranges = rules().jaxlib.withdrawn

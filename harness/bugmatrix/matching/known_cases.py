@@ -22,12 +22,6 @@ class Candidates:
     known_cases: int  # without the grids, and with the cases that were not read
 
 
-def known_histories() -> list[CaseHistory]:
-    """Return the history of each known bug."""
-    histories = candidates(lambda _: True).histories
-    return [history for history in histories if not history.case.is_grid]
-
-
 def candidates(is_wanted: Callable[[Path], bool]) -> Candidates:
     """Read all of a project's own cases, and the bundled ones that are wanted.
 

@@ -87,12 +87,11 @@ def end_of(message: str, pieces: Sequence[str]) -> int:
     """Return where the last of the pieces ends in the message, or 0 if it lacks any of them."""
     position = 0
     for piece in pieces:
-        if (position := message.find(piece, position)) < 0:
-            return 0
-        position += len(piece)
         # `cumsum` is not `cumsum_p`, nor 1 the same as 12.
-        if piece[-1].isalnum() and re.match(r"\w", message[position : position + 1]):
+        whole = re.escape(piece) + (r"(?!\w)" if piece[-1].isalnum() else "")
+        if piece not in message or not (found := re.compile(whole).search(message, position)):
             return 0
+        position = found.end()
     return position
 
 
@@ -106,6 +105,12 @@ class KnownError:
     frames: tuple[Frame, ...]
     needs: frozenset[str]  # the packages that its traceback goes through
     calls: frozenset[str]  # the functions that the case names
+
+    @property
+    def is_wrapped(self) -> bool:
+        """Whether the case declares another type, which has this error inside it."""
+        symptom = self.history.case.symptom
+        return bool(symptom and self.types.isdisjoint(symptom.names))
 
     @property
     def cells(self) -> list[Entry]:

@@ -208,9 +208,6 @@ def _frames_agree(known: KnownError, error: ParsedError) -> bool:
         own.function,
     )
     is_same_place &= not own.function.startswith("__") or own.file == last.file
-    # A wrapper is raised wherever the inner error leaves the library.
-    symptom = known.history.case.symptom
-    is_wrapped = symptom and not known.types & set(symptom.names)
     above = {(frame.package, frame.file) for frame in known.frames if frame.package != own.package}
     has_the_way = any(
         (frame.package, frame.file) in above
@@ -221,6 +218,7 @@ def _frames_agree(known: KnownError, error: ParsedError) -> bool:
     if error.has_gaps and own.file == last.file:  # The user's lines show the way that is hidden.
         lines = " ".join(frame.code for frame in pasted if not frame.package)
         has_the_way |= not known.calls.isdisjoint(re.findall(r"\w+", lines))
+    # A wrapper is raised wherever the inner error leaves the library.
     return has_the_way and (
-        is_same_place or bool(is_wrapped and own.package in {f.package for f in inner})
+        is_same_place or (known.is_wrapped and own.package in {f.package for f in inner})
     )

@@ -20,6 +20,7 @@ from bugmatrix.paste.missing_names import MissingName
 
 _CALL = re.compile(r"([A-Za-z_][\w.]*)\(")
 _CONSTRUCTORS = ("__init__", "__new__")
+_PYTHONS_CLASSES = {*vars(builtins), "NoneType", "function"}
 _NEAR = 1000  # characters around an error that has no frames, in which its line of code may be
 
 
@@ -66,6 +67,8 @@ def _of_module(missing: MissingName, owner: str) -> NameHistory | None:
     pairs = zip(imported.found, reached.found, strict=True)
     either = [first if first.has_owner else second for first, second in pairs]
     history = NameHistory(Name(path), imported.index, either)
+    if reached.spans and not history.spans:  # The module hides an object of its name: jax.config.
+        return reached
     return history.as_attribute() if missing.kind == "attribute" else history
 
 
@@ -116,7 +119,7 @@ def _member(missing: MissingName, frames: Sequence[Frame], paste: Paste) -> Name
     if module:  # A compiled class has its module in its name.
         index = index_offering(module)
         return name_search.member_history(index, cls, missing.name) if index else None
-    if hasattr(builtins, cls) or cls in ("NoneType", "function"):
+    if cls in _PYTHONS_CLASSES:
         return None
     found = []
     for index in _searched(missing, frames, paste):

@@ -23,7 +23,7 @@ def member_history(
     """
     if not index.has_word(keyword or member):
         return None
-    keys = sorted(key for key in index.keys() if _class_name(key) == cls)  # noqa: SIM118
+    keys = sorted(key for key in index.keys() if class_name(key) == cls)  # noqa: SIM118
     return _history_in(index, keys, member, keyword)
 
 
@@ -44,15 +44,15 @@ def _history_in(
 
 def wrapper_histories(index: PackageIndex, module: str, member: str) -> list[NameHistory]:
     """Return a member's history in each class of a module that has a `__getattr__`."""
-    names = {_class_name(key) for key in index.keys_with(member) if key.startswith(f"{module}:")}
+    names = {class_name(key) for key in index.keys_with(member) if key.startswith(f"{module}:")}
     wrappers: dict[str, list[str]] = defaultdict(list)  # A class may have moved between modules.
-    for key in sorted(key for key in index.keys() if _class_name(key) in names):  # noqa: SIM118
+    for key in sorted(key for key in index.keys() if class_name(key) in names):  # noqa: SIM118
         if any(scope and "__getattr__" in scope.names for scope in index.scope(key)):
-            wrappers[_class_name(key)].append(key)
+            wrappers[class_name(key)].append(key)
     return list(filter(None, (_history_in(index, keys, member) for keys in wrappers.values())))
 
 
-def _class_name(key: str) -> str:
+def class_name(key: str) -> str:
     return key.partition(":")[2].rstrip("'").rpartition(".")[2]
 
 
@@ -92,7 +92,7 @@ def keyword_histories(index: PackageIndex, function: str, keyword: str) -> Itera
             if not entry or not {keyword, f"{keyword}!"}.intersection(entry.parameters or ()):
                 continue
             if ":" in key:
-                classes[_class_name(key)] = None
+                classes[class_name(key)] = None
             else:
                 names[entry.also[0] if entry.also else f"{key}.{function}"] = None
     public = [name for name in names if is_public(name)]

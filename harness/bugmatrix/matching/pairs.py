@@ -19,7 +19,7 @@ class Combination:
     @property
     def needs_conda(self) -> bool:
         """Whether its jaxlib is one that PyPI has deleted."""
-        return rules().jaxlib.is_in_conda(self.pins.get(JAXLIB))
+        return rules().jaxlib.is_off_pypi(self.pins.get(JAXLIB))
 
 
 def combinations(index: PackageIndex) -> Iterator[Combination]:

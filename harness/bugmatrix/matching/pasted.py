@@ -36,9 +36,11 @@ class Paste:
     @functools.cached_property
     def mentioned(self) -> list[PackageIndex]:
         """The indexed packages that the text shows to be in use."""
-        return [index for index in indexes().values() if self._mentions(index)]
+        found = indexes().values()
+        return [index for index in found if re.search(mention_pattern(index), self._ends)]
 
-    def _mentions(self, index: PackageIndex) -> bool:
-        forms = [rf"{name}\." for name in libraries.short_names_of(index.package)]
-        forms += [rf"{re.escape(root.partition('.')[0])}(?![a-z_])" for root in index.roots]
-        return bool(re.search(rf"(?i)(?<![a-z_.])(?:{'|'.join(forms)})", self._ends))
+
+def mention_pattern(index: PackageIndex) -> str:
+    forms = [rf"{name}\." for name in libraries.short_names_of(index.package)]
+    forms += [rf"{re.escape(root.partition('.')[0])}(?![a-z_])" for root in index.roots]
+    return rf"(?i)(?<![a-z_.])(?:{'|'.join(forms)})"

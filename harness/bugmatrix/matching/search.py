@@ -14,8 +14,7 @@ from bugmatrix.matching.known_cases import Candidates, candidates
 from bugmatrix.matching.known_errors import blurred, end_of, known_errors_of, possible_cores
 from bugmatrix.matching.matcher import Match, distinct_errors, find_matches, wording_of
 from bugmatrix.paste.tracebacks import ParsedError
-from bugmatrix.record.store import SUFFIX
-from bugmatrix.verdict.outcome import Outcome
+from bugmatrix.record.store import SUFFIX, recorded_outcomes
 
 _MOST_SIFTED = 50  # With more errors than this, it is quicker to read every case.
 
@@ -24,14 +23,6 @@ class Search(NamedTuple):
     matches: list[Match]
     errors: int
     read: Candidates
-
-
-class _Cell(msgspec.Struct):
-    outcomes: list[Outcome]
-
-
-class _Record(msgspec.Struct):
-    cells: list[_Cell]
 
 
 def search(text: str) -> Search:
@@ -55,10 +46,10 @@ def could_have(path: Path, errors: Sequence[ParsedError]) -> bool:
             return False
         header = read_header(path, source.decode(case))
         declared = str(keys.own_table(header).get("message", "")) if header else ""
-        cells = msgspec.json.decode(record, type=_Record).cells
+        runs = recorded_outcomes(path, record)
     except (OSError, SyntaxError, UnicodeError, BadInput, msgspec.DecodeError):
         return True  # Reading the case reports what is wrong.
-    seen = (each for cell in cells for run in cell.outcomes for each in (run, *run.warnings))
+    seen = (each for run in runs for each in (run, *run.warnings))
     outcomes = {(each.type, each.message, each.origin): each for each in seen if each.type}
     cores = {core for each in outcomes.values() for core in possible_cores(each, declared)}
     return any(

@@ -203,6 +203,27 @@ def _in_each(index: PackageIndex, find: Callable[[Scopes, int], Found]) -> list[
 
 
 def _settled(found: list[Found]) -> list[Found]:
+    return _without_unseen(_without_phasing_out(found))
+
+
+def _without_phasing_out(found: list[Found]) -> list[Found]:
+    """Doubt that a member is gone while its class has a `__getattr__` that later goes too.
+
+    Such a hook may serve the member with a warning, as jax's did for `config.define_bool_state`.
+    """
+    last = max(
+        (at for at, each in enumerate(found) if each.presence is PRESENT), default=len(found)
+    )
+    later = range(last, len(found))
+    gone = next(
+        (at for at in later if found[at].presence is ABSENT and not found[at].is_forwarded), 0
+    )
+    return [
+        UNKNOWN if each.is_forwarded and last < at < gone else each for at, each in enumerate(found)
+    ]
+
+
+def _without_unseen(found: list[Found]) -> list[Found]:
     """Disbelieve the files where they lack a name that no reading has ever seen.
 
     That holds between two releases that have it. Such a name is made in a way that only running

@@ -22,14 +22,14 @@ class PackageIndex:
     """The releases of one package, the oldest first. Its lists are in that order."""
 
     def __init__(self, package: str, stores: Iterable[Store]) -> None:
-        self.package, self._stores = package, list(stores)
-        self.roots = {root for store in self._stores for root in store.catalogue.roots}
+        self.package, self.stores = package, list(stores)
+        self.roots = {root for store in self.stores for root in store.catalogue.roots}
         self._scopes: dict[str, list[Scope | None]] = {}
 
     @functools.cached_property
     def _sources(self) -> dict[Version, tuple[Release, Store]]:
         found: dict[Version, tuple[Release, Store]] = {}
-        for store in self._stores:
+        for store in self.stores:
             for release in store.catalogue.releases:
                 earlier = found.get(version := Version(release.version))
                 if not earlier or not earlier[0].has_listing:
@@ -77,7 +77,7 @@ class PackageIndex:
     def scope(self, key: str) -> list[Scope | None]:
         """Return one scope as each release has it. Only surveyed releases have any."""
         if key not in self._scopes:
-            found = {store: store.scope(key) for store in self._stores}
+            found = {store: store.scope(key) for store in self.stores}
             sources = self._sources.values()
             self._scopes[key] = [found[store].get(each.version) for each, store in sources]
         return self._scopes[key]
@@ -89,14 +89,17 @@ class PackageIndex:
         release, store = self._sources[self.versions[position]]
         return store.listing(release.version)
 
+    def store_of(self, position: int) -> Store:
+        return self._sources[self.versions[position]][1]
+
     def keys(self) -> set[str]:
-        return {key for store in self._stores for key in store.keys()}  # noqa: SIM118
+        return {key for store in self.stores for key in store.keys()}  # noqa: SIM118
 
     def has_word(self, word: str) -> bool:
-        return any(store.has_word(word) for store in self._stores)
+        return any(store.has_word(word) for store in self.stores)
 
     def keys_with(self, *words: str) -> set[str]:
-        return {key for store in self._stores for key in store.keys_with(*words)}
+        return {key for store in self.stores for key in store.keys_with(*words)}
 
 
 @cache.per_call

@@ -18,7 +18,8 @@ from packaging.version import Version
 
 from bugmatrix.errors import BadInput
 from bugmatrix.names.listing import Listing, Scope, changed, difference
-from bugmatrix.storage import decode_versioned, locked, write_atomically
+from bugmatrix.portable.locks import locked
+from bugmatrix.storage import decode_versioned, write_atomically
 
 FORMAT = 1
 CATALOGUE = "releases.json"
@@ -97,6 +98,11 @@ class Store:
             for key, raw in self._difference(each).items():
                 found[key] = changed(found.get(key), _decode_scope(raw))
         return {key: scope for key, scope in found.items() if scope}
+
+    def differences(self) -> Iterator[tuple[str, str, dict[str, Raw]]]:
+        """Yield each listed release, its base, and its changed scopes, still in MessagePack."""
+        for version, base in self._bases.items():
+            yield version, base, self._difference(version)
 
     def has_word(self, word: str) -> bool:
         """Say whether any release may have this name or keyword, without decoding any."""

@@ -12,7 +12,8 @@ import msgspec
 import requests
 from msgspec import Struct
 
-from bugmatrix.environment.tools.index import certificates, without_secrets
+from bugmatrix.environment.tools.http import Adapter
+from bugmatrix.environment.tools.index import without_secrets
 from bugmatrix.errors import BadInput, Unavailable
 from bugmatrix.paste.bug_report import BugReport
 from bugmatrix.paste.text import MAX_BYTES, clean, tidy, too_large
@@ -25,6 +26,7 @@ _SHORT = re.compile(rf"{_REPOSITORY}#(?P<number>\d+)")
 _LONG = re.compile(
     rf"(?:https?://)?(?P<host>[\w.:-]+)/{_REPOSITORY}/(?:issues|pull)/(?P<number>\d+)([/?#].*)?"
 )
+_ENTERPRISE = re.compile(r"/api/v3$|\.ghe\.com$")
 _SAVE_IT = "Save the page's text, and give that file."
 _TIMEOUT, _LONGEST_WAIT, _MOST_PAGES = (10, 30), 60, 100
 
@@ -59,7 +61,10 @@ def fetch_issue(reference: str) -> BugReport:
     if host != "github.com" and api == _PUBLIC:
         hint = "For GitHub Enterprise, set GITHUB_API_URL. Otherwise save the page's text."
         raise BadInput(f"{reference} is not on github.com", hint)
-    with _Client(api, reference) as client:
+    token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip()
+    if found.re is _LONG and host == "github.com" and _ENTERPRISE.search(api):
+        api, token = _PUBLIC, ""  # That server has other issues, and the token is its own.
+    with _Client(api, token, reference) as client:
         asked = f"{api}/repos/{found['repository']}/issues/{found['number']}"
         # Where the repository or the issue has moved, the answer comes from its new address.
         issue, response = client.fetch(asked, _Issue)
@@ -81,11 +86,13 @@ def fetch_issue(reference: str) -> BugReport:
 
 
 class _Client(requests.Session):
-    def __init__(self, api: str, reference: str) -> None:
+    def __init__(self, api: str, token: str, reference: str) -> None:
         super().__init__()
-        self._api, self._reference, self._bytes_left = api, reference, MAX_BYTES
-        self._token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip()
-        self.verify = certificates() or True
+        self._api, self._token, self._reference = api, token, reference
+        self._bytes_left = MAX_BYTES
+        self.auth = self._with_token  # With none, requests would take that of `.netrc`.
+        for scheme in ("http://", "https://"):
+            self.mount(scheme, Adapter())
         self.headers["Accept"] = "application/vnd.github+json"
         self.headers.update({"X-GitHub-Api-Version": "2022-11-28", "User-Agent": "bugmatrix"})
 
@@ -104,11 +111,17 @@ class _Client(requests.Session):
             problem = "doesn't answer as GitHub's API does"
         raise Unavailable(f"{without_secrets(self._api)} {problem}")
 
+    def _with_token(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.headers.pop("Authorization", None)
+        if self._token and urlsplit(str(request.url))[:2] == urlsplit(self._api)[:2]:
+            request.headers["Authorization"] = f"Bearer {self._token}"
+        return request
+
+    def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: object) -> None:
+        self._with_token(prepared_request)
+
     def _ask(self, url: str) -> requests.Response:
-        # The token goes to the API alone. On a redirect to another host, requests drops it.
-        is_own = self._token and urlsplit(url)[:2] == urlsplit(self._api)[:2]
-        headers = {"Authorization": f"Bearer {self._token}"} if is_own else {}
-        return self.get(url, headers=headers, timeout=_TIMEOUT, stream=True)
+        return self.get(url, timeout=_TIMEOUT, stream=True)
 
     def _read(self, response: requests.Response) -> bytes:
         parts = []

@@ -21,7 +21,7 @@ _NOT_FOUND = (
 _MOST = 20
 
 
-class _Guard(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Guard(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     words: str
     pattern: str
     package: str = ""
@@ -29,6 +29,15 @@ class _Guard(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     limit: str = ""
     meaning: dict[str, str] = {}
     is_warning: bool = False
+
+    @property
+    def regex(self) -> str:
+        """The pattern, with its shorthands for versions, packages and white space written out."""
+        pattern = re.sub(
+            r"V<(\w+)>", lambda m: rf"(?P<{m[1]}>{_VERSION})(?:[+.]?[a-z][\w.]*?)?", self.pattern
+        )
+        pattern = re.sub(r"N<(\w+)>", lambda m: rf"(?<![\w.-])(?P<{m[1]}>{_NAME})", pattern)
+        return pattern.replace(" ", r"\s+")
 
 
 @dataclass(frozen=True)
@@ -53,27 +62,23 @@ class NotFound:
 
 
 @cache.per_call
-def _guards() -> list[_Guard]:
+def guards() -> list[Guard]:
     content = (project.BUNDLED / "environments" / "guards.toml").read_bytes()
-    return msgspec.toml.decode(content, type=dict[str, list[_Guard]])["guard"]
+    return msgspec.toml.decode(content, type=dict[str, list[Guard]])["guard"]
 
 
 def refusals_in(text: str) -> list[Refusal]:
     found: dict[tuple[str, str], Refusal] = {}
-    for guard in _guards():
+    for guard in guards():
         for each in _refusals(guard, text):
             found.setdefault((each.package, each.dependency), each)
     return list(found.values())[:_MOST]
 
 
-def _refusals(guard: _Guard, text: str) -> Iterator[Refusal]:
+def _refusals(guard: Guard, text: str) -> Iterator[Refusal]:
     if not all(word in text for word in guard.words.split()):
         return
-    pattern = re.sub(
-        r"V<(\w+)>", lambda m: rf"(?P<{m[1]}>{_VERSION})(?:[+.]?[a-z][\w.]*?)?", guard.pattern
-    )
-    pattern = re.sub(r"N<(\w+)>", lambda m: rf"(?<![\w.-])(?P<{m[1]}>{_NAME})", pattern)
-    for match in re.finditer(pattern.replace(" ", r"\s+"), text):
+    for match in re.finditer(guard.regex, text):
         said = {key: value for key, value in match.groupdict().items() if value}
         least = guard.meaning.get(said["least"]) if guard.meaning else said.get("least")
         ends = [f">={least}" if least else "", f"<{said['below']}" if "below" in said else ""]

@@ -22,6 +22,8 @@ _NOT_INSTALLED = (
 _VERSION = rf"v?(?P<version>{_NUMBER})(?!{_NOT_INSTALLED})"
 _LEAD = r"(?m)^[ \t*|`-]{0,12}"
 _EXTRAS = r"(?:\[[\w, -]{1,60}\])?"
+_COMMA = r"(?: ?[,/&] ?|,? and )"
+_ONE_NUMBER = rf"(?i)(?<![\w.+])v?({_NUMBER})"
 _LINES_TO_VERSION = 6  # An issue form puts empty lines between its question and the answer.
 _LISTINGS = [
     rf"{_LEAD}{_NAME}{_EXTRAS} {{0,3}}={{1,3}} {{0,3}}{_VERSION}",  # pip freeze
@@ -75,9 +77,9 @@ def versions_in(text: str) -> Pins:
         *(_found(_LISTINGS, after) if log.lines else ()),
         *log.versions.items(),
         *_found(_LISTINGS, whole),
-        *_found(_complaints(), _near_libraries(text)),
+        *_found(complaint_patterns(), _near_libraries(text)),
         *_names_then_numbers(about_libraries),
-        *_found(_prose(), about_libraries),
+        *_found(prose_patterns(), about_libraries),
     ]
     found: dict[str, str | None] = {}
     for name, version in pairs:
@@ -93,15 +95,9 @@ def without_comments(text: str) -> str:
 
 def _statements(text: str) -> str:
     """Return a text without its comments, and without the versions that it only asks for."""
-    wanted = (
-        rf"[`'\"]?{_library()}{_EXTRAS}(?: version| release)?[ (=`'\"v]{{1,5}}"
-        rf"{_NUMBER}[\w+.]{{0,40}}[`'\")]?"
-    )
-    asking = re.compile(
-        rf"(?i)\b(?:{_ASKING_WORDS}):? (?:the |an? )?{wanted}(?:(?:,| and| or|) {wanted}){{0,9}}"
-    )
+    asking = re.compile(asking_pattern())
     lines = _LOCKED_NEEDS.sub("", without_comments(text)).split("\n")
-    telling = re.compile(f"{_library()}|;|depends on")
+    telling = re.compile(f"{library_pattern()}|;|depends on")
     for index, line in enumerate(lines):
         if telling.search(line.lower()) and re.search(r"\d\.\d", line):
             # In one long line, the breaks were lost, and its end says nothing of its beginning.
@@ -110,31 +106,40 @@ def _statements(text: str) -> str:
     return "\n".join(lines)
 
 
+def asking_pattern() -> str:
+    """Return the pattern of words that ask for versions, with those versions."""
+    wanted = (
+        rf"[`'\"]?{library_pattern()}{_EXTRAS}(?: version| release)?[ (=`'\"v]{{1,5}}"
+        rf"{_NUMBER}[\w+.]{{0,40}}[`'\")]?"
+    )
+    return rf"(?i)\b(?:{_ASKING_WORDS}):? (?:the |an? )?{wanted}(?:(?:,| and| or|) {wanted}){{0,9}}"
+
+
 def _near_libraries(text: str) -> str:
     """Return the lines that name a library, each with the next few. A long log has few of them."""
-    lines, library = text.split("\n"), re.compile(_library())
+    lines, library = text.split("\n"), re.compile(library_pattern())
     naming = (index for index, line in enumerate(lines) if library.search(line.lower()))
     kept = {index + step for index in naming for step in range(_LINES_TO_VERSION + 1)}
     return "\n".join(line if index in kept else ";" for index, line in enumerate(lines))
 
 
-def _library() -> str:
+def library_pattern() -> str:
     builds = [build for each in libraries.entries().values() for build in each.builds]
     names = "|".join([*builds, libraries.name_pattern().replace(r"\-", "[-_ ]"), "python"])
     return f"(?:{names})"
 
 
-def _complaints() -> list[str]:
+def complaint_patterns() -> list[str]:
     """Return the patterns of errors that ask for a range, and then name the version they found."""
     return [
-        rf"(?i)\b(?P<name>{_library()}) version ?[<>][^\n]{{0,120}}?"
+        rf"(?i)\b(?P<name>{library_pattern()}) version ?[<>][^\n]{{0,120}}?"
         rf"\b(?:detected|found)(?: an installation of)?(?: version)?:? {_VERSION}"
     ]
 
 
-def _prose() -> list[str]:
+def prose_patterns() -> list[str]:
     """Return the patterns of a library and its version in a sentence or a path."""
-    library = f"(?P<name>{_library()})"
+    library = f"(?P<name>{library_pattern()})"
     return [
         rf"(?i)(?<![\w./-]){library}{_EXTRAS}(?:\.__version__| version)?(?: ?\([^)\n]{{0,60}}\))?"
         rf"(?: is version| is|[:=*`'\"\s-]){{1,12}}{_VERSION}",
@@ -150,16 +155,17 @@ def _found(patterns: Sequence[str], text: str) -> Iterator[tuple[str, str]]:
         yield each["name"].replace(" ", "-"), version if "." in version else f"3.{version[1:]}"
 
 
-def _names_then_numbers(text: str) -> Iterator[tuple[str, str]]:
-    """Yield the pairs of `flax, jax versions: 0.8.5, 0.4.30`, as issue templates ask for them."""
-    name, number = rf"{_library()}\b", rf"v?{_NUMBER}(?:\+[\w.]{{1,40}})?"
-    comma = r"(?: ?[,/&] ?|,? and )"
-    pattern = (
-        rf"(?i)(?<![\w./-])({name}(?:{comma}{name}){{1,9}})(?: versions?\b[^\d\n]{{0,80}})?"
-        rf"[:=*`\s]{{1,12}}({number}(?:(?:{comma}| ){number}){{1,9}})"
+def listed_apart_pattern() -> str:
+    """Return the pattern of `flax, jax versions: 0.8.5, 0.4.30`, as issue templates ask for it."""
+    name, number = rf"{library_pattern()}\b", rf"v?{_NUMBER}(?:\+[\w.]{{1,40}})?"
+    return (
+        rf"(?i)(?<![\w./-])({name}(?:{_COMMA}{name}){{1,9}})(?: versions?\b[^\d\n]{{0,80}})?"
+        rf"[:=*`\s]{{1,12}}({number}(?:(?:{_COMMA}| ){number}){{1,9}})"
     )
-    for each in re.finditer(pattern, text):
-        names = re.split(comma, each[1])
-        numbers = re.findall(rf"(?i)(?<![\w.+])v?({_NUMBER})", each[2])
+
+
+def _names_then_numbers(text: str) -> Iterator[tuple[str, str]]:
+    for each in re.finditer(listed_apart_pattern(), text):
+        names, numbers = re.split(_COMMA, each[1]), re.findall(_ONE_NUMBER, each[2])
         if len(names) == len(numbers):
             yield from zip(names, numbers, strict=True)

@@ -49,7 +49,7 @@ def _has_record(path: Path) -> bool:
         record = json.loads(path.with_suffix(".results.json").read_bytes())
     except (OSError, ValueError):
         return False
-    return isinstance(record, dict) and {"format", "cells"} <= record.keys()
+    return isinstance(record, dict) and "format" in record and bool({"cells", "series"} & {*record})
 
 
 def _has_cases(path: Path) -> bool:

@@ -18,12 +18,14 @@ from bugmatrix.case.model import Case
 from bugmatrix.cells import Overrides, spec_of
 from bugmatrix.environment.inventory import inventory
 from bugmatrix.environment.local import local_wheel
+from bugmatrix.environment.overlay import wheel_of
 from bugmatrix.environment.releases import releases
 from bugmatrix.environment.resolution.resolve import why_uninstallable
 from bugmatrix.environment.tools import conda
 from bugmatrix.errors import BadInput, Unavailable
 from bugmatrix.execution.choices import claimed, published, pythons
 from bugmatrix.execution.plan import check_release
+from bugmatrix.portable.machine import cores
 from bugmatrix.python_api.base import StrPath
 
 # For each package: a version, "latest", "oldest", "newest", a limit like "<2", or the Path of a
@@ -35,8 +37,7 @@ def workers(asked: int | None, most: int = sys.maxsize) -> int:
     """Return the number of workers. A bad limit is reported here, and not by each of them."""
     cache.disk_budget(), cache.memory_limit()
     if asked is None:
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-        return min(cores or 1, most)
+        return min(cores(), most)
     if asked < 0:
         raise BadInput(f"-n {asked} is not a number of workers", "Give 1 or more.")
     return max(asked, 1)
@@ -65,11 +66,34 @@ def day(flag: str, given: datetime.date | str) -> datetime.date:
 def read_overrides(
     pins: PinsArgument | None, python: StrPath | None, pre: bool = False
 ) -> Iterator[Overrides]:
-    """Resolve `pins` or `python`. Wheels that are built from paths last as long as the block."""
-    if python and pins:
-        raise BadInput("--python uses an interpreter as it is, so --with can't apply", "Give one.")
+    """Resolve `pins` and `python`. Wheels that are built from paths last as long as the block."""
     with contextlib.ExitStack() as stack:
-        yield _of_interpreter(os.fspath(python)) if python else _of_pins(pins or {}, stack, pre)
+        if not python:
+            yield _of_pins(pins or {}, stack, pre)
+            return
+        own, laid = _of_interpreter(os.fspath(python)), stack.enter_context(read_overlay(pins, pre))
+        yield replace(own, pins=laid.pins, wheels=laid.wheels)
+
+
+@contextlib.contextmanager
+def read_overlay(pins: PinsArgument | None, pre: bool = False) -> Iterator[Overrides]:
+    """Resolve the `pins` that are to be laid over an interpreter's own packages."""
+    with contextlib.ExitStack() as stack:
+        found = _of_pins(pins or {}, stack, pre)
+        if found.limits or found.ends or "python" in found.pins:
+            cause = "only a package's release, checkout or wheel can be laid over an interpreter"
+            raise BadInput(cause, "Write --with PKG==VERSION, or --with PKG=PATH.")
+        for name, version in found.pins.items():
+            if name not in found.wheels and (wrong := check_release(name, version)):
+                raise BadInput(f"--with {name}=={version}: {wrong[0]}", wrong[1])
+            try:
+                wheel_of(name, version, found.wheels.get(name))
+            except Unavailable as error:
+                if not error.impossible:
+                    raise
+                hint = "Install it there, or use locked environments: see `bugmatrix envs fetch`."
+                raise BadInput(str(error), hint) from None
+        yield found
 
 
 def _of_pins(pins: PinsArgument, stack: contextlib.ExitStack, pre: bool) -> Overrides:

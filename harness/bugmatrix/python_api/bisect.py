@@ -1,6 +1,7 @@
 """`bugmatrix.bisect`: check what was asked, search, and record."""
 
 import contextlib
+import dataclasses
 import datetime
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -8,10 +9,10 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from msgspec.structs import replace
+from packaging.version import Version
 
 from bugmatrix import libraries
 from bugmatrix.bisection.axes import BisectRange
-from bugmatrix.bisection.commits import Clone
 from bugmatrix.bisection.findings import Bisection, Findings
 from bugmatrix.bisection.recording import record_sides
 from bugmatrix.case.model import Case
@@ -22,6 +23,7 @@ from bugmatrix.execution.plan import check_releases
 from bugmatrix.execution.results import CellResult
 from bugmatrix.execution.saving import Saved, check_writable
 from bugmatrix.execution.session import DEFAULT_WAIT, open_session
+from bugmatrix.names.index import index_of
 from bugmatrix.names.name import Name
 from bugmatrix.progress import Event, Listener, emit
 from bugmatrix.python_api import arguments, header_keys, project_keys
@@ -31,7 +33,9 @@ from bugmatrix.python_api.comparing import Compared, Comparison
 from bugmatrix.record.store import read_record
 from bugmatrix.render.json.bisection import BisectBorder, BisectStep, BisectTransition, of_findings
 from bugmatrix.render.markdown.bisection import summary
-from bugmatrix.scanning.inventory import take_inventory
+from bugmatrix.scanning.inventory import Inventory, take_inventory
+from bugmatrix.scanning.needs import needs_of
+from bugmatrix.scanning.ranges import turning_points
 from bugmatrix.verdict.outcome import PASSING
 
 MOST_WORKERS = 4  # by default, since each holds an environment that no budget can evict
@@ -110,6 +114,7 @@ def bisect(
     atol: float | None = None,
     threshold: float | None = None,
     plot: StrPath | None = None,
+    python: StrPath | None = None,
     listener: Listener | None = None,
     **keys: Unpack[project_keys.Keys],
 ) -> BisectResult:
@@ -127,6 +132,12 @@ def bisect(
             raise BadInput("--until ends a range of days", "Give its first with --since.")
         if as_of and since:
             raise BadInput("--since moves the day that --as-of holds still", "Give one of them.")
+        if python and (since or as_of or cluster or record or package == "python"):
+            cause = (
+                "--python goes along the releases of a package, in an interpreter of this machine"
+            )
+            hint = "Leave out --since, --as-of, --cluster, --record and --package python."
+            raise BadInput(cause, hint)
         picture = None if plot is None else Path(plot).expanduser()
         comparison = Comparison(compare, rtol, atol, threshold, picture)
         comparison.check(given, record=record, cluster=cluster)
@@ -138,7 +149,7 @@ def bisect(
         named = [*arguments.packages_of(pins), *([package] if package and not since else [])]
         with (
             project_keys.one_case(names, request, given, named, record=record) as case,
-            arguments.read_overrides(pins, None, pre) as held,
+            arguments.read_overrides(pins, python, pre) as held,
             open_session(workers=workers, cluster=cluster, wait=wait, fresh=fresh) as session,
         ):
             project_keys.check_local(case, record=record, elsewhere=cluster)
@@ -154,8 +165,9 @@ def bisect(
             if record:
                 _check_recordable(wanted, given)
             check_releases(cells_of(case, backend, replace(held, no_matrix=True)), held)
+            wanted = dataclasses.replace(wanted, landmarks=_landmarks(wanted))
             search = comparison.search(wanted.axis(clone, recorded), session, repeat, coarse)
-            bisection = Bisection(search, clone, _names_used(case, clone) if clone else ())
+            bisection = Bisection(search, clone, _names_used(case, clone.package) if clone else ())
             with contextlib.suppress(KeyboardInterrupt):
                 bisection.run(every)
 
@@ -184,14 +196,28 @@ def bisect(
         return result
 
 
-def _names_used(case: Case, clone: Clone) -> Collection[Name]:
-    """Return the names of the clone's package that a script, or a project's code, uses."""
+def _inventory(case: Case, package: str) -> Inventory:
+    """Return the names of a package that a script, or a project's code, uses."""
     files = (
         [Path(each) for each in case.command.files] if case.command and case.tree else [case.path]
     )
-    modules = libraries.get(clone.package).modules
-    inventory = take_inventory(files, modules) if files else None
-    return {*inventory.needed, *inventory.guarded} if inventory else ()
+    return take_inventory(files, libraries.get(package).modules) if files else Inventory([], [])
+
+
+def _names_used(case: Case, package: str) -> Collection[Name]:
+    inventory = _inventory(case, package)
+    return {*inventory.needed, *inventory.guarded}
+
+
+def _landmarks(wanted: BisectRange) -> list[Version]:
+    """Return where the index of names expects a change. Those releases are run, like any other."""
+    with contextlib.suppress(BadInput):  # It is only a hint.
+        if wanted.is_releases and (index := index_of(package := wanted.main_package())):
+            needs = needs_of(_inventory(wanted.case, package).needed)
+            return turning_points(
+                index, [each for each in needs if each.history.package == package]
+            )
+    return []
 
 
 def _check_recordable(wanted: BisectRange, keys: dict[str, Any]) -> None:

@@ -30,7 +30,7 @@ class Commands:
         overrides = Overrides(spec.pins, spec.wheels, as_of=spec.as_of, limits=limits)
         if cell.snapshot:
             words += self._commits(cell.snapshot.commit[:10], cell.snapshot.commit[:10])
-        elif cells_of(cell.case, cell.backend, overrides) != [cell]:
+        elif not spec.interpreter and cells_of(cell.case, cell.backend, overrides) != [cell]:
             words.append("--no-matrix")
         words += ["--as-of", str(spec.as_of)] if spec.as_of else []
         return self._line("bisect" if cell.snapshot else "run", cell, words)
@@ -52,7 +52,9 @@ class Commands:
     def _with(self, cell: Cell, pins: dict[str, str]) -> list[str]:
         spec, given = cell.spec, self.pins
         paths = [f"{n}={given[n]}" for n in given if canonicalize_name(n.strip()) in spec.wheels]
+        pins = {n: pin for n, pin in pins.items() if not spec.interpreter or n in spec.overlay}
         words = with_flags({name: pin for name, pin in pins.items() if name not in spec.wheels})
+        words += ["--python", spec.interpreter] if spec.interpreter else []
         return words + [word for text in [*paths, *spec.limits] for word in ("--with", text)]
 
     def _commits(self, first: str, last: str) -> list[str]:

@@ -42,10 +42,16 @@ class DiffResult(Result):
                 f"{going} {name_changes.summary(self.name_changes)} No case has a record of both."
             )
         names = f" It {name_changes.summary(self.name_changes)}" if self.name_changes else ""
-        cases = {e: len({d.history for d in found}) for e, found in self.effects.items()}
+        bugs = {
+            effect: [each for each in found if not each.history.case.is_grid]
+            for effect, found in self.effects.items()
+        }
+        cases = {effect: len({each.history for each in found}) for effect, found in bugs.items()}
+        failing = len({each.history for each in bugs["undecided"] if each.after.has_the_bug})
+        known = f" {self.new} has the bug in {failing} of those." if failing else ""
         return (
             f"{going} fixes {count(cases['fixes'], 'case')}, brings {cases['brings']}"
-            f" and changes {cases['changes']}.{labels.undecided(cases['undecided'])}{names}"
+            f" and changes {cases['changes']}.{labels.undecided(cases['undecided'])}{known}{names}"
         )
 
     @property

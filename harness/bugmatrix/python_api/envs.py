@@ -7,8 +7,8 @@ from typing import Any, Literal
 from bugmatrix import backends, cache, progress
 from bugmatrix.case.find import find_cases
 from bugmatrix.cells import Cell, cells_of
-from bugmatrix.environment import eviction
-from bugmatrix.environment.eviction import Stored
+from bugmatrix.environment.disk import eviction, ledger
+from bugmatrix.environment.disk.stored import Stored, stored
 from bugmatrix.environment.lock_store import commit_lock, committed_path, new_lock, obtain_lock
 from bugmatrix.errors import BadInput, Interrupted, Unavailable
 from bugmatrix.execution.plan import check_releases, ruled_out
@@ -83,7 +83,7 @@ class PruneResult(Result):
 def envs() -> EnvsResult:
     """List the environments that are built, with the size of the cache and its budget."""
     with call():
-        return EnvsResult(eviction.stored()[::-1], eviction.usage(), cache.disk_budget())
+        return EnvsResult(stored()[::-1], ledger.usage(), cache.disk_budget())
 
 
 def prune_envs(*, all: bool = False) -> PruneResult:
@@ -93,7 +93,7 @@ def prune_envs(*, all: bool = False) -> PruneResult:
     """
     with call(logged=True):
         removed = eviction.prune(0 if all else cache.disk_budget())
-        return PruneResult([each.name for each in removed], eviction.usage())
+        return PruneResult([each.name for each in removed], ledger.usage())
 
 
 def lock_envs(

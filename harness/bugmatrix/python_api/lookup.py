@@ -9,8 +9,9 @@ from bugmatrix.case.model import Pins
 from bugmatrix.errors import BadInput
 from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.history.exposure import Exposure, exposure_of, needed_by
+from bugmatrix.history.working_ranges import WorkingRange, ranges_for
 from bugmatrix.matching.conflicts import Clash, conflict_of, conflicts_in, refusals_among
-from bugmatrix.matching.known_cases import known_histories
+from bugmatrix.matching.known_cases import candidates
 from bugmatrix.matching.matcher import Match
 from bugmatrix.matching.missing import NameAnswer, answer_names
 from bugmatrix.matching.pasted import Paste
@@ -34,7 +35,7 @@ from bugmatrix.render.text import count, listing
 class LookupResult(Result):
     """The cases that fit, as `matches`, and the missing `names` and the `conflicts` of versions.
 
-    For an environment alone, it also has `undecided` and `versions`.
+    For an environment alone, it also has `undecided`, `versions` and the `ranges` that work.
     """
 
     headline: str
@@ -45,6 +46,7 @@ class LookupResult(Result):
     answers: Sequence[NameAnswer] = ()
     clashes: Sequence[Clash] = ()
     remarks: Sequence[str] = ()  # on the missing names for which no version is to blame
+    fitting: Sequence[WorkingRange] = ()
 
     def _document(self) -> Document:
         rest = {
@@ -54,7 +56,8 @@ class LookupResult(Result):
         }
         if self.installed is None:
             return {"matches": list(map(of_match, self.found))} | rest
-        return of_exposures(self.exposures) | {"versions": self.installed} | self.gaps | rest
+        own = {"versions": self.installed, "ranges": [each._asdict() for each in self.fitting]}
+        return of_exposures(self.exposures) | own | self.gaps | rest
 
     def _table(self) -> Table:
         listed = self.matches if self.installed is None else self.matches + self.undecided
@@ -117,13 +120,16 @@ def _lookup_error(paste: Paste) -> LookupResult:
 
 
 def _lookup_versions(versions: Installed) -> LookupResult:
-    _name_stale(known := known_histories())
+    histories = candidates(lambda _: True).histories
+    _name_stale(known := [history for history in histories if not history.case.is_grid])
     found = filter(None, (exposure_of(history, versions.versions) for history in known))
     exposures = sorted(found, key=lambda each: each.rank)
     installed = {n: versions[n] for n in (*libraries.tracked(), "python") if n in versions}
     sure = sum(each.status.is_known for each in exposures)
     names = listing([f"{name} {version}" for name, version in installed.items()])
-    headline = f"{count(sure, 'known bug')} in {names or 'these versions'}."
+    mistakes = sum(each.status.is_known and each.history.case.is_mistake for each in exposures)
+    headline = f"{count(sure - mistakes, 'known bug')} in {names or 'these versions'}."
+    headline += f" Also {count(mistakes, 'known mistake')} in calling code." if mistakes else ""
     if not exposures and versions.keys().isdisjoint(libraries.tracked()):
         headline += f" Not among them: {listing(sorted(libraries.subjects()))}."
     needed = {*libraries.tracked(), *(name for each in known for name in needed_by(each))}
@@ -132,4 +138,7 @@ def _lookup_versions(versions: Installed) -> LookupResult:
     clashes = [conflict_of(each, versions) for each in refusals_among(versions)]
     headline += f" They have {count(len(clashes), 'conflict')}." if clashes else ""
     left_out = gaps_as_json(versions, needed)
-    return LookupResult(headline, (), exposures, installed, left_out, clashes=clashes)
+    fitting = [each for history in histories for each in ranges_for(history, versions.versions)]
+    return LookupResult(
+        headline, (), exposures, installed, left_out, clashes=clashes, fitting=fitting
+    )

@@ -12,14 +12,17 @@ from msgspec.structs import replace
 from bugmatrix import backends
 from bugmatrix.case.find import find_cases
 from bugmatrix.errors import BadInput, Exit, Interrupted, NotRecorded
+from bugmatrix.execution.edges import Walk, plan_walks
 from bugmatrix.execution.joining import join
-from bugmatrix.execution.plan import Selection, check_releases, make_plan
+from bugmatrix.execution.plan import Planner, Selection, check_releases, make_plan
 from bugmatrix.execution.run import Run
 from bugmatrix.execution.saving import check_writable
-from bugmatrix.execution.session import DEFAULT_WAIT, open_session
+from bugmatrix.execution.session import DEFAULT_WAIT, Session, open_session
 from bugmatrix.execution.shards import Shard, ShardResult, Sharing, read_shard_result
-from bugmatrix.execution.stale import plan_stale
+from bugmatrix.execution.stale import plan_missing, plan_stale
 from bugmatrix.execution.sweep import plan_every_release
+from bugmatrix.packing.merging import add_packs
+from bugmatrix.packing.model import is_pack_results, read_pack_results
 from bugmatrix.progress import Listener
 from bugmatrix.python_api import arguments, header_keys, project_keys
 from bugmatrix.python_api.base import Cases, Result, StrPath, Table, call, names_of
@@ -60,8 +63,11 @@ def run(
     record: bool = False,
     prune: bool = False,
     stale: bool = False,
+    missing: bool = False,
     all: bool = False,
     every_release: bool = False,
+    every_minor: bool = False,
+    edges: bool = False,
     fresh: bool = False,
     backend: str | Iterable[str] | None = None,
     pins: arguments.PinsArgument | None = None,
@@ -90,10 +96,17 @@ def run(
             raise BadInput("--as-of goes with neither --record nor --python", "Give one of them.")
         if record:
             header_keys.refuse_record(given)
-        if every_release and (python or day or no_matrix):
+        sweeps = every_release or every_minor
+        if sweeps and (python or day or no_matrix):
             hint = "Leave out --python, --as-of and --no-matrix."
-            raise BadInput("--every-release chooses the cells itself", hint)
-        if stale and (every_release or pins or python or day or no_matrix or given):
+            flag = "--every-minor" if every_minor else "--every-release"
+            raise BadInput(f"{flag} chooses the cells itself", hint)
+        if edges and (stale or pins or python or day or no_matrix or shard or given):
+            hint = (
+                "Leave out --stale, --with, --python, --as-of, --no-matrix, --shard and the keys."
+            )
+            raise BadInput("--edges chooses each cell by the outcomes before it", hint)
+        if stale and (sweeps or pins or python or day or no_matrix or given):
             hint = "Beside the cases, give it only --backend to choose among them."
             raise BadInput("--stale takes its cells from the records", hint)
         if prune and not record:
@@ -133,34 +146,61 @@ def run(
             if len(found) > 1:
                 raise BadInput("`oldest` and `newest` are of one case's bounds", "Name one case.")
             overrides = arguments.with_ends(found[0], overrides)
-        planner = plan_stale if stale else plan_every_release if every_release else make_plan
-        plan_for = functools.partial(planner, [(case, records[case.file]) for case in found])
-        selection = Selection(bool(names or own), all, chosen, overrides, session.absent())
+        sweep = functools.partial(plan_every_release, by_minor=every_minor)
+        planner: Planner = plan_stale if stale else sweep if sweeps else make_plan
+        planner = functools.partial(plan_missing, planner) if missing else planner
+        with_records = [(case, records[case.file]) for case in found]
+        plan_for = functools.partial(planner, with_records)
+        selection = Selection(bool(names or own), all, chosen, overrides, session.absent(), missing)
+        if edges:
+            plan, walks = plan_walks(with_records, selection, every_minor)
+            result = RunResult(Run(plan, records, must_pass))
+            return carry_out(result, session, stack, walks=walks, record=record, prune=prune)
         sharing = Sharing(part, selection, plan_for) if part else None
         plan = sharing.own if sharing else plan_for(selection)
         check_releases(plan.cells, overrides)
         result = RunResult(Run(plan, records, must_pass))
-        with _keeping(result):
-            try:
+        return carry_out(result, session, stack, sharing, record=record, prune=prune)
+
+
+def carry_out(
+    result: RunResult,
+    session: Session,
+    stack: contextlib.ExitStack,
+    sharing: Sharing | None = None,
+    *,
+    walks: Iterable[Walk] | None = None,
+    record: bool,
+    prune: bool = False,
+) -> RunResult:
+    """Measure a run, close the stack that holds its session, and record what is finished."""
+    with _keeping(result):
+        try:
+            if walks is None:
                 result.run.measure(session)
-            except KeyboardInterrupt:
-                result.run.is_interrupted = True
-            stack.close()
-            result._shard = sharing.result(result.run) if sharing else None
-            if record:
-                result.run.record(prune=prune and not result.run.is_interrupted)
-        return result
+            for walk in walks or ():
+                walk.measure(result.run, session)
+        except KeyboardInterrupt:
+            result.run.is_interrupted = True
+        stack.close()
+        result._shard = sharing.result(result.run) if sharing else None
+        if record:
+            result.run.record(prune=prune and not result.run.is_interrupted)
+    return result
 
 
 def merge(files: StrPath | Iterable[StrPath], *, record: bool = False) -> RunResult:
-    """Join the JSON files of shards, or folders of them, and compare them with the records."""
+    """Judge the results of packs and shards, or folders of them, and compare with the records."""
     with call():
         given = list(map(Path, names_of(files)))
         paths = [each for f in given for each in (sorted(f.rglob("*.json")) if f.is_dir() else [f])]
         if not paths:
-            hint = "Name the files that `bugmatrix run --shard I/N --json` printed."
+            hint = "Name the results of a pack, or what `bugmatrix run --shard I/N --json` printed."
             raise BadInput("there is no result to merge", hint, next(iter(given), None))
-        plan, observed, stamps = join({path: read_shard_result(path) for path in paths})
+        packs = {path: read_pack_results(path) for path in paths if is_pack_results(path)}
+        shards = {path: read_shard_result(path) for path in paths if path not in packs}
+        plan, observed, stamps = join(shards)
+        add_packs(plan, observed, packs)
         for case in plan.cases if record else ():
             check_writable(case)
         result = RunResult(Run(plan, {case.file: read_record(case) for case in plan.cases}))

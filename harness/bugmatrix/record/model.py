@@ -1,4 +1,4 @@
-"""The format of a record."""
+"""A record, cell by cell."""
 
 import functools
 from typing import Literal
@@ -6,17 +6,17 @@ from typing import Literal
 from msgspec import Struct
 from packaging.version import Version
 
+from bugmatrix import backends, libraries
 from bugmatrix.case.model import Case, Pins
+from bugmatrix.cells import named_packages
 from bugmatrix.verdict.judge import holds_for
 from bugmatrix.verdict.outcome import Device, Outcome, Verdict
-
-FORMAT = 1
 
 parsed = functools.cache(Version)  # A long history compares each version many times.
 
 # Only cells of a lock can be run again, so the others are kept apart from them.
 Source = Literal["lock", "interpreter", "path"]
-Key = tuple[str, str, str, tuple[tuple[str, Version], ...]]
+Key = tuple[str, str, str, tuple[tuple[str, Version], ...], str]
 
 
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -38,6 +38,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     time_limit: float | None = None  # Older records lack it.
     watched: str | None = None  # the `warns` symptom, since no other warning is kept
     blame: dict[str, tuple[str, ...]] = {}  # for differing from an older cell, by that one's lock
+    commits: dict[str, str] = {}  # of the package to blame, by the same lock
 
     def __post_init__(self) -> None:
         if not self.outcomes or self.verdict is Verdict.UNAVAILABLE:
@@ -47,7 +48,13 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def key(self) -> Key:
-        return key_of(self.platform, self.backend, self.source, self.pins)
+        return key_of(self.platform, self.backend, self.source, self.pins, self.own_device)
+
+    @property
+    def own_device(self) -> str:
+        """The kind of real device that a cell with no lock ran on. Each kind has its own cells."""
+        is_own = self.source != "lock" and not backends.compiles_only(self.backend)
+        return self.device.kind or self.device.platform if self.device and is_own else ""
 
     @property
     def versions(self) -> Pins:
@@ -93,7 +100,6 @@ class StandIn(Struct, frozen=True):
 
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
-    format: int
     stand_ins: dict[str, StandIn] = {}
     cells: tuple[Entry, ...]
 
@@ -102,6 +108,11 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
         return {entry.key: entry for entry in self.cells}
 
 
-def key_of(platform: str, backend: str, source: Source, pins: Pins) -> Key:
+def key_of(platform: str, backend: str, source: Source, pins: Pins, device: str = "") -> Key:
     versions = tuple((name, parsed(pins[name])) for name in sorted(pins))
-    return (platform, backend, source, versions)
+    return (platform, backend, source, versions, device)
+
+
+def notable_packages(case: Case) -> list[str]:
+    """Return the packages whose versions a cell gives beside its pins. Its lock has the rest."""
+    return sorted({*named_packages(case), *case.reported, *libraries.always_recorded()})

@@ -9,10 +9,15 @@ import msgspec
 
 from bugmatrix import project
 from bugmatrix.case.model import Case
+from bugmatrix.cells import package_of
 from bugmatrix.decoding import decode
 from bugmatrix.errors import BadInput
-from bugmatrix.record.model import FORMAT, Record
-from bugmatrix.storage import decode_versioned, locked, real_path, write_atomically
+from bugmatrix.portable.locks import locked
+from bugmatrix.record import layout, series
+from bugmatrix.record.locks import ProjectLocks
+from bugmatrix.record.model import Record, notable_packages
+from bugmatrix.storage import decode_versioned, format_of, real_path, write_atomically
+from bugmatrix.verdict.outcome import Outcome
 
 SUFFIX = ".results.json"
 
@@ -37,14 +42,15 @@ def record_lock(case: Case) -> AbstractContextManager[None]:
 def read_record(case: Case) -> Record:
     """Return a case's record, or an empty one where it has none."""
     if case.tree:
-        return Record(format=FORMAT, cells=())
+        return Record(cells=())
     path = record_path(case)
     hint = "Restore it from version control, or delete it and run the case with --record."
     try:
         content = path.read_bytes()
-        return decode_versioned(path, decode(content, "strict").encode(), Record, FORMAT, "record")
+        found = _decoded(path, content)
+        return found if isinstance(found, Record) else series.to_record(found, ProjectLocks(case))
     except FileNotFoundError:
-        return Record(format=FORMAT, cells=())
+        return Record(cells=())
     except OSError as error:
         raise BadInput(f"the record can't be read: {error.strerror}", hint, path) from None
     except (msgspec.DecodeError, UnicodeError) as error:
@@ -56,12 +62,41 @@ def read_record(case: Case) -> Record:
         raise BadInput(f"the record is damaged: {error}", hint, path) from None
 
 
+def recorded_outcomes(path: Path, content: bytes) -> list[Outcome]:
+    """Return the outcomes in a record's file, perhaps without their frames. It reads no lock."""
+    found = _decoded(path, content)
+    if isinstance(found, Record):
+        return [outcome for cell in found.cells for outcome in cell.outcomes]
+    return series.outcomes_of(found)
+
+
+def _decoded(path: Path, content: bytes) -> Record | series.Document:
+    content = decode(content, "strict").encode()
+    if format_of(content) == 1:  # It lists the cells as a Record does.
+        return msgspec.json.decode(content, type=Record)
+    return decode_versioned(path, content, series.Document, series.FORMAT, "record")
+
+
 def update_record(case: Case, change: Callable[[Record], Record]) -> bool:
     """Change a record under its lock, so that two runs lose nothing. Say whether it changed."""
     with record_lock(case):
         old = read_record(case)
         new = change(old)
         if new != old:
-            content = msgspec.json.format(msgspec.json.encode(new), indent=1)
-            write_atomically(real_path(record_path(case)), content + b"\n")
+            write_atomically(real_path(record_path(case)), _encoded(case, new))
     return new != old
+
+
+def rewrite_record(case: Case) -> bool:
+    """Write a record in the newest format, and say whether that changed its file."""
+    with record_lock(case):
+        path, record = real_path(record_path(case)), read_record(case)
+        if not record.cells or (content := _encoded(case, record)) == path.read_bytes():
+            return False
+        write_atomically(path, content)
+    return True
+
+
+def _encoded(case: Case, record: Record) -> bytes:
+    along, notable = package_of(case), notable_packages(case)
+    return layout.text_of(series.to_document(record, along, notable, ProjectLocks(case))).encode()

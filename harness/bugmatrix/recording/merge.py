@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from bugmatrix.case.model import Case
 from bugmatrix.history.judging import rejudge, stand_ins
-from bugmatrix.record.model import FORMAT, Entry, Record
+from bugmatrix.record.model import Entry, Record
 from bugmatrix.verdict.agreement import agree, is_among
 from bugmatrix.verdict.judge import distinct, shows_symptom
 from bugmatrix.verdict.outcome import Outcome
@@ -35,7 +35,12 @@ def _update(case: Case, old: Entry, new: Entry) -> Entry:
         outcomes += [each for each in before if not _counterpart(case, each, outcomes)]
     new = replace(new, outcomes=tuple(outcomes))
     if old.blame and old.lock == new.lock and overlaps:
-        new = replace(new, blame=dict(sorted((old.blame | new.blame).items())))
+        # A commit tells apart packages that a later bisection with no clone would name together.
+        proven = {
+            lock: old.blame[lock] for lock in old.blame if lock in old.commits.keys() - new.commits
+        }
+        blame, commits = old.blame | new.blame | proven, old.commits | new.commits
+        new = replace(new, blame=dict(sorted(blame.items())), commits=dict(sorted(commits.items())))
     if old.workaround and new.workaround:
         new = replace(new, workaround=_steadier(case, [old.workaround], new.workaround))
     return new
@@ -59,4 +64,4 @@ def _shows(case: Case, outcome: Outcome) -> bool:
 
 
 def record_of(case: Case, entries: Sequence[Entry]) -> Record:
-    return Record(format=FORMAT, stand_ins=stand_ins(case, entries), cells=tuple(entries))
+    return Record(stand_ins=stand_ins(case, entries), cells=tuple(entries))

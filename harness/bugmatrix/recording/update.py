@@ -35,7 +35,7 @@ class Update:
 
 def stamp(entry: Entry | None) -> str:
     """Return a digest of what a cell measured, without what its neighbours decide."""
-    return digest(replace(entry, verdict=Verdict.CHANGED, blame={})) if entry else ""
+    return digest(replace(entry, verdict=Verdict.CHANGED, blame={}, commits={})) if entry else ""
 
 
 def update(

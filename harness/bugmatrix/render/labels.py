@@ -1,19 +1,21 @@
 """The words and marks for a history, which the terminal, Markdown, JSON and the site share."""
 
 import re
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from packaging.version import Version
 
 from bugmatrix import backends
 from bugmatrix.case.model import Case, Pins
-from bugmatrix.history.case_history import CaseHistory
+from bugmatrix.history.case_history import AffectedReleases, CaseHistory
 from bugmatrix.history.change import Change
 from bugmatrix.history.comparison import Difference
 from bugmatrix.history.order import runs_of
 from bugmatrix.history.series import ReleaseStatus, Series
 from bugmatrix.history.transitions import Transition
+from bugmatrix.record.model import Entry
 from bugmatrix.render.text import count, listing, named
 from bugmatrix.verdict.outcome import Verdict
 
@@ -35,6 +37,9 @@ HEADINGS = {
     "keeps": "Fails on both",
     "undecided": "The records can't tell",
 }
+MISTAKE = "A mistake in the calling code."
+NOT_AS_REPORTED = "On some versions, this case fails so, and not as it was reported."
+BY_MESSAGE_ALONE = "Only the message says so: check that the cause fits your code."
 ONLY_COMPILED = "compiled, and not run"
 _EFFECTS = {Change.FIXED: "fixes", Change.INTRODUCED: "brings", None: "keeps"}
 
@@ -83,6 +88,35 @@ def fixes(fixed_in: Pins | None) -> str:
     return " or ".join(f"{package} {version}" for package, version in (fixed_in or {}).items())
 
 
+def releases(history: CaseHistory) -> list[tuple[str, str]]:
+    """Return the labelled lines that name the affected releases and the fix."""
+    affected = "; ".join(map(_affected, history.affected_releases))
+    affected = affected or "the newest releases, when it was recorded"
+    if history.affected_backends not in ([], [backends.DEFAULT]):
+        affected += f", on {listing(history.affected_backends)}"
+    caveat = ", the first release after those that was measured to pass" if history.fixed_in else ""
+    return [("Affected", affected), ("Fixed", fix(history) + caveat)]
+
+
+def _affected(found: AffectedReleases) -> str:
+    passing = f" ({found.unaffected} passes)" if found.unaffected else ""
+    return f"{found.package} {listing([span(*r) for r in found.ranges])}{passing}"
+
+
+def fix(history: CaseHistory) -> str:
+    if history.fixed_in:
+        return f"in {fixes(history.fixed_in)}"
+    found = history.affected_releases
+    newest = listing([f"{each.package} {each.newest}" for each in found])
+    changes = listing([f"{each.package} {each.changed}" for each in found if each.changed])
+    otherwise = f"; {changes} fails in another way" if changes else ""
+    return f"in no release that was measured{f', up to {newest}' if newest else ''}{otherwise}"
+
+
+def pip_install(requirements: Sequence[str]) -> str:
+    return " ".join(["pip install", *map(shlex.quote, requirements)])
+
+
 def tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{number} {word}" for word, number in counts.items())
 
@@ -107,6 +141,11 @@ def address(case: Case) -> str | None:
     return case.report if is_page else None
 
 
+def title(case: Case) -> str:
+    """Return a case's title for a list, where a mistake must not pass for a bug."""
+    return f"{case.title} ({MISTAKE})" if case.is_mistake else case.title
+
+
 def paragraphs(case: Case) -> list[str]:
     """Return the paragraphs of the cause, which follows the title."""
     cause = case.docstring.partition("\n")[2]
@@ -128,4 +167,13 @@ def blame(transition: Transition) -> tuple[str, str]:
         "alone": "The two environments differ in nothing else.",
         "pinned": f"Not tried alone{f': {also} moved too' if also else ''}.",
     }
-    return listing(moves), grounds[transition.grounds]
+    commit = f" The commit is {transition.commit[:12]}." if transition.commit else ""
+    return listing(moves), grounds[transition.grounds] + commit
+
+
+def failing_cells(cells: Iterable[tuple[Entry, Entry | None]]) -> Iterator[str]:
+    """Yield a line for each failing cell, with the requirements of the nearest that passes."""
+    for entry, nearest in cells:
+        on = "" if entry.backend == backends.DEFAULT else f" on {entry.backend}"
+        pins = [f"{name}=={version}" for name, version in nearest.pins.items()] if nearest else []
+        yield f"{named(entry.pins)}{on}  ->  {' '.join(pins) or 'none passes'}"

@@ -39,16 +39,11 @@ class CaseFolder:
             return False
         return True
 
-    def masks(self) -> dict[str, str]:
-        """Map each of its paths to its placeholder in messages."""
-        return {
-            f"{self.path}/case.py": "case.py",
-            f"{self.path.name}/case.py": "case.py",
-            str(self.home): "<home>",
-            str(self.work): "<work>",
-            str(self.tmp): "<tmp>",
-            str(self.path): "<tmp>",
-        }
-
     def _identify(self) -> list[tuple[int, int]]:
         return [(s.st_ino, s.st_mode) for s in map(Path.lstat, (self.path, *self._parts))]
+
+
+def masks_of(folder: Path) -> dict[str, str]:
+    """Map each path of a CaseFolder to its placeholder in messages."""
+    cases = {f"{folder}/case.py": "case.py", f"{folder.name}/case.py": "case.py"}
+    return cases | {str(folder / name): f"<{name}>" for name in _PARTS} | {str(folder): "<tmp>"}

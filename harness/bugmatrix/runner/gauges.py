@@ -35,11 +35,17 @@ def sample_of(gauge: Gauge, notes: Sequence[object]) -> Sample:
         return Sample(_compile_time([note for note in notes if isinstance(note, Compiled)]))
     if not spent:
         raise Unavailable("it ends before its cost can be read", impossible=True)
+    amount = max(spent.amount, least(gauge, is_precise=spent.is_precise))
     if gauge != "memory":
-        least = _LEAST_PRECISE_SECONDS if spent.is_precise else _LEAST_SECONDS
-        return Sample(max(spent.amount, least))
+        return Sample(amount)
     peaks = [max(note.peak, _LEAST_BYTES) for note in notes if isinstance(note, DeviceMemory)]
-    return Sample(max(spent.amount, _LEAST_BYTES), max(peaks, default=None))
+    return Sample(amount, max(peaks, default=None))
+
+
+def least(gauge: Gauge, *, is_precise: bool) -> float:
+    if gauge == "memory":
+        return _LEAST_BYTES
+    return _LEAST_PRECISE_SECONDS if is_precise else _LEAST_SECONDS
 
 
 def _compile_time(stages: Sequence[Compiled]) -> float:

@@ -7,16 +7,21 @@ import platform
 from pathlib import Path
 
 from bugmatrix.backends.base import Backend
+from bugmatrix.portable.machine import cores
 
 # They describe the machine: on some processors old OpenBLAS computes wrong values without them.
 _INHERITED = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 _CPUINFO_FIELDS = ("model name", "flags", "Features", "CPU implementer", "CPU part")
 
 
+def inherited_prefixes(backend: Backend) -> tuple[str, ...]:
+    return (*_INHERITED, *backend.inherited)
+
+
 def inherited_variables(backend: Backend, as_is: bool) -> dict[str, str]:
     """Return the user's variables that reach a case. `as_is` is for `--python`."""
     # An interpreter that we didn't build may need the machine's own paths to run at all.
-    prefixes = (*_INHERITED, *backend.inherited, *(["LD_LIBRARY_PATH"] if as_is else []))
+    prefixes = (*inherited_prefixes(backend), *(["LD_LIBRARY_PATH"] if as_is else []))
     return {
         name: value
         for name, value in os.environ.items()
@@ -37,5 +42,4 @@ def _host() -> object:
         first = Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
         processor = [line for line in first.splitlines() if line.startswith(_CPUINFO_FIELDS)]
     # Libraries split their sums by the number of cores, which changes the last digits.
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return [platform.machine(), processor, cores, platform.libc_ver()]
+    return [platform.machine(), processor, cores(), platform.libc_ver()]

@@ -1,12 +1,13 @@
 """The environment that a runner has open, and the choice of a process for each run in it."""
 
 import contextlib
+import os
 from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from bugmatrix import logs, subprocesses
+from bugmatrix import backends, logs, subprocesses
 from bugmatrix.cells import Cell
 from bugmatrix.environment.provide import Environment, provide
 from bugmatrix.environment.tools.git import Snapshot
@@ -39,8 +40,11 @@ class OpenEnvironment:
         if not self._open or self._open[0] != key:
             self.close()
             try:
-                environment = self._stack.enter_context(provide(cell.spec, cell.root))
-                self._overlay = self._unpack(cell.snapshot) if cell.snapshot else {}
+                provided = provide(cell.spec, cell.root, on_device=cell.needs_device)
+                environment = self._stack.enter_context(provided)
+                first = [cell.snapshot and self._unpack(cell.snapshot), environment.overlay]
+                path = os.pathsep.join(str(each) for each in first if each)
+                self._overlay = {"PYTHONPATH": path} if path else {}
                 self._open = (key, environment)
             except Unavailable as error:
                 self._open = (key, error)
@@ -58,8 +62,10 @@ class OpenEnvironment:
         seed = {"PYTHONHASHSEED": case.env.get("PYTHONHASHSEED", str(call.hash_seed))}
         variables = cell.variables | case.warning_variables | self._overlay | units | seed
 
+        locked = environment.lock.packages if environment.lock else {}
+
         def in_new_process(proof_first: bool) -> Run:
-            with contextlib.closing(Probe(cell, python, variables)) as probe:
+            with contextlib.closing(Probe(cell, python, variables, locked)) as probe:
                 its_target = replace(target, early=proof_first)
                 if call.entry == "command":
                     version = environment.versions["python"]
@@ -71,7 +77,9 @@ class OpenEnvironment:
         may_fork = may_fork and not cell.needs_device and call.entry != "command"
         probe = self._warm_probe(cell, python, variables) if may_fork else None
         run = probe.run(case, call, target, heading) if probe else in_new_process(False)
-        return with_proof(cell, run, lambda: in_new_process(True))
+        return with_proof(
+            cell, run, lambda: in_new_process(True), backends.ALL[cell.backend].units()
+        )
 
     def check(self) -> str | None:
         """Return a file of the environment that has changed. The next run then builds it again."""
@@ -111,9 +119,9 @@ class OpenEnvironment:
             self._warm.close()
         self._warm = None
 
-    def _unpack(self, snapshot: Snapshot) -> dict[str, str]:
-        """Export a commit, and return the variables that put it before the installed files."""
+    def _unpack(self, snapshot: Snapshot) -> Path:
+        """Export a commit, and return its folder."""
         scratch = self._stack.enter_context(subprocesses.scratch())
         folder = scratch / "site-packages"  # so that its paths are masked like a release's
         self._export(snapshot, folder)
-        return {"PYTHONPATH": str(folder)}
+        return folder

@@ -20,7 +20,11 @@ CASE = "case.py"
 _ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__", "getattr", "_getattr")
 _CHECKERS = re.compile(r"(numpy/testing|unittest|absl/testing)/")
 _DECORATORS = re.compile(r"contextlib\.py$|numpy/_utils/")  # which stand around some checkers
-_REFUSED_KEYWORD = re.compile(r"unexpected keyword argument '(\w+)'|'(\w+)' is an invalid keyword")
+_REFUSED_KEYWORD = re.compile(
+    r"unexpected keyword argument '(\w+)'|'(\w+)' is an invalid keyword"
+    # A layer of keras takes any keyword, and refuses it in words of its own.
+    r"|Keyword argument not understood:', '(\w+)'|Unrecognized keyword arguments[^{]*\{'(\w+)'"
+)
 _OF_AN_OBJECT = re.compile(r"""['"]([\w.]+)['"] object has no attribute ['"](\w+)""")
 _CODE_SHOWN = 200
 
@@ -69,11 +73,12 @@ def _misses_a_name(error: Raised, nodes: list[ast.AST], below: _Frames, tree: as
         quoted = re.search(r"no attribute ['\"]?(\w+)", error.message)
         missing = [quoted[1]] if quoted else re.findall(r"\w+", error.message)
         return _only_lookup(below) and not named.isdisjoint(missing)
-    if "TypeError" in error.types and (refused := _REFUSED_KEYWORD.search(error.message)):
+    refused = _REFUSED_KEYWORD.search(error.message)
+    if refused and not {"TypeError", "ValueError"}.isdisjoint(error.types):
         keywords = {node.arg for node in nodes if isinstance(node, ast.keyword)}
         if None in keywords:  # It passes `**options`, which the case has made elsewhere.
-            keywords |= code.dict_keys(tree)
-        return (refused[1] or refused[2]) in keywords
+            keywords |= code.dict_keys(tree) | code.own_keywords(tree)
+        return not keywords.isdisjoint(filter(None, refused.groups()))
     return False
 
 

@@ -7,7 +7,7 @@ import signal
 import site
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import msgspec
@@ -22,7 +22,7 @@ from bugmatrix.progress import notify
 from bugmatrix.runner.commands.notes import read_notes
 from bugmatrix.runner.commands.reading import CommandReader
 from bugmatrix.runner.commands.stage import set_stage
-from bugmatrix.runner.folder import CaseFolder
+from bugmatrix.runner.folder import CaseFolder, masks_of
 from bugmatrix.runner.gauges import MOST_PRINTED, Gauge, output_of, sample_of
 from bugmatrix.runner.machine import inherited_variables
 from bugmatrix.runner.probe_report import ProbeReport, Proof
@@ -34,7 +34,7 @@ IMPORT_LIMIT = 300.0
 # The probe is found by its folder and leaves no bytecode there. What it imports does leave
 # bytecode: some interpreters come with none for their own library. Its modules get a copy of the
 # builtins, which no case can patch.
-_BOOT = """
+BOOT = """
 import sys
 at_start = set(sys.modules)
 import builtins
@@ -94,10 +94,32 @@ class Run(msgspec.Struct, frozen=True):
     proof: Proof
 
 
+def fixed_variables(backend: Backend) -> dict[str, str]:
+    return _VARIABLES | ({} if backend.needs_network else _OFFLINE)
+
+
+def job_of(case: Case, call: Call) -> dict[str, object]:
+    """Return the part of the probe's job that is the same on every machine."""
+    symptom = case.symptom
+    return {
+        "entry": call.entry,
+        "skips_teardown": call.skips_teardown,
+        "form": case.entry,
+        "gauge": call.gauge,
+        "most_printed": MOST_PRINTED if call.gauge == "output" else 0,
+        "deciding_types": list(symptom.rules.deciding_types(symptom)) if symptom else [],
+        "time_limit": case.time_limit,
+        "import_limit": IMPORT_LIMIT,
+    }
+
+
 class Probe:
     """A fork server in an environment. A run before any import is as one in a new process."""
 
-    def __init__(self, cell: Cell, python: Path, variables: dict[str, str]) -> None:
+    def __init__(
+        self, cell: Cell, python: Path, variables: dict[str, str], locked: Collection[str] = ()
+    ) -> None:
+        """`locked` names the packages of the environment's lock."""
         backend, as_is = backends.ALL[cell.backend], bool(cell.spec.interpreter)
         self.variables, self.is_alive = variables, True
         self._python, self._logged, self._started = python, 0, time.time()
@@ -105,10 +127,11 @@ class Probe:
             scratch = stack.enter_context(subprocesses.scratch())
             self._folder, self._stderr_path = CaseFolder(scratch), scratch / "stderr"
             self._returned = scratch / "returned.json"
-            self._all_variables = self._base_variables(backend, as_is) | variables
+            usual = backend.for_packages(self._base_variables(backend, as_is), locked)
+            self._all_variables = usual | variables
             with self._stderr_path.open("wb") as stderr:
                 self._process = subprocesses.start(
-                    [python, "-c", _BOOT, Path(__file__).parent],
+                    [python, "-c", BOOT, Path(__file__).parent],
                     cwd=self._folder.work,
                     env=self._all_variables,
                     stdin=subprocess.PIPE,
@@ -134,7 +157,7 @@ class Probe:
         if not greeting.isolated and not is_online:
             notify("this system allows no network namespace, so cases can reach the network")
         self._is_protected = greeting.protected
-        self._masks = self._folder.masks() | self._environment_masks()
+        self._masks = masks_of(self._folder.path) | self._environment_masks()
         if greeting.tmp.startswith("/proc/"):
             self._masks[greeting.tmp] = "<tmp>"
 
@@ -164,7 +187,7 @@ class Probe:
         }
         if as_is:
             own |= {"PYTHONUSERBASE": site.getuserbase(), "PYTHONDONTWRITEBYTECODE": "1"}
-        return _VARIABLES | ({} if backend.needs_network else _OFFLINE) | own | inherited
+        return fixed_variables(backend) | own | inherited
 
     def run(self, case: Case, call: Call, target: Target, heading: str) -> Run:
         report = self._report(case, call, target, heading, None)
@@ -197,19 +220,10 @@ class Probe:
     def _report(
         self, case: Case, call: Call, target: Target, heading: str, command: object
     ) -> ProbeReport:
-        symptom = case.symptom
-        job = {
-            "entry": call.entry,
+        job = job_of(case, call) | {
             "command": command,
-            "skips_teardown": call.skips_teardown,
-            "form": case.entry,
-            "gauge": call.gauge,
             "returned": str(self._returned),
-            "most_printed": MOST_PRINTED if call.gauge == "output" else 0,
             "target": target,
-            "deciding_types": list(symptom.rules.deciding_types(symptom)) if symptom else [],
-            "time_limit": case.time_limit,
-            "import_limit": IMPORT_LIMIT,
             "memory_limit": cache.memory_limit(),
         }
         answer = b""

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from packaging.version import Version
+
 from bugmatrix.case.versions import exclusions
 from bugmatrix.names.index import PackageIndex
 from bugmatrix.scanning.needs import Need
@@ -51,6 +53,13 @@ def range_of(index: PackageIndex, needs: Sequence[Need]) -> Range | Conflict:
         limits = [f"=={index.releases[first].version}"]
     specifier = ",".join([*limits, *exclusions(index.versions, holes)])
     return Range(specifier, excluding(below[-1:]), excluding(above[:1]), excluding(holes))
+
+
+def turning_points(index: PackageIndex, needs: Sequence[Need]) -> list[Version]:
+    """Return each release that has all the names where the one before doesn't, or the reverse."""
+    lacking = {at for need in needs if need.history.spans for at in need.excluded}
+    steps = range(1, len(index.versions))
+    return [index.versions[at] for at in steps if (at in lacking) != (at - 1 in lacking)]
 
 
 def _conflict(index: PackageIndex, needs: list[Need], surveyed: list[int]) -> Conflict:

@@ -74,7 +74,7 @@ def ratios(cost: Cost, before: Sequence[Sample], after: Sequence[Sample]) -> lis
 
 def _ratio(cost: Cost, before: list[float], after: list[float], on_device: bool) -> Ratio:
     quotients = sorted(new / old for old in before for new in after)
-    cut = _left_out(len(before), len(after))
+    cut = left_out(len(before), len(after))
     estimate = math.exp(statistics.median(map(math.log, quotients)))
     medians = statistics.median(before), statistics.median(after)
     return Ratio(
@@ -83,7 +83,7 @@ def _ratio(cost: Cost, before: list[float], after: list[float], on_device: bool)
 
 
 @functools.cache
-def _left_out(one: int, other: int) -> int:
+def left_out(one: int, other: int) -> int:
     """Return how many quotients the interval leaves out at each end: the critical value of U."""
     # The number of orders with each U is a coefficient of the Gaussian binomial.
     orders = [1] + [0] * (one * other)

@@ -1,6 +1,7 @@
 """Bytecode that one environment has compiled, linked into all that have the same source file."""
 
 import contextlib
+import functools
 import os
 import shutil
 from collections.abc import Iterable
@@ -71,3 +72,25 @@ def remove_unused() -> None:
         with contextlib.suppress(OSError):
             if path.stat().st_nlink == 1:
                 path.unlink()
+
+
+class Remover:
+    """Removes the bytecode of sources that are gone from every environment and download."""
+
+    def remove_of(self, source: os.stat_result) -> int:
+        """Return the bytes freed."""
+        freed = 0
+        for path in self._stored.pop(_key(source), ()):
+            with contextlib.suppress(OSError):
+                size = os.stat(path).st_blocks * 512
+                os.unlink(path)
+                freed += size
+        return freed
+
+    @functools.cached_property
+    def _stored(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for folder, _, names in os.walk(_store("")):
+            for name in names:
+                found.setdefault(name, []).append(f"{folder}/{name}")
+        return found

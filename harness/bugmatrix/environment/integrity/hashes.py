@@ -10,11 +10,12 @@ import csv
 import hashlib
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+from packaging.utils import canonicalize_name
 
 from bugmatrix import cache
 from bugmatrix.decoding import decode
@@ -39,6 +40,7 @@ class Listed(NamedTuple):
     path: str
     sha256: bytes | None
     may_differ: bool = False  # It is still marked if it agrees, as another package may have it.
+    downloaded_at: int | None = None  # the nanosecond at which this build began to download it
 
 
 def install_verified(
@@ -58,6 +60,7 @@ def _passes(file: Listed, is_fresh: bool) -> bool:
         status = os.stat(file.path)
         if is_verified(status):
             return True
+        is_fresh = is_fresh or _is_just_unpacked(file, status)
         if not is_fresh and not (_hash(file.path) == file.sha256 or _is_own(file, status)):
             return file.may_differ
     except FileNotFoundError:
@@ -65,6 +68,15 @@ def _passes(file: Listed, is_fresh: bool) -> bool:
     with contextlib.suppress(PermissionError):  # It is another user's, and will be hashed again.
         mark_verified(file.path, status)
     return True
+
+
+def _is_just_unpacked(file: Listed, status: os.stat_result) -> bool:
+    """Return whether a file comes from an archive whose hash uv has just checked.
+
+    Two links are uv's. A further one would be another environment's, whose case may have written.
+    """
+    since = file.downloaded_at
+    return since is not None and status.st_mtime_ns > since and status.st_nlink <= 3
 
 
 def _is_own(file: Listed, status: os.stat_result) -> bool:
@@ -87,14 +99,16 @@ def _unlink_downloads(damaged: list[Listed]) -> None:
                     os.unlink(path)
 
 
-def of_wheels(venv: Path) -> Iterator[Listed]:
+def of_wheels(venv: Path, new: Collection[str], since: int) -> Iterator[Listed]:
+    """Yield the listed files. The packages that are `new` were downloaded after `since`."""
     for record in venv.glob("lib/python*/site-packages/*.dist-info/RECORD"):
         package, site = record.parent.name.partition("-")[0], str(record.parents[1])
+        began = since if canonicalize_name(package) in new else None
         rows = csv.reader(io.StringIO(decode(record.read_bytes(), "surrogateescape"), newline=""))
         for path, listed, *_ in (row for row in rows if len(row) > 1):
             # Some wheels had their metadata edited after it was listed, as tensorflow 1.15's.
             is_metadata = path.startswith(f"{record.parent.name}/")
-            yield Listed(package, f"{site}/{path}", _decoded(listed), may_differ=is_metadata)
+            yield Listed(package, f"{site}/{path}", _decoded(listed), is_metadata, began)
 
 
 def _decoded(listed: str) -> bytes | None:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from packaging.requirements import Requirement
 
 from bugmatrix.case.model import Pins
+from bugmatrix.environment.conda_jaxlib import CondaBuild
 from bugmatrix.environment.releases import Release
 from bugmatrix.environment.resolution import cutoff
 from bugmatrix.environment.resolution.choices import JaxlibBuild
-from bugmatrix.environment.rules import JAX, JAXLIB, CondaBuild, Repair
-from bugmatrix.environment.spec import Spec
+from bugmatrix.environment.rules import JAX, JAXLIB, Repair
+from bugmatrix.environment.spec import Spec, minor_version
 from bugmatrix.environment.tools import archive, uv
 
 # uv builds a source archive with setuptools 40.8.0 or later, which came out the day before.
@@ -62,7 +63,9 @@ def request_for(attempt: Attempt, repairs: tuple[Repair, ...]) -> uv.Request:
     versions = attempt.versions | ({JAXLIB: attempt.jaxlib.version} if attempt.jaxlib else {})
     requirements = [uv.requirement(name, versions[name], spec.wheels) for name in versions]
     requirements += [text for text in spec.requires if Requirement(text).name != "python"]
-    requirements += attempt.from_conda.requires if attempt.from_conda else ()
+    requirements += (
+        build.requires[minor_version(attempt.python)] if (build := attempt.from_conda) else ()
+    )
 
     def unpinned(texts: tuple[str, ...]) -> list[str]:
         """Leave out the requirements on pinned packages, since no repair overrules a pin."""

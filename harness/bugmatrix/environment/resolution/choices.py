@@ -1,4 +1,4 @@
-"""The Pythons and the builds of jaxlib that an environment may use, best first. Pure."""
+"""The Pythons and the builds of jaxlib that an environment may use, best first."""
 
 import datetime
 from collections.abc import Iterable, Sequence
@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from bugmatrix.environment.conda_jaxlib import CondaBuild, conda_builds
 from bugmatrix.environment.releases import Release
-from bugmatrix.environment.rules import Adapter, CondaBuild, rules
+from bugmatrix.environment.rules import Adapter, rules
 from bugmatrix.environment.spec import midnight, minor_version
 
 
@@ -40,7 +41,7 @@ class JaxlibBuild:
 
     def suits(self, python: str) -> bool:
         if isinstance(self.source, CondaBuild):
-            return minor_version(python) in self.source.pythons
+            return minor_version(python) in self.source.requires
         return self.source.admits(python) and self.source.has_file_for(python)
 
 
@@ -50,7 +51,9 @@ def jaxlib_builds(
     """Return the builds that can go with a jax. A pinned jaxlib is taken, fit or not."""
     known = rules().jaxlib
     usable = [release for release in on_index if pinned or not (jax and release.yanked)]
-    sources: list[Release | CondaBuild] = [*usable, *known.conda]
+    sources: list[Release | CondaBuild] = [*usable]
+    if not pinned or known.is_off_pypi(pinned):
+        sources += conda_builds()
     if pinned:
         sources = [each for each in sources if Version(str(each.version)) == Version(pinned)]
     elif jax:
@@ -59,7 +62,10 @@ def jaxlib_builds(
         JaxlibBuild(str(each.version), each, known.adapter(jax or "0", str(each.version)))
         for each in sources
     ]
-    return sorted(found, key=lambda each: (not each.adapter, Version(each.version)), reverse=True)
+    # A jax that sets no upper limit is safest with the oldest, which is of its own time.
+    is_capped = not jax or Version(jax) >= Version(known.capped_since)
+    found.sort(key=lambda each: Version(each.version), reverse=is_capped)
+    return sorted(found, key=lambda each: bool(each.adapter))
 
 
 def yanked_twin(release: Release, others: Iterable[Release]) -> Release | None:

@@ -12,13 +12,14 @@ from packaging.utils import canonicalize_name
 from bugmatrix.environment.accelerators import DevicePackages, packages_for
 from bugmatrix.environment.build import downloads_mutex, interpreter
 from bugmatrix.environment.lock import Lock
-from bugmatrix.environment.releases import page_status
+from bugmatrix.environment.pages import page_status
 from bugmatrix.environment.resolution import cutoff, solver
 from bugmatrix.environment.rules import rules
 from bugmatrix.environment.spec import Spec
-from bugmatrix.environment.tools import archive, uv
+from bugmatrix.environment.tools import archive, offline, uv
+from bugmatrix.environment.tools.uv_process import NoSolution
 from bugmatrix.errors import Unavailable
-from bugmatrix.storage import locked
+from bugmatrix.portable.locks import locked
 
 _REFUSALS = (403, 404)  # 401 asks for credentials, which the user can give.
 _REFUSED_FILE = re.compile(r"/([\w.]+)-\d[^/\s]*\.whl.*client error \((40[34]) ")
@@ -35,7 +36,7 @@ def add_device_packages(spec: Spec, cpu: Lock) -> Lock:
     with locked(downloads_mutex(), shared=True), interpreter(cpu.conda) as python:
         try:
             solution = solver.solve(_request(spec, cpu, entries, pages), python)
-        except uv.NoSolution as error:
+        except NoSolution as error:
             raise Unavailable(f"{no_packages}: {error}", impossible=True) from None
         except Unavailable as error:
             refused = _refused_in_solving(error)
@@ -80,7 +81,8 @@ def reporting_refusals(
 
     The lock for the CPU tells which packages are the device's own.
     """
-    if lock.archive or uv.is_offline():  # The archive's packages need not be on the index.
+    # The archive's packages need not be on the index.
+    if lock.archive or uv.is_offline() or offline.folder():
         yield
         return
 

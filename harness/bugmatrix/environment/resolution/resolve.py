@@ -12,7 +12,9 @@ from bugmatrix.case import uv_settings
 from bugmatrix.case.model import Pins
 from bugmatrix.environment.accelerators import check_pins
 from bugmatrix.environment.build import downloads_mutex, interpreter
+from bugmatrix.environment.conda_jaxlib import conda_builds
 from bugmatrix.environment.lock import FORMAT, Lock
+from bugmatrix.environment.overlay import pure_file
 from bugmatrix.environment.releases import Release, newest_release, releases
 from bugmatrix.environment.resolution import choices, cutoff, solver
 from bugmatrix.environment.resolution.attempt import FIRST_BUILD_BACKEND, Attempt, request_for
@@ -20,8 +22,9 @@ from bugmatrix.environment.resolution.choices import JaxlibBuild
 from bugmatrix.environment.rules import JAX, JAXLIB, rules
 from bugmatrix.environment.spec import PLATFORM, Spec, minor_version
 from bugmatrix.environment.tools import archive, conda, uv
+from bugmatrix.environment.tools.uv_process import NoSolution
 from bugmatrix.errors import Unavailable
-from bugmatrix.storage import locked
+from bugmatrix.portable.locks import locked
 
 _PYTHONS_TRIED = 3
 _ROUNDS = 4
@@ -44,7 +47,9 @@ def why_uninstallable(spec: Spec) -> str | None:
     """Return why the pins can't be installed here, if the index tells that without solving."""
     try:
         check_pins(spec)
-        if not any(_variants(_first_attempt(spec))):
+        for name in set(spec.overlay) - spec.wheels.keys():
+            pure_file(name, spec.pins[name])
+        if not spec.interpreter and not any(_variants(_first_attempt(spec))):
             raise _no_wheels(spec)
     except Unavailable as error:
         if not error.impossible:
@@ -93,7 +98,7 @@ def _release(spec: Spec, name: str) -> Release:
         return Release(version, (Path(spec.wheels[name]).name,))
     if release := releases(name).get(version):
         return release
-    if name == JAXLIB and version in [Version(build.version) for build in known.conda]:
+    if known.was_withdrawn(name, str(version)) and version in [b.version for b in conda_builds()]:
         return Release(version, ())
     if known.was_withdrawn(name, str(version)) and not archive.address():
         raise Unavailable(f"{name} {version} is {archive.ONLY_THERE}", impossible=True)
@@ -140,16 +145,21 @@ def _pinning_jax(attempt: Attempt, jax: Release) -> Attempt:
 
 
 def _on_some_python(attempt: Attempt) -> Lock:
-    failures: list[tuple[Attempt, uv.NoSolution]] = []
+    failures: list[tuple[Attempt, NoSolution]] = []
+    broken = None
     for choice in _variants(attempt):
         try:
             return _solve_with_repairs(choice)
-        except uv.NoSolution as error:
+        except NoSolution as error:
             failures.append((choice, error))
+        except conda.Unsolvable as error:
+            if not choice.from_conda:
+                raise
+            broken = error  # Years on, the channel may have lost what an old build needs.
         if len(failures) == _PYTHONS_TRIED:
             break
     if not failures:
-        raise _no_wheels(attempt.spec)
+        raise broken or _no_wheels(attempt.spec)
     choice, failure = failures[0]
     if not attempt.spec.held:
         _raise_if_pins_conflict(choice)
@@ -201,14 +211,15 @@ def _jaxlib_builds(attempt: Attempt) -> list[JaxlibBuild] | list[None]:
         return [None]
     if found := choices.jaxlib_builds(jax, pinned, _listed(JAXLIB)):
         return found
-    raise Unavailable(f"no jaxlib that fits jax {jax} can still be had", impossible=True)
+    reason = f"no jaxlib that fits jax {jax} is on the index or in the conda channel"
+    raise Unavailable(reason, impossible=True)
 
 
 def _solve_with_repairs(attempt: Attempt) -> Lock:
     """Solve until the repairs that were applied are those that the solution calls for."""
     undated = _undated_pins(attempt)
     cutoff.check_dated(undated)
-    builds = [(JAXLIB, attempt.from_conda.version)] if attempt.from_conda else []
+    builds = [(JAXLIB, str(attempt.from_conda.version))] if attempt.from_conda else []
     base = conda.solve(attempt.python, *builds)
     repairs = rules().repairs_for(_expected(attempt))
     with interpreter(base) as python:
@@ -270,7 +281,7 @@ def _raise_if_pins_conflict(attempt: Attempt) -> None:
         def objection(requirements: list[str]) -> str | None:
             try:
                 solver.solve(replace(bare, requirements=requirements), python)
-            except uv.NoSolution as error:
+            except NoSolution as error:
                 return str(error)
             return None
 

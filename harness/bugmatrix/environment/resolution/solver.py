@@ -8,10 +8,14 @@ from packaging.utils import canonicalize_version
 from packaging.version import Version
 
 from bugmatrix import subprocesses
-from bugmatrix.environment.releases import download, page_status, releases
+from bugmatrix.environment.lock import Package
+from bugmatrix.environment.pages import hash_of, page_status, usable_fallbacks
+from bugmatrix.environment.releases import download, releases
 from bugmatrix.environment.resolution.cutoff import check_dated
 from bugmatrix.environment.tools import uv
+from bugmatrix.environment.tools.settings import Index
 from bugmatrix.environment.tools.uv_log import ResolverLog, Unreadable
+from bugmatrix.environment.tools.uv_process import NoSolution
 from bugmatrix.errors import Unavailable
 
 
@@ -38,12 +42,26 @@ def solve(request: uv.Request, python: Path) -> uv.Solution:
         check_dated(names)
         exempt |= names
         request = replace(request, other_dates=request.other_dates | dict.fromkeys(names))
-    if isinstance(answer, uv.NoSolution):
+    if isinstance(answer, NoSolution):
         raise answer
-    return replace(answer, undated=frozenset(exempt))
+    packages = tuple(_with_hashes(each, answer.files[each.name]) for each in answer.packages)
+    return replace(answer, packages=packages, undated=frozenset(exempt))
 
 
-def _checked_answer(request: uv.Request, python: Path) -> uv.Solution | uv.NoSolution:
+def _with_hashes(package: Package, files: Sequence[str]) -> Package:
+    """Return a package with its SHA-256, which is computed where the index lists another hash."""
+    if package.sha256:
+        return package
+    hashes = set()
+    with subprocesses.scratch() as folder:
+        for path in (folder / Path(file).name for file in files):
+            if not download(package.name, path):
+                raise Unavailable(f"the index didn't send {path.name} as it lists it")
+            hashes.add(hash_of(path))
+    return Package(package.name, package.version, tuple(sorted(hashes)))
+
+
+def _checked_answer(request: uv.Request, python: Path) -> uv.Solution | NoSolution:
     answer = _answer(request, python)
     refreshed: set[str] = set()
     # uv caches a faulty answer for as long as its headers say, so each suspect is asked for again.
@@ -72,18 +90,25 @@ def _checked_answer(request: uv.Request, python: Path) -> uv.Solution | uv.NoSol
 
 def _answer(
     request: uv.Request, python: Path, refresh: Sequence[str] = ()
-) -> uv.Solution | uv.NoSolution:
-    try:
-        return uv.solve(request, python, refresh)
-    except uv.NoSolution as error:
-        return error
+) -> uv.Solution | NoSolution:
+    def ask(fallbacks: Sequence[Index]) -> uv.Solution | NoSolution:
+        try:
+            return uv.solve(request, python, refresh, fallbacks)
+        except NoSolution as error:
+            return error
+
+    answer = ask(())
+    lacking = [*answer.log.blank, *(answer.missing if isinstance(answer, NoSolution) else ())]
+    return ask(fallbacks) if lacking and (fallbacks := usable_fallbacks(lacking[0])) else answer
 
 
-def _suspects(request: uv.Request, answer: uv.Solution | uv.NoSolution) -> set[str]:
+def _suspects(request: uv.Request, answer: uv.Solution | NoSolution) -> set[str]:
     """Return the packages of which uv may have seen less than the index has."""
     log = answer.log
     names = {*log.blank, *log.undated, *(release.name for release in log.unreadable)}
     names |= {name for name, _ in _mixed_up(log)}
+    if isinstance(answer, NoSolution):  # uv's copy of a page may be older than a release.
+        names |= answer.missing.keys()
     if isinstance(answer, uv.Solution) and not request.links:
         # A page with no upload times may be HTML, which uv reads even if it is cut short.
         undated = [name for name, is_dated in answer.from_index.items() if not is_dated]
@@ -108,7 +133,7 @@ def _has_more(name: str, log: ResolverLog) -> bool:
     return not uv.is_offline() and len(releases(name)) > log.listed.get(name, 0)
 
 
-def _undated(answer: uv.Solution | uv.NoSolution) -> set[str]:
+def _undated(answer: uv.Solution | NoSolution) -> set[str]:
     """Return the packages of which uv passed over a release for want of its upload time."""
     chosen = answer.packages if isinstance(answer, uv.Solution) else ()
     versions = {package.name: Version(package.version) for package in chosen}

@@ -1,102 +1,97 @@
-"""Finding the package index: uv's settings first, then pip's."""
+"""Which package indexes to ask, and in which order: uv's settings first, then pip's."""
 
-import configparser
 import os
 import re
-import sys
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import platformdirs
+from msgspec.structs import replace
 
 from bugmatrix import cache
-from bugmatrix.decoding import decode
-from bugmatrix.errors import BadInput
+from bugmatrix.environment.tools import offline, settings
+from bugmatrix.environment.tools.settings import Index
 
-_HINT = "Mend it, or set UV_DEFAULT_INDEX so that it isn't read."
+PYPI = "https://pypi.org/simple/"
 
 
-@cache.per_call
 def index_url() -> str:
-    """Return the configured index, or "" where the tools' own default holds."""
-    url = next(filter(None, _from_uv()), None) or _from_pip("index-url") or ""
-    # uv lets an index be named, as in "mirror=https://...".
-    url = re.sub(r"^[\w.-]+=", "", url.strip())
-    return Path(url).expanduser().resolve().as_uri() if url and "://" not in url else url
+    """Return the main index, or "" where it is the tools' own default."""
+    return "" if main().url == PYPI else main().url
 
 
 @cache.per_call
-def certificates() -> str | None:
-    return os.environ.get("SSL_CERT_FILE") or _from_pip("cert")
+def main() -> Index:
+    if folder := offline.folder():
+        return Index((folder / offline.INDEX).as_uri(), default=True)
+    found = next(_main_of_uv(), None) or _parsed(settings.of_pip("index-url") or PYPI)
+    return replace(_absolute(found), default=True, explicit=False, ignore_error_codes=())
+
+
+@cache.per_call
+def preferred() -> list[Index]:
+    """Return uv's extra indexes, which come before the main one for a package that they have."""
+    variables = [os.environ.get(name, "") for name in ("UV_INDEX", "UV_EXTRA_INDEX_URL")]
+    found = [_parsed(text) for text in " ".join(variables).split()]
+    for table in settings.uv_tables():
+        found += [e for e in table.index if e.format == "simple" and not (e.default or e.explicit)]
+        found += map(_parsed, table.extra_index_url)
+    return _extras(found)
+
+
+@cache.per_call
+def fallbacks() -> list[Index]:
+    """Return pip's extra indexes, which give only the releases that the others lack."""
+    # Whoever has told uv of another index has left pip's files behind.
+    has_left = any(_main_of_uv()) and not os.environ.get("PIP_EXTRA_INDEX_URL")
+    listed = "" if has_left else settings.of_pip("extra-index-url")
+    return [each for each in _extras(list(map(_parsed, listed.split()))) if each not in preferred()]
+
+
+def every() -> list[Index]:
+    return [*preferred(), main(), *fallbacks()]
+
+
+def strategy() -> str:
+    """Return uv's `index-strategy`. By default, the first index that has a package is its only."""
+    return settings.of_uv("index_strategy") or "first-index"
+
+
+def identity() -> object:
+    """Return what a cached answer of the indexes depends on."""
+    extras = [[each.url for each in kind] for kind in (preferred(), fallbacks())]
+    return [index_url(), extras, strategy()] if any(extras) else index_url()
 
 
 def without_secrets(text: str) -> str:
     return re.sub(r"(?<=://)[^/\s]+@", "****@", text)
 
 
-def _from_uv() -> Iterator[str | None]:
-    yield os.environ.get("UV_DEFAULT_INDEX")
-    yield os.environ.get("UV_INDEX_URL")
-    for settings in _uv_settings():
-        for table in (settings.get("pip", {}), settings):
-            yield from (item.get("url") for item in table.get("index", []) if item.get("default"))
-            yield table.get("index-url")
+def _main_of_uv() -> Iterator[Index]:
+    for name in ("UV_DEFAULT_INDEX", "UV_INDEX_URL"):
+        if text := os.environ.get(name, "").strip():
+            yield _parsed(text)
+    for table in settings.uv_tables():
+        yield from (each for each in table.index if each.default)
+        if table.index_url:
+            yield _parsed(table.index_url)
 
 
-def _uv_settings() -> Iterator[dict[str, Any]]:
-    if chosen := os.environ.get("UV_CONFIG_FILE"):
-        yield _toml(Path(chosen))
-        return
-    if os.environ.get("UV_NO_CONFIG", "").lower() in ("1", "true"):
-        return
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        pyproject = folder / "pyproject.toml"
-        if settings := _toml(folder / "uv.toml") or _toml(pyproject).get("tool", {}).get("uv"):
-            yield settings
-            break
-    for folder in (_user_config(), *_system_config(), Path("/etc")):
-        yield _toml(folder / "uv" / "uv.toml")
+def _parsed(text: str) -> Index:
+    """Read a URL, which uv lets the user name, as in "mirror=https://..."."""
+    found = re.fullmatch(r"(?s)(?:([\w.-]+)=)?(.*)", text.strip())
+    assert found
+    return Index(found[2], found[1] or "")
 
 
-def _toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(decode(path.read_bytes(), "strict"))
-    except OSError:
-        return {}
-    except ValueError as error:
-        raise BadInput(f"not valid TOML: {error}", _HINT, path) from None
+def _absolute(index: Index) -> Index:
+    is_path = "://" not in index.url
+    return replace(index, url=Path(index.url).expanduser().resolve().as_uri()) if is_path else index
 
 
-def _from_pip(key: str) -> str | None:
-    if value := os.environ.get("PIP_" + key.upper().replace("-", "_")):
-        return value
-    chosen = os.environ.get("PIP_CONFIG_FILE", "")
-    if chosen == os.devnull:
-        return None
-    system = [*(folder / "pip" for folder in _system_config()), Path("/etc")]
-    user = [Path.home() / ".pip", _user_config() / "pip", platformdirs.user_config_path("pip")]
-    # As in pip, a file that is chosen takes the place of the user's, and later files win.
-    folders = [*system, *([] if os.path.isfile(chosen) else user), Path(sys.prefix)]
-    parser = configparser.RawConfigParser()
-    for path in [*(folder / "pip.conf" for folder in folders), Path(chosen)]:
-        try:
-            parser.read_file(decode(path.read_bytes(), "strict").splitlines())
-        except OSError:
-            continue
-        except (configparser.Error, UnicodeError):
-            raise BadInput("pip's settings can't be read", _HINT, path) from None
-    for section in ("install", "global"):
-        for spelling in (key, key.replace("-", "_")):
-            if parser.has_option(section, spelling):
-                return parser.get(section, spelling)
-    return None
-
-
-def _user_config() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-
-
-def _system_config() -> list[Path]:
-    return [Path(folder) for folder in (os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":")]
+def _extras(found: list[Index]) -> list[Index]:
+    """Return each index once. As in uv, the first of a name hides the others."""
+    unique: dict[str, Index] = {}
+    for index in [] if offline.folder() else map(_absolute, found):
+        if index.url.rstrip("/") != main().url.rstrip("/") and index.name != (main().name or None):
+            unique.setdefault(index.name or index.url, index)
+    return list(unique.values())

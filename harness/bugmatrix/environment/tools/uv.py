@@ -4,43 +4,27 @@ import contextlib
 import datetime
 import os
 import re
-import sysconfig
 import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
-from uv import find_uv_bin
-
-from bugmatrix import cache, logs, subprocesses
 from bugmatrix.decoding import decode
+from bugmatrix.environment import pages
 from bugmatrix.environment.lock import Package
-from bugmatrix.environment.tools.index import certificates, index_url, without_secrets
-from bugmatrix.environment.tools.uv_log import FILTER, ResolverLog, read_log, without_debug_lines
-from bugmatrix.errors import Unavailable, gist
+from bugmatrix.environment.tools import index, offline
+from bugmatrix.environment.tools.settings import Index
+from bugmatrix.environment.tools.uv_log import ResolverLog
+from bugmatrix.environment.tools.uv_process import NoSolution, downloads, run_uv
+from bugmatrix.errors import Unavailable
 
-# How to reach the index is the user's to say. What to take from it is not.
-_CONNECTION = re.compile(
-    r"UV_(HTTP_|CONCURRENT_|INDEX_.*_(USERNAME|PASSWORD)$|OFFLINE|NATIVE_TLS|SYSTEM_CERTS"
-    r"|INSECURE_HOST|KEYRING_PROVIDER)"
-)
 _BAD_DOWNLOAD = re.compile(r"Hash mismatch for `([\w.-]+)|Failed to install: ([\w.]+)-")
 # MessagePack: an array that begins with two strings, the name and the version.
 _STRING = rb"(?:[\xa0-\xbf]|\xd9.)"
 _CACHED_METADATA = re.compile(rb"(?s)[\x90-\x9f]%b[\w.-]+%b([\w.+!]+)" % (_STRING, _STRING))
-_SETTINGS = ("UV_", "PIP_", "PYTHON", "VIRTUAL_ENV", "CONDA_", "JAX_", "XLA_", "TF_")
-
-# find_uv_bin reads these. In Python 3.11, a thread gets None for them while another loads them.
-sysconfig.get_config_vars()
-
-
-class NoSolution(Unavailable):
-    """No set of versions satisfies the request, among those that the resolver was shown."""
-
-    def __init__(self, reason: str, log: ResolverLog) -> None:
-        super().__init__(reason, impossible=True)
-        self.log = log
+_ANY_INDEX = "unsafe-first-match"  # The first index that has a fitting release gives it.
 
 
 @dataclass(frozen=True)
@@ -56,22 +40,21 @@ class Request:
 
 @dataclass(frozen=True)
 class Solution:
-    packages: tuple[Package, ...]
+    packages: tuple[Package, ...]  # with no hash where the index lists no SHA-256
+    files: dict[str, list[str]]  # the names of each package's files that suit the platform
     needs_building: bool
     from_index: dict[str, bool]  # the packages that are no local file: has each an upload time?
     log: ResolverLog
     undated: frozenset[str] = frozenset()  # the packages that the date could not be applied to
 
 
-def downloads() -> Path:
-    return cache.root() / "downloads" / "uv"
-
-
 def is_offline() -> bool:
     return os.environ.get("UV_OFFLINE", "").lower() in ("1", "true", "t", "yes", "y", "on")
 
 
-def solve(request: Request, python: Path, refresh: Sequence[str] = ()) -> Solution:
+def solve(
+    request: Request, python: Path, refresh: Sequence[str] = (), fallbacks: Sequence[Index] = ()
+) -> Solution:
     """Return uv's solution as it is. `solver.solve` checks it against the index's faults."""
     arguments = ["pip", "compile", "requirements.in", "--python", str(python), "--no-header"]
     arguments += ["--generate-hashes"] if request.links else []  # Such pages give none.
@@ -89,10 +72,12 @@ def solve(request: Request, python: Path, refresh: Sequence[str] = ()) -> Soluti
         "constraints.in": request.constraints,
         "dropped.in": request.dropped,
     }
-    printed, log = _uv(arguments, files)
+    arguments.append(f"--index-strategy={_ANY_INDEX if fallbacks else index.strategy()}")
+    printed, log = run_uv(arguments, files, fallbacks)
     found = tomllib.loads(printed).get("packages", [])
     return Solution(
         tuple(map(_package, found)),
+        {entry["name"]: list(map(_name_of, _files(entry))) for entry in found},
         any("sdist" in entry and not entry.get("wheels") for entry in found),
         {e["name"]: "upload-time" in _files(e)[0] for e in found if "archive" not in e},
         log,
@@ -103,7 +88,7 @@ def can_read(file: Path, python: Path) -> bool:
     """Return whether uv finds valid metadata in a wheel or a source archive."""
     arguments = ["pip", "compile", "file.in", "--python", str(python), "--no-deps"]
     try:
-        _uv(arguments, {"file.in": [file.as_uri()]})
+        run_uv(arguments, {"file.in": [file.as_uri()]})
     except Unavailable:
         return False
     return True
@@ -136,19 +121,21 @@ def _files(entry: dict[str, Any]) -> list[dict[str, Any]]:
     return entry.get("wheels") or [entry.get("sdist") or entry.get("archive") or {}]
 
 
+def _name_of(file: dict[str, Any]) -> str:
+    return str(file.get("name") or unquote(file.get("url", file.get("path", "")).split("/")[-1]))
+
+
 def _find_links(links: Sequence[str]) -> list[str]:
     return [f"--find-links {link}" for link in links]
 
 
 def _package(entry: dict[str, Any]) -> Package:
     hashes = {file.get("hashes", {}).get("sha256") for file in _files(entry)} - {None}
-    if not hashes:
-        raise Unavailable(f"the index gives no SHA-256 for {entry['name']}, so it can't be locked")
     return Package(entry["name"], entry["version"], tuple(sorted(hashes)))
 
 
 def create_venv(python: Path, folder: Path) -> None:
-    _uv(["venv", "--system-site-packages", "--no-project", f"--python={python}", str(folder)])
+    run_uv(["venv", "--system-site-packages", "--no-project", f"--python={python}", str(folder)])
 
 
 def install(
@@ -158,6 +145,7 @@ def install(
     links: Sequence[str],
     python: Path,
 ) -> None:
+    """Install a lock's packages. Their hashes make it safe to take each from any index."""
     lines = [
         requirement(package.name, package.version, wheels)
         + "".join(f" --hash=sha256:{sha256}" for sha256 in package.sha256)
@@ -168,9 +156,12 @@ def install(
     files = {"lock.in": [*_find_links(links), *lines], "tools.in": build_tools}
     forgotten: list[str] = []
     refreshed: set[str] = set()
+    has_lost_a_file = False
+    fallbacks: list[Index] = []
     while True:
         try:
-            _uv([*arguments, *_refresh_flags(sorted(refreshed))], files)
+            strategy = [f"--index-strategy={_ANY_INDEX}"] if fallbacks or index.preferred() else []
+            run_uv([*arguments, *strategy, *_refresh_flags(sorted(refreshed))], files, fallbacks)
             return
         except NoSolution as error:
             # The fault may be one that uv has cached, and that the index no longer has.
@@ -178,7 +169,12 @@ def install(
             if is_offline() or names <= refreshed:
                 raise Unavailable(_why_not_installed(error)) from None
             refreshed |= names
+            fallbacks = pages.usable_fallbacks(min(names))
         except Unavailable as error:
+            # Another run may have evicted a file just as uv found it equal to one of its own.
+            if "No such file or directory" in str(error) and not has_lost_a_file:
+                has_lost_a_file = True
+                continue
             # uv would keep a download that is wrong or has lost a file, and fail on it for ever.
             bad = _BAD_DOWNLOAD.search(str(error))
             if not bad or "disk is full" in str(error):
@@ -190,9 +186,11 @@ def install(
 
 
 def _why_not_installed(error: NoSolution) -> str:
-    log = error.log
-    if log.status and log.blank:
-        return f"the index refused {log.blank[0]} (HTTP {log.status})"
+    for name in () if is_offline() else error.log.blank:
+        if (status := error.log.status or pages.page_status(name)) not in (None, 200, 404):
+            return f"the index refused {name} (HTTP {status})"
+    if offline.folder():
+        return f"the folder of {offline.VARIABLE} lacks some of the lock: {error}"
     if is_offline():
         return f"UV_OFFLINE is set, and the downloads lack some of the lock: {error}"
     return f"the index no longer serves the lock: {error}"
@@ -206,60 +204,9 @@ def build_wheel(
     source: Path, python: str, folder: Path, as_of: datetime.datetime | None = None
 ) -> None:
     dated = [f"--exclude-newer={as_of.isoformat()}"] if as_of else []
-    _uv(["build", "--wheel", f"--python={python}", f"--out-dir={folder}", *dated, str(source)])
+    run_uv(["build", "--wheel", f"--python={python}", f"--out-dir={folder}", *dated, str(source)])
 
 
 def forget(names: Sequence[str]) -> None:
     """Remove the downloads of some packages, in all their versions."""
-    _uv(["cache", "clean", *names])
-
-
-def _uv(
-    arguments: list[str], files: dict[str, Sequence[str]] | None = None
-) -> tuple[str, ResolverLog]:
-    """Run uv, and return what it printed and what its resolver met."""
-    with subprocesses.scratch() as folder:
-        for name, lines in (files or {}).items():
-            (folder / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-        done = subprocesses.finish([find_uv_bin(), *arguments], cwd=folder, env=_variables(folder))
-    whole = without_secrets(decode(done.stderr))
-    message, log = without_debug_lines(whole), read_log(whole)
-    logs.write(f"uv {' '.join(arguments)}", message)
-    if done.returncode == 0:
-        return decode(done.stdout), log
-    raise _failure(message, done.returncode, log)
-
-
-def _failure(message: str, status: int, log: ResolverLog) -> Unavailable:
-    error = re.split(r"(?m)^\s*(?:error:|\u00d7)", message, maxsplit=1)[-1]
-    error = re.split(r"(?m)^\s*(?:hint:|help:|\[std(?:out|err)\])", error)[0]
-    error = " ".join(re.sub(r"[\u2500-\u257f\u25b6]", " ", error).split())
-    if error.startswith("No solution found when resolving dependencies"):
-        return NoSolution(error[max(error.find("Because"), 0) :], log)
-    if "No space left on device" in message:
-        return Unavailable(f"the disk is full: {gist(error)[:300]}")
-    return Unavailable(gist(error)[:600] or f"uv ended with status {status}")
-
-
-def _variables(scratch: Path) -> dict[str, str]:
-    variables = {
-        name: value
-        for name, value in os.environ.items()
-        if _CONNECTION.match(name) or not name.startswith(_SETTINGS)
-    }
-    own = {
-        "UV_NO_CONFIG": "1",
-        "UV_CACHE_DIR": str(downloads()),
-        "UV_PYTHON_DOWNLOADS": "never",
-        "UV_PREVIEW_FEATURES": "content-addressed-cache",  # Equal files of all wheels are one.
-        "TMPDIR": str(scratch),
-        "LC_ALL": "C.UTF-8",  # for the setup.py of an old source archive
-        "UV_NO_PROGRESS": "1",
-        "UV_NO_WRAP": "1",
-        "NO_COLOR": "1",
-        "RUST_LOG": FILTER,
-        # Not as an argument, where `ps` would show its password.
-        "UV_DEFAULT_INDEX": index_url(),
-        "SSL_CERT_FILE": certificates(),
-    }
-    return variables | {name: value for name, value in own.items() if value}
+    run_uv(["cache", "clean", *names])

@@ -38,6 +38,13 @@ def connected(address: str) -> Iterator[Any]:
         def __del__(self) -> None:
             """Dask's own waits half a minute for a connection that was never made."""
 
+        def end(self) -> None:
+            """Close, and stop the thread that would go on logging about a dead scheduler."""
+            with contextlib.suppress(OSError):
+                self.close(timeout=2)
+            with contextlib.suppress(OSError):
+                self._loop_runner.stop(timeout=2)
+
     place = {"scheduler_file" if is_file else "address": address}
     with _logging_to_file():
         with _explained(address), warnings.catch_warnings(action="ignore"):
@@ -46,8 +53,7 @@ def connected(address: str) -> Iterator[Any]:
         try:
             yield client
         finally:
-            with contextlib.suppress(OSError):
-                client.close(timeout=2)
+            client.end()
 
 
 @contextlib.contextmanager

@@ -74,6 +74,7 @@ def work(clients: str, request: bytes) -> bytes:
     import distributed
 
     address, own = distributed.get_worker().address, worker_fingerprint()
+    cache.clear_memos()  # A worker outlives failures of the network, and new releases.
     try:
         if own != clients:
             hint = "Install the same bugmatrix everywhere."

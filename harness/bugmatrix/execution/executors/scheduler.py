@@ -1,7 +1,7 @@
 """Decide which job a worker takes next. Pure."""
 
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from bugmatrix.cells import Cell
@@ -18,20 +18,32 @@ class Batch:
     """The jobs of one environment, which share its imports."""
 
     device: str | None  # the backend, if they need its device
+    is_large: bool
     jobs: deque[tuple[int, Job]] = field(default_factory=deque)
     workers: int = 0
 
 
 class Scheduler:
-    """Hands out jobs. `units` is how many each backend with a device can run at once."""
+    """Hands out jobs. `units` is how many each backend with a device can run at once.
 
-    def __init__(self, jobs: Iterable[Job], workers: int, units: Mapping[str, int]) -> None:
+    Of the environments that are `large`, only one is open at a time, and all devices work on it.
+    """
+
+    def __init__(
+        self,
+        jobs: Iterable[Job],
+        workers: int,
+        units: Mapping[str, int],
+        large: Container[str] = (),
+    ) -> None:
         batches: dict[object, Batch] = {}
         for number, job in enumerate(jobs):
             cell = job.cell
             device = cell.backend if cell.needs_device else None
             key = (environment_key(cell), device)
-            batches.setdefault(key, Batch(device)).jobs.append((number, job))
+            batches.setdefault(key, Batch(device, cell.spec.name in large)).jobs.append(
+                (number, job)
+            )
         self._batches = list(batches.values())
         self._workers, self._units = workers, units
         self._held: dict[int, tuple[Batch, bool]] = {}  # by worker; and whether it came to help
@@ -58,13 +70,19 @@ class Scheduler:
         """Return a cell of the first batch that no worker has begun."""
         return next((b.jobs[0][1].cell for b in self._batches if b.jobs and not b.workers), None)
 
+    def waiting(self) -> list[Cell]:
+        """Return a cell of each batch that has jobs left, in their order."""
+        return [batch.jobs[0][1].cell for batch in self._batches if batch.jobs]
+
     def _free(self) -> list[Batch]:
         """Return the batches that have a device free, keeping a worker for any work of the CPU."""
         busy = Counter(batch.device for batch, _ in self._held.values() if batch.device)
         has_cpu_work = any(batch.device is None for batch in self._batches)
         is_full = has_cpu_work and busy.total() >= max(1, self._workers - 1)
+        is_holding_large = any(batch.is_large for batch, _ in self._held.values())
         return [
             batch
             for batch in self._batches
             if not batch.device or (not is_full and busy[batch.device] < self._units[batch.device])
+            if batch.workers or not (batch.is_large and is_holding_large)
         ]

@@ -9,7 +9,11 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 
 from bugmatrix import backends, logs, subprocesses
+from bugmatrix.backends.gpu import Gpu, has_own_cuda
 from bugmatrix.cells import Cell
+from bugmatrix.environment.disk import eviction
+from bugmatrix.environment.lock import Lock
+from bugmatrix.environment.lock_store import known_lock
 from bugmatrix.errors import BadInput
 from bugmatrix.execution.executors.base import Done
 from bugmatrix.execution.executors.scheduler import Scheduler, environment_key
@@ -34,6 +38,13 @@ def _attempt(runner: Runner, prepare: Prepare, number: int, job: Job) -> Done:
         logs.write(str(job.cell), traceback.format_exc())
         reason = f"bugmatrix failed with {type(error).__name__}; see {logs.path()}"
         return Done(number, Untried(reason))
+
+
+def _may_have_cuda(cell: Cell) -> bool:
+    if cell.spec.device != Gpu.device:
+        return False
+    lock = known_lock(cell.spec, cell.root)
+    return lock is None or has_own_cuda(lock.packages)
 
 
 class InlineExecutor:
@@ -79,8 +90,9 @@ class ThreadExecutor:
 
     def run(self, jobs: Sequence[Job], likely_next: Sequence[Cell]) -> Iterator[Done]:
         units = {name: max(1, len(backend.units())) for name, backend in backends.ALL.items()}
+        large = {job.cell.spec.name for job in jobs if _may_have_cuda(job.cell)}
         with self._changed:
-            self._scheduler = Scheduler(jobs, self.workers, units)
+            self._scheduler = Scheduler(jobs, self.workers, units, large)
             self._likely_next, self._built_ahead = list(likely_next), set()
             self._changed.notify_all()
         for number in range(len(self._threads), min(self.workers, len(jobs)) + 1):
@@ -102,10 +114,16 @@ class ThreadExecutor:
     def _start(self, task: Callable[[], None]) -> None:
         context = contextvars.copy_context()  # It holds the listener and the log file.
         context.run(self._processes.join)
+        context.run(eviction.upcoming.set, self._upcoming_locks)
         # A daemon, since nothing can interrupt a download of rattler's.
         thread = threading.Thread(target=context.run, args=[task], daemon=True)
         thread.start()
         self._threads.append(thread)
+
+    def _upcoming_locks(self) -> list[Lock]:
+        with self._changed:
+            cells = [*self._scheduler.waiting(), *self._likely_next]
+        return [lock for cell in cells if (lock := known_lock(cell.spec, cell.root))]
 
     def _work(self) -> None:
         with contextlib.closing(Runner()) as runner:

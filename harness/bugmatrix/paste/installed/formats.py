@@ -124,9 +124,8 @@ def _line_by_line(text: str, folder: Path) -> Listing:
             return requirements.read_requirements(text, folder)
     versions = versions_in(text)
     listing = Listing([Entry(name, f"=={version}") for name, version in versions.items()])
-    names = [each for name in libraries.tracked() for each in libraries.get(name).packages]
-    mention = rf"(?i)(?<![\w-])(?:{'|'.join(names)})(?!\w|-[a-z])"
-    for name in dict.fromkeys(map(str.lower, re.findall(mention, without_comments(text)))):
+    mentions = re.findall(libraries.tracked_pattern(), without_comments(text))
+    for name in dict.fromkeys(map(str.lower, mentions)):
         if name not in versions:
             listing.entries.append(Entry(name, "", problem="unreadable"))
     return listing

@@ -8,6 +8,7 @@ import msgspec
 from bugmatrix.case.model import Case
 from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.history.judging import stand_ins
+from bugmatrix.history.working_ranges import working_ranges
 from bugmatrix.record.model import Entry
 from bugmatrix.verdict.masking import innermost
 from bugmatrix.verdict.outcome import FailedTest, Outcome
@@ -60,6 +61,7 @@ def of_case(case: Case) -> Document:
         "reported": case.reported,
         "reported_date": case.reported_date,
         "symptom": case.symptom,
+        "mistake": case.is_mistake,
     }
 
 
@@ -69,6 +71,7 @@ def of_shown_case(history: CaseHistory) -> Document:
         "docstring": case.docstring,
         "stand_ins": stand_ins(case, history.entries),
         "fixed_in": history.fixed_in,
+        "ranges": [each._asdict() for each in working_ranges(history)],
         "cells": [
             {"case": case.slug, **of_entry(entry), "stale": not entry.is_fresh(case)}
             for entry in history.entries

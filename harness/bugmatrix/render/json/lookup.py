@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bugmatrix.case.load import workaround_code
 from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.history.exposure import Exposure
+from bugmatrix.matching.grid_cells import requirements_for
 from bugmatrix.matching.matcher import Match
 from bugmatrix.render import labels
 from bugmatrix.render.json.common import Document
@@ -16,6 +17,7 @@ def of_match(match: Match) -> Document:
         "error": {"type": match.error.type or None, "message": match.error.message},
         "verdict": "reproduces" if match.is_symptom else "changed",
         "evidence": "message and frames" if match.frames_agree else "message",
+        "advice": " ".join(requirements_for(match.known)) or None,
     }
     return document | of_grid_match(match) if match.history.case.is_grid else document
 
@@ -46,6 +48,7 @@ def _of_history(history: CaseHistory) -> Document:
         "title": case.title,
         "cause": case.docstring.partition("\n")[2].strip(),
         "report": case.report,
+        "mistake": case.is_mistake,
         "backends": history.affected_backends,
         "versions": history.affected_releases,
         "fixed_in": history.fixed_in,

@@ -83,6 +83,7 @@ def _of_transition(transition: Transition) -> Document:
         "skipped": transition.skipped,
         "blame": transition.blame,
         "grounds": transition.grounds,
+        "commit": transition.commit,
         "differing": transition.differing,
         "diff": "\n".join(message_diff(transition.old.outcome, transition.new.outcome)),
     }

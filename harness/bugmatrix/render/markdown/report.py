@@ -10,7 +10,9 @@ from bugmatrix.history.corpus import Corpus
 from bugmatrix.history.grids import Grid, grids_of
 from bugmatrix.history.order import runs_of
 from bugmatrix.history.series import ReleaseStatus, Series
+from bugmatrix.history.working_ranges import working_ranges
 from bugmatrix.render import labels
+from bugmatrix.render import working_ranges as range_words
 from bugmatrix.render.markdown.syntax import code, fenced, prose, table
 from bugmatrix.render.name_changes import Sections
 from bugmatrix.render.text import count, plain
@@ -57,7 +59,10 @@ def _blocks(corpus: Corpus) -> Iterator[str]:
         yield table([["Case", "Status", "Releases"], *map(_row, group)])
     for history in corpus.grids:
         yield f"## {prose(history.case.title or history.case.slug)}"
-        yield from (_grid(history, each) for each in grids_of(history))
+        yield from (_grid(history, each) for each in grids_of(history, brief=True))
+        if ranges := working_ranges(history):
+            yield prose(f"{range_words.heading(ranges)}. {range_words.INFERRED}")
+            yield "\n".join(f"- {prose(line)}" for line in range_words.lines(ranges))
     if corpus.bugs:
         yield "## Details"
     for history in corpus.bugs:
@@ -66,7 +71,7 @@ def _blocks(corpus: Corpus) -> Iterator[str]:
 
 
 def _name(history: CaseHistory) -> str:
-    return f"{code(history.case.slug)} {prose(history.case.title)}"
+    return f"{code(history.case.slug)} {prose(labels.title(history.case))}"
 
 
 def _row(history: CaseHistory) -> list[str]:

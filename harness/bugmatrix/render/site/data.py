@@ -1,20 +1,18 @@
-"""The data that the scripts of the pages are given."""
+"""The data that the scripts of the overview and of the cells' dialog are given."""
 
 import re
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from packaging.requirements import Requirement
-from packaging.version import Version
 
 from bugmatrix import backends
+from bugmatrix.case.model import Case
 from bugmatrix.history.case_history import CaseHistory
-from bugmatrix.history.comparison import comparable_series, differences
 from bugmatrix.history.corpus import Corpus
 from bugmatrix.history.reruns import Reruns
-from bugmatrix.history.series import ReleaseStatus, Series
+from bugmatrix.history.series import ReleaseStatus
 from bugmatrix.history.transitions import Transition
-from bugmatrix.matching.known_errors import BLURS, known_errors_of
 from bugmatrix.record.model import Entry
 from bugmatrix.render import labels
 from bugmatrix.render.text import named, plain
@@ -23,19 +21,25 @@ from bugmatrix.verdict.outcome import Outcome
 from bugmatrix.verdict.symptoms import KINDS
 
 Data = dict[str, Any]
-_SEARCHED, _SHOWN = 400, 600  # characters of a message
+SHOWN = 600  # characters of a message
+_SEARCHED = 400
+# The words by which people call an outcome that has no message.
+_SYNONYMS = {
+    "signal": "crashes crashed segfault",
+    "timeout": "hangs hanging freezes stuck deadlock",
+    "cost": "slower performance",
+}
 
 
 def anchor(entry: Entry) -> str:
     """Return a cell's name in an address, which stays the same from one report to the next."""
-    source = [] if entry.source == "lock" else [entry.source]
+    source = [] if entry.source == "lock" else [entry.source, *filter(None, [entry.own_device])]
     pins = [f"{name}-{version}" for name, version in entry.pins.items()]
     return re.sub(r"[^\w.,-]", "_", ",".join([entry.backend, *pins, entry.platform, *source]))
 
 
 def of_overview(corpus: Corpus, rows: Mapping[CaseHistory, list[Transition]]) -> Data:
     return {
-        "blurs": [(pattern.pattern, replacement) for pattern, replacement in BLURS],
         "symptoms": {key: kind.label for key, kind in KINDS.items()} | {"none": "none declared"},
         "releases": {name: list(map(str, releases)) for name, releases in corpus.releases.items()},
         "rows": [_of_row(corpus, history, transitions) for history, transitions in rows.items()],
@@ -43,10 +47,12 @@ def of_overview(corpus: Corpus, rows: Mapping[CaseHistory, list[Transition]]) ->
 
 
 def _of_row(corpus: Corpus, history: CaseHistory, transitions: list[Transition]) -> Data:
-    case, errors = history.case, known_errors_of(history)
+    case = history.case
     failures = {o.signature: o for entry in history.entries for o in entry.outcomes if not o.passed}
     messages = sorted({describe(outcome)[:_SEARCHED] for outcome in failures.values()})
     words = [case.slug, case.docstring, str(case.symptom or ""), case.report or "", *messages]
+    words += sorted({_SYNONYMS.get(outcome.kind, "") for outcome in failures.values()})
+    words += [KINDS[case.symptom.kind].label] if case.symptom else []
     # A package that is pinned only so that the rest can be installed is left out.
     packages = {Requirement(text).name for text in case.dependencies} - {"python"}
     packages.update(filter(None, [history.package, *(t.series.package for t in transitions)]))
@@ -59,7 +65,6 @@ def _of_row(corpus: Corpus, history: CaseHistory, transitions: list[Transition])
     failing = {entry.backend for entry in history.affected_cells}
     return {
         "text": plain(" ".join(words)),
-        "errors": sorted({(e.core.blurred, *sorted(e.types)) for e in errors if e.core.blurred}),
         "packages": sorted(packages),
         "symptom": case.symptom.kind if case.symptom else "none",
         "backends": sorted(failing or {column.backend for column in history.columns}),
@@ -75,10 +80,11 @@ def _mark(status: ReleaseStatus) -> str:
     return "x" if status.has_the_bug else "-"
 
 
-def of_cells(history: CaseHistory, reruns: Reruns) -> Data:
-    case, texts = history.case, dict[Outcome, int]()
-    cells = {
-        anchor(entry): {
+def of_cells(cells: Mapping[str, tuple[Case, Entry]], reruns: Reruns) -> Data:
+    """Return what the dialog shows of some cells, by their names in an address."""
+    texts = dict[Outcome, int]()
+    shown = {
+        name: {
             "title": named(entry.pins),
             "verdict": entry.verdict,
             "stale": not entry.is_fresh(case),
@@ -89,9 +95,9 @@ def of_cells(history: CaseHistory, reruns: Reruns) -> Data:
             "versions": entry.lock if reruns.environment(case, entry) else entry.versions,
             "command": plain(reruns.run(case, entry)),
         }
-        for entry in history.entries
+        for name, (case, entry) in cells.items()
     }
-    return {"cells": cells, "outcomes": [plain(_traceback(outcome)) for outcome in texts]}
+    return {"cells": shown, "outcomes": [plain(_traceback(outcome)) for outcome in texts]}
 
 
 def _where(entry: Entry) -> str:
@@ -107,7 +113,7 @@ def _where(entry: Entry) -> str:
 
 
 def _of_workaround(outcome: Outcome) -> str:
-    return "It works." if outcome.passed else plain(f"It fails: {describe(outcome)[:_SHOWN]}")
+    return "It works." if outcome.passed else plain(f"It fails: {describe(outcome)[:SHOWN]}")
 
 
 def _traceback(outcome: Outcome) -> str:
@@ -118,64 +124,3 @@ def _traceback(outcome: Outcome) -> str:
     return "\n".join(
         [*heading, *frames, f"{outcome.type}: {message_of(outcome)}".removesuffix(": ")]
     )
-
-
-def of_comparisons(corpus: Corpus, pages: Mapping[str, str]) -> Data:
-    """Return the answer of `diff` for every pair of releases, so that the page needs no rules."""
-    statuses: dict[Hashable, tuple[int, ReleaseStatus]] = {}
-
-    def number(status: ReleaseStatus) -> int:
-        outcomes = status.failure.outcomes if status.failure else ()
-        error = [(each.signature, each.message if each.varies else "") for each in outcomes]
-        key = (status.evidence, status.verdict, status.depends, status.is_before_bug, *error)
-        return statuses.setdefault(key, (len(statuses), status))[0]
-
-    packages: dict[str, list[Data]] = {}
-    for index, history in enumerate(corpus.histories):
-        for package in sorted({series.package for series in [*history.series, *history.strips]}):
-            for group in comparable_series(history, package):
-                column = _of_column(history, group, corpus.releases[package], number)
-                packages.setdefault(package, []).append({"case": index} | column)
-    return {
-        "packages": {
-            name: {"columns": packages[name], "releases": list(map(str, corpus.releases[name]))}
-            for name in sorted(packages, key=lambda name: (-len(packages[name]), name))
-        },
-        "cases": [
-            (plain(history.case.slug), plain(history.case.title), pages[history.case.file])
-            for history in corpus.histories
-        ],
-        "statuses": [
-            (
-                str(s),
-                s.verdict,
-                s.evidence,
-                s.failure and plain(describe(s.failure.outcome)[:_SHOWN]),
-            )
-            for _, s in statuses.values()
-        ],
-        "headings": labels.HEADINGS,
-    }
-
-
-def _of_column(
-    history: CaseHistory,
-    group: list[Series],
-    releases: list[Version],
-    number: Callable[[ReleaseStatus], int],
-) -> Data:
-    """Return one column's answers. Releases with the same statuses are one kind, and share them."""
-    rows = [tuple(number(series.at(version)) for series in group) for version in releases]
-    examples = dict(zip(rows, releases, strict=True))
-    kinds = {row: kind for kind, row in enumerate(examples)}
-
-    def answer(old: Version, new: Version) -> list[tuple[int, str]]:
-        found = differences(history, group, old, new)
-        return [(group.index(each.series), labels.effect(each)) for each in found]
-
-    return {
-        "settings": [plain(labels.setting(series)) for series in group],
-        "kinds": [kinds[row] for row in rows],
-        "statuses": list(examples),
-        "answers": [[answer(old, new) for new in examples.values()] for old in examples.values()],
-    }

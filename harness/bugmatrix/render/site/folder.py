@@ -10,11 +10,12 @@ from bugmatrix.storage import write_atomically
 
 # The files that earlier reports wrote. No other is ever replaced or removed.
 _MANIFEST = ".bugmatrix-report"
+_CHANGING = ("cases/*.html", "parts/*.js")  # Their names differ from report to report.
 _ANOTHER = "Give another folder with --out"
 
 
 def publish(folder: Path, files: Mapping[str, str], *, replacing: bool) -> None:
-    """Write the files. With `replacing`, also remove the pages of cases that have gone."""
+    """Write the files. With `replacing`, also remove the pages and the parts that have gone."""
     manifest = folder / _MANIFEST
     try:
         own = set(decode(manifest.read_bytes()).split()) if manifest.is_file() else set()
@@ -28,8 +29,8 @@ def publish(folder: Path, files: Mapping[str, str], *, replacing: bool) -> None:
             parent.mkdir(exist_ok=True)
         for name, text in files.items():
             (folder / name).write_bytes(text.encode())
-        pages = {f"cases/{page.name}" for page in folder.glob("cases/*.html")} if replacing else ()
-        gone = own.intersection(pages) - files.keys()
+        found = (path for pattern in _CHANGING if replacing for path in folder.glob(pattern))
+        gone = own.intersection(path.relative_to(folder).as_posix() for path in found) - set(files)
         for name in gone:
             (folder / name).unlink(missing_ok=True)
         _write_manifest(manifest, (own | files.keys()) - gone)

@@ -2,19 +2,32 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 
 import jinja2
 from packaging.version import Version
 
+from bugmatrix import backends, libraries
 from bugmatrix.case.load import workaround_code
+from bugmatrix.history.advice import requirements_against
+from bugmatrix.history.case_history import CaseHistory
+from bugmatrix.history.change import Change
 from bugmatrix.history.corpus import Corpus
 from bugmatrix.history.grids import grids_of
 from bugmatrix.history.judging import stand_ins
 from bugmatrix.history.reruns import public_path
+from bugmatrix.history.series import Column, status_of
+from bugmatrix.history.transitions import Transition
+from bugmatrix.history.working_ranges import working_ranges
+from bugmatrix.names.index import PackageIndex, index_of, indexes
 from bugmatrix.render import labels
+from bugmatrix.render import working_ranges as range_words
 from bugmatrix.render.recorded_costs import plots_of_record
-from bugmatrix.render.site import data, markup
+from bugmatrix.render.site import data, known, markup, partners, rules
+from bugmatrix.render.site.comparisons import of_comparisons
+from bugmatrix.render.site.name_parts import catalogue_of
+from bugmatrix.render.site.parts import Parts
 from bugmatrix.render.text import count, named, plain
 from bugmatrix.render.wording import word_diff
 from bugmatrix.storage import digest
@@ -27,15 +40,28 @@ def site_of(corpus: Corpus) -> dict[str, str]:
     """Return the text of each file by its name, the overview first."""
     pages, groups, templates = _page_names(corpus), corpus.by_package(), _templates(corpus)
     transitions = {history: corpus.transitions(history) for history in corpus.histories}
+    # A project that is about none of the indexed packages is spared their 10 MB.
+    indexed = indexes() if any(map(index_of, corpus.releases)) else {}
+    parts = Parts()
+    part_names = {
+        "rules": parts.add("rules", rules.of_lookup()),
+        "errors": parts.add("errors", known.of_errors(corpus, pages)),
+        "cells": parts.add("cells", known.of_exposures(corpus, pages)),
+        "catalogues": parts.add("catalogues", [catalogue_of(i, parts) for i in indexed.values()]),
+    }
 
     def render(name: str, **context: object) -> str:
         return templates.get_template(name).render(context, pages=pages)
 
     rows = {history: transitions[history] for group in groups.values() for history in group}
+    overview = data.of_overview(corpus, rows) | {"parts": part_names}
+    comparisons = of_comparisons(corpus, pages, indexed) | {"parts": part_names}
     files = {
-        "index.html": render("overview.html", groups=groups, data=data.of_overview(corpus, rows)),
-        "compare.html": render("compare.html", data=data.of_comparisons(corpus, pages)),
-        "grids.html": render("grids.html"),
+        "index.html": render(
+            "overview.html", groups=groups, data=overview, has_names=bool(indexed)
+        ),
+        "compare.html": render("compare.html", data=comparisons),
+        "grids.html": render("grids.html", data=_of_grids(corpus, indexed)),
     }
     for history in corpus.histories:
         case = history.case
@@ -46,17 +72,64 @@ def site_of(corpus: Corpus) -> dict[str, str]:
             case=case,
             path=public_path(case),
             transitions=transitions[history],
+            install=requirements_against(history),
+            fixes=_fixes(history, transitions[history]),
             stand_ins=stand_ins(case, history.entries),
             code=markup.body_of(case),
             workaround=workaround_code(case),
             plots=[markup.picture(each) for each in plots_of_record(history)],
-            data=data.of_cells(history, corpus.reruns),
+            data=data.of_cells({data.anchor(e): (case, e) for e in history.entries}, corpus.reruns),
         )
     # It is a script, since a page that is opened from a file may fetch nothing.
     versions = markup.as_json(dict(sorted(corpus.reruns.environments.items())))
     files["assets/environments.js"] = f"const ENVIRONMENTS = {versions};\n"
-    assets = sorted((_HERE / "assets").iterdir())
-    return files | {f"assets/{path.name}": path.read_text(encoding="utf-8") for path in assets}
+    return files | parts.files | _assets()
+
+
+def _assets() -> dict[str, str]:
+    """Return the scripts and styles. Those of search/ become one script."""
+    assets, search = (
+        {path.name: path.read_text(encoding="utf-8") for path in sorted((_HERE / name).iterdir())}
+        for name in ("assets", "search")
+    )
+    assets["search.js"] = "\n".join(['"use strict";\n', *search.values()])
+    return {f"assets/{name}": text for name, text in assets.items()}
+
+
+def _of_grids(corpus: Corpus, indexed: Mapping[str, PackageIndex]) -> data.Data:
+    cells = {
+        f"{number},{data.anchor(status.entries[0])}": (history.case, status.entries[0])
+        for number, history in enumerate(corpus.grids, 1)
+        for table in grids_of(history, brief=True)
+        for statuses in table.rows.values()
+        for status in statuses
+        if status.entries
+    }
+    answers = [partners.of_grid(history, corpus.reruns, indexed) for history in corpus.grids]
+    return data.of_cells(cells, corpus.reruns) | {"answers": answers}
+
+
+def _fixes(history: CaseHistory, transitions: list[Transition]) -> list[Transition]:
+    """Return the transition by which each package ends the bug for good."""
+    fixes = {
+        each.series.package: each
+        for each in sorted(
+            transitions, key=lambda each: (each.grounds != "pinned", bool(each.commit))
+        )
+        if each.change is Change.FIXED
+        and str(each.last) == (history.fixed_in or {}).get(each.series.package)
+    }
+    return list(fixes.values())
+
+
+def _on_devices(history: CaseHistory) -> list[str]:
+    """Return the verdict of each cell that a real GPU or TPU has run."""
+    return [
+        f"{entry.device.kind or entry.backend}, {named(entry.pins)}:"
+        f" {status_of(history.case, [entry])}"
+        for entry in history.entries
+        if entry.device and entry.backend != backends.DEFAULT and not Column.of(entry).only_compiles
+    ]
 
 
 def _page_names(corpus: Corpus) -> dict[str, str]:
@@ -105,6 +178,10 @@ def _templates(corpus: Corpus) -> jinja2.Environment:
         "labels": labels,
         "named": named,
         "grids_of": grids_of,
+        "working_ranges": working_ranges,
+        "range_words": range_words,
+        "commit_address": libraries.commit_address,
+        "on_devices": _on_devices,
         "ticks": _ticks,
         "word_diff": word_diff,
         "root": "",

@@ -4,12 +4,15 @@ from bugmatrix.errors import shown
 from bugmatrix.execution.stale import stale_entries
 from bugmatrix.history.case_history import CaseHistory, unrecorded_pins
 from bugmatrix.history.judging import stand_ins
+from bugmatrix.history.working_ranges import working_ranges
+from bugmatrix.render import labels
 from bugmatrix.render.plot import bars
 from bugmatrix.render.recorded_costs import plots_of_record
 from bugmatrix.render.terminal.grid import GridCell, draw_case, grid_cell_of_entry
 from bugmatrix.render.terminal.lookup import draw_releases, draw_workaround
 from bugmatrix.render.terminal.saving import stale_advice
 from bugmatrix.render.terminal.screen import Screen
+from bugmatrix.render.terminal.working_ranges import draw_ranges
 from bugmatrix.verdict.describe import describe
 from bugmatrix.verdict.judge import shows_symptom
 
@@ -19,6 +22,8 @@ def draw_history(screen: Screen, history: CaseHistory) -> None:
     for paragraph in case.docstring.split("\n\n"):
         screen.paragraph(" ".join(paragraph.split()), hanging=0)
         screen.line()
+    if case.is_mistake:
+        screen.line(f"Kind:     {labels.MISTAKE}")
     screen.line(f"File:     {shown(case.path)}")
     if case.report:
         screen.line(f"Report:   {case.report}")
@@ -36,6 +41,7 @@ def draw_history(screen: Screen, history: CaseHistory) -> None:
     first = next(iter(names.values()))
     cells += [GridCell(pins, first, "not recorded") for pins in unrecorded_pins(case, entries)]
     draw_case(screen, case, cells)
+    draw_ranges(screen, working_ranges(history))
     if advice := stale_advice([(case, stale_entries(case, entries))]):
         screen.line()
         screen.line("\n".join(advice))

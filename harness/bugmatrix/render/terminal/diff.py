@@ -14,7 +14,9 @@ def draw_comparison(screen: Screen, effects: labels.Effects) -> None:
         for history, series, before, after in differences:
             case, setting = history.case, labels.setting(series)
             is_brief = effect in ("keeps", "undecided")
-            screen.paragraph(case.slug if is_brief else f"{case.slug}: {case.title}", 2, hanging=4)
+            screen.paragraph(
+                case.slug if is_brief else f"{case.slug}: {labels.title(case)}", 2, hanging=4
+            )
             for line in screen.wrap(f"{before} → {after}{f' ({setting})' if setting else ''}", 6):
                 screen.verdicts(line)
             if effect == "changes" and before.failure and after.failure:

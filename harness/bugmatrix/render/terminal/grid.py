@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 from bugmatrix import backends
 from bugmatrix.case.model import Case, Pins
+from bugmatrix.cells import matrix_pins
+from bugmatrix.history.grids import LARGEST_GRID
 from bugmatrix.history.order import age, runs_of
 from bugmatrix.record.model import Entry, parsed
 from bugmatrix.render import labels, suites
 from bugmatrix.render.terminal.screen import Screen
-from bugmatrix.render.text import named
+from bugmatrix.render.text import count, named
 from bugmatrix.verdict.describe import describe
 from bugmatrix.verdict.outcome import Verdict
 
@@ -47,6 +49,12 @@ def draw_case(screen: Screen, case: Case, cells: Sequence[GridCell]) -> None:
     screen.line(case.name, "bold")
     if case.symptom:
         screen.paragraph(f"- {case.symptom}", 2, most=2)
+    if case.is_grid and len(cells) > LARGEST_GRID:
+        matrix = {frozenset(pins.items()) for pins in matrix_pins(case)}
+        kept = [c for c in cells if c.is_news or frozenset(c.pins.items()) in matrix]
+        if others := len(cells) - len(kept):
+            screen.paragraph(f"Without the {count(others, 'cell')} beyond its matrix:", 2)
+        cells = kept
     failures = _failures(cells) if case.is_grid else {}
     if case.is_grid:  # It has to fit on a screen, so its errors come after it.
         cells = [c if c.is_news else dataclasses.replace(c, details=()) for c in cells]
@@ -58,7 +66,7 @@ def draw_case(screen: Screen, case: Case, cells: Sequence[GridCell]) -> None:
             is_compiled = backends.compiles_only(column.partition(",")[0])
             screen.line(f"  on {column}{f' ({labels.ONLY_COMPILED})' if is_compiled else ''}:")
         rest = [cell for cell in cells if cell.column == column]
-        for table in [_whole(case), *case.matrix] if case.is_grid else case.matrix:
+        for table in [_whole(case, rest), *case.matrix] if case.is_grid else case.matrix:
             axes = {name: set(versions) for name, versions in table.items()}
             inside = [cell for cell in rest if _is_in(axes, cell.pins)]
             if _draw_pairs(screen, table, inside, marks):
@@ -80,10 +88,10 @@ def _failures(cells: Sequence[GridCell]) -> dict[str, list[str]]:
     return failures
 
 
-def _whole(case: Case) -> dict[str, tuple[str, ...]]:
-    """Return the tables of a matrix as one, which may have gaps."""
+def _whole(case: Case, cells: Sequence[GridCell]) -> dict[str, tuple[str, ...]]:
+    """Return a table with all the cells of a grid, in its matrix or not. It may have gaps."""
     names = dict.fromkeys(name for table in case.matrix for name in table)
-    return {name: sum((table.get(name, ()) for table in case.matrix), ()) for name in names}
+    return {name: tuple(cell.pins[name] for cell in cells if name in cell.pins) for name in names}
 
 
 def _is_in(table: dict[str, set[str]], pins: Pins) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from bugmatrix import backends
 from bugmatrix.case.load import workaround_code
 from bugmatrix.errors import shown
-from bugmatrix.history.case_history import AffectedReleases, CaseHistory
+from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.history.exposure import Exposure
+from bugmatrix.matching.grid_cells import requirements_for
 from bugmatrix.matching.matcher import Match
 from bugmatrix.render import labels
 from bugmatrix.render.terminal.grid_match import draw_failing_cells
@@ -17,12 +18,14 @@ from bugmatrix.render.text import listing, named
 def draw_match(screen: Screen, match: Match) -> None:
     case, error = match.history.case, match.error
     screen.paragraph(f"{case.slug}: {case.title}", style="bold")
+    if requirements := requirements_for(match.known):
+        screen.line(f"  Install:  {labels.pip_install(requirements)}")
     said = ": ".join(filter(None, [error.type, " ".join(error.message.split())]))
     screen.paragraph(f"Your error: {said}", 2, most=2)
     if not match.is_symptom:
-        screen.paragraph("On some versions, this case fails so, and not as it was reported.", 2)
+        screen.paragraph(labels.NOT_AS_REPORTED, 2)
     if not match.frames_agree:
-        screen.paragraph("Only the message says so: check that the cause fits your code.", 2)
+        screen.paragraph(labels.BY_MESSAGE_ALONE, 2)
     for paragraph in labels.paragraphs(case):
         screen.line()
         screen.paragraph(paragraph, 2, hanging=0)
@@ -31,6 +34,8 @@ def draw_match(screen: Screen, match: Match) -> None:
         draw_failing_cells(screen, match)
     else:
         draw_releases(screen, match.history, 2)
+    if case.is_mistake:
+        screen.line(f"  Kind:     {labels.MISTAKE}")
     if case.report:
         screen.line(f"  Report:   {case.report}")
     screen.line(f"  File:     {shown(case.path)}")
@@ -40,13 +45,8 @@ def draw_match(screen: Screen, match: Match) -> None:
 
 def draw_releases(screen: Screen, history: CaseHistory, indent: int = 0) -> None:
     """Draw the lines that name the affected releases and the fix."""
-    affected = "; ".join(map(_affected, history.affected_releases))
-    affected = affected or "the newest releases, when it was recorded"
-    if history.affected_backends not in ([], [backends.DEFAULT]):
-        affected += f", on {listing(history.affected_backends)}"
-    screen.paragraph(f"Affected: {affected}", indent, hanging=10)
-    caveat = ", the first release after those that was measured to pass" if history.fixed_in else ""
-    screen.paragraph(f"Fixed:    {_fix(history)}{caveat}", indent, hanging=10)
+    for label, text in labels.releases(history):
+        screen.paragraph(f"{label + ':':<10}{text}", indent, hanging=10)
 
 
 def draw_workaround(screen: Screen, history: CaseHistory, indent: int = 0) -> None:
@@ -57,27 +57,15 @@ def draw_workaround(screen: Screen, history: CaseHistory, indent: int = 0) -> No
             screen.line(f"{' ' * indent}  {line}".rstrip())
 
 
-def _affected(releases: AffectedReleases) -> str:
-    passing = f" ({releases.unaffected} passes)" if releases.unaffected else ""
-    return f"{releases.package} {listing([labels.span(*r) for r in releases.ranges])}{passing}"
-
-
-def _fix(history: CaseHistory) -> str:
-    if history.fixed_in:
-        return f"in {labels.fixes(history.fixed_in)}"
-    releases = history.affected_releases
-    newest = listing([f"{each.package} {each.newest}" for each in releases])
-    changes = listing([f"{each.package} {each.changed}" for each in releases if each.changed])
-    otherwise = f"; {changes} fails in another way" if changes else ""
-    return f"in no release that was measured{f', up to {newest}' if newest else ''}{otherwise}"
-
-
 def draw_exposures(screen: Screen, exposures: Sequence[Exposure]) -> None:
-    sure = [each for each in exposures if each.status.is_known]
+    known = [each for each in exposures if each.status.is_known]
+    sure = [each for each in known if not each.history.case.is_mistake]
+    mistakes = [each for each in known if each.history.case.is_mistake]
     undecided = [each for each in exposures if not each.status.is_known]
     for heading, some in (
         ("Wrong results, with no error:", [each for each in sure if each.is_silent]),
         ("Errors, crashes and hangs:", [each for each in sure if not each.is_silent]),
+        ("Mistakes in the calling code, and no bugs of the library:", mistakes),
         ("The records can't tell for these:", [each for each in undecided if each.is_suspect]),
     ):
         if some:
@@ -88,7 +76,7 @@ def draw_exposures(screen: Screen, exposures: Sequence[Exposure]) -> None:
             on = "" if where == [backends.DEFAULT] else f" ({listing(where)})"
             screen.paragraph(f"{history.case.slug}: {history.case.title}", 2)
             screen.paragraph(f"{labels.evidence(status).capitalize()}{on}: {cells}.", 6)
-            screen.paragraph(f"Fixed {_fix(history)}.", 6)
+            screen.paragraph(f"Fixed {labels.fix(history)}.", 6)
     if others := [each.history.case.slug for each in undecided if not each.is_suspect]:
         screen.line()
         screen.line("Not measured on these versions, and not seen on the nearest:", "bold")

@@ -6,6 +6,7 @@ from pathlib import Path
 from bugmatrix import logs
 from bugmatrix.case.model import Case
 from bugmatrix.errors import shown
+from bugmatrix.execution.cuda_cost import CudaCost
 from bugmatrix.execution.run import CellFinished, CellsStarted, RunPlanned
 from bugmatrix.progress import Event
 from bugmatrix.render.terminal.screen import Screen
@@ -55,6 +56,8 @@ class RunProgress:
         match event:
             case RunPlanned():
                 self._draw_plan(event)
+            case CudaCost():
+                self._screen.paragraph(str(event), 2)
             case CellsStarted(total, are_repeats):
                 self._done, self._lines.total = 0, total
                 self._screen.line()
@@ -85,6 +88,8 @@ class RunProgress:
             say(f"{cached} cached, {to_run} to run.", 2)
         if plan.left_out:
             say(f"{count(plan.left_out, 'cell')} left out of the default set. --all runs them.", 2)
+        if plan.recorded:
+            say(f"{count(plan.recorded, 'cell')} left out, which the records have.", 2)
         if plan.elsewhere:
             say(f"{count(plan.elsewhere, 'cell')} left to the other shards.", 2)
         for backend, reason in plan.absent.items():

@@ -89,7 +89,8 @@ class _Summary:
         if self.saved is None:
             if stale := sum(result.stale for result in tried):
                 yield from self._say(f"With a stale record: {count(stale, 'cell')}.{advice}")
-            if new := sum(not r.recorded and not r.stale and r.cell.spec.is_usual for r in tried):
+            recordable = [r for r in tried if r.cell.spec.is_usual or r.cell.spec.platform]
+            if new := sum(not r.recorded and not r.stale for r in recordable):
                 yield from self._say(f"With no record yet: {count(new, 'cell')}.{advice}")
 
     def _missed(self, most: int) -> Iterator[Line]:
@@ -121,6 +122,7 @@ class _Summary:
         items = [f"The {name} backend: {reason}." for name, reason in self.refused.items()]
         others = [
             (plan.left_out, f"{count(plan.left_out, 'cell')} outside the default set (--all)"),
+            (plan.recorded, f"{count(plan.recorded, 'cell')} that the records have"),
             (plan.elsewhere, f"{count(plan.elsewhere, 'cell')} of other shards"),
             (untried, f"{count(untried, 'cell')} that can't exist on this machine"),
             (len(plan.absent), f"{listing(list(plan.absent))}, which this machine lacks"),
@@ -141,6 +143,10 @@ class _Summary:
             return
         if any(each.unsaved for each in self.saved or ()):
             yield from self._say("Next: run those cells again, with --record.")
+            return
+        if any(result.cell.spec.platform for result in self.missed):
+            again = "run the pack there again; its --fresh repeats the finished cells too."
+            yield from self._say(f"Next: mend the cause, and {again}")
             return
         if self.missed:
             yield from self._say("Next: mend the cause. The same command tries those cells again.")

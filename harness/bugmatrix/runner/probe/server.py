@@ -14,7 +14,7 @@ import signal
 import sys
 from typing import Any, Dict, Optional, Set
 
-from . import execute, journal, observe, system
+from . import execute, journal, observe, shortcuts, system
 from .clock import Clock, TimeBudget
 from .headroom import Headroom
 from .imports import Imports, forget_own
@@ -45,6 +45,7 @@ def main(at_start: Set[str]) -> None:
     os.environ["TMPDIR"] = system.shorten(os.environ["TMPDIR"])
     forget_own(at_start)
     observe.install()
+    shortcuts.install()
     execute.pose_as(path)
     execute.register_early_exit()
     imports = Imports(folder)

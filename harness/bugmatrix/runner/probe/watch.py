@@ -23,9 +23,8 @@ _append, _open, _close = os.write, os.open, os.close  # A test may patch them.
 
 def _start() -> None:
     # The command may have replaced PYTHONPATH, and with it the commit that is being tried.
-    first = os.environ.get("BUGMATRIX_IMPORT_FIRST")
-    if first and first not in sys.path:
-        sys.path.insert(0, first)
+    first = os.environ.get("BUGMATRIX_IMPORT_FIRST", "").split(os.pathsep)
+    sys.path[:0] = [each for each in first if each and each not in sys.path]
     if is_listening:
         _append_line('{"note": "python", "path": "%s"}' % os.fsencode(sys.executable).hex())
         atexit.register(_note_last_error)

@@ -7,21 +7,6 @@ function section(heading, ...children) {
   return [element("h3", {}, heading), ...children];
 }
 
-function commandToCopy(command) {
-  const text = element("pre", { id: "command" }, command);
-  const button = element("button", { id: "copy", "aria-live": "polite" }, "Copy");
-  button.addEventListener("click", async () => {
-    try {
-      await navigator.clipboard.writeText(command);
-      button.textContent = "Copied";
-    } catch {
-      getSelection().selectAllChildren(text);
-      button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
-    }
-  });
-  return element("div", { class: "copyable" }, text, button);
-}
-
 function describe(cell) {
   const isLocked = typeof cell.versions === "string";
   const versions = Object.entries(isLocked ? ENVIRONMENTS[cell.versions] : cell.versions);
@@ -52,19 +37,23 @@ function followAddress() {
   document.getElementById("cell-title").textContent = DATA.cells[name].title;
   document.getElementById("cell-body").replaceChildren(...describe(DATA.cells[name]));
   if (!dialog.open) dialog.showModal();
+  dialog.scrollTop = 0;
 }
 
-// Following the link would take the focus from it, and closing could not give it back.
+// A selection that is dragged out of the dialog also ends in a click on its backdrop.
+let pressed;
+addEventListener("pointerdown", (event) => (pressed = event.target));
+// Following the link would take the focus from it, and put each cell into the browser's history.
 addEventListener("click", (event) => {
   const link = event.target.closest('a[href^="#cell="]');
   if (link && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
     event.preventDefault();
-    history.pushState(null, "", link.hash);
+    amendAddress({ cell: new URLSearchParams(link.hash.slice(1)).get("cell") });
     followAddress();
-  } else if (event.target === dialog || event.target.id === "close") {
+  } else if ((event.target === dialog && pressed === dialog) || event.target.id === "close") {
     dialog.close();
   }
 });
-dialog.addEventListener("close", () => dialog.open || writeAddress({}));
+dialog.addEventListener("close", () => dialog.open || amendAddress({ cell: "" }));
 addEventListener("hashchange", followAddress);
 followAddress();

@@ -1,54 +1,31 @@
 // Searching and filtering the rows of the overview.
 "use strict";
 
-const BLURS = DATA.blurs.map(([pattern, replacement]) => [new RegExp(pattern, "g"), replacement]);
-const LONGEST_PASTE = 20000;
-const ERROR_TYPE = /\b\w*(?:error|exception|warning):/;
+const LONGEST_ADDRESS = 20000; // characters of a paste, from its end
 
 const form = document.getElementById("filters");
 const fields = form.elements;
 const items = document.querySelectorAll(".row");
-const rows = DATA.rows.map((row, at) => ({ ...row, item: items[at], text: plainly(row.text) }));
+const rows = DATA.rows.map((row, at) => {
+  const link = items[at].querySelector("a");
+  return { ...row, item: items[at], link, page: link.getAttribute("href"), text: plainly(row.text) };
+});
+const EVERYTHING = { headline: "", cards: [], notes: [], cases: null, words: [] };
+let [answer, answered] = [EVERYTHING, ""];
 
-// These two are those of matching/known_errors.py.
-function plainly(text) {
-  return text.toLowerCase().replace(/["`‘’“”]/g, "'").replace(/\s+/g, " ").trim();
-}
-
-function blurred(text) {
-  return BLURS.reduce((done, [pattern, by]) => done.replace(pattern, by), text);
-}
-
-function holds(text, pieces) {
-  let position = 0;
-  return pieces.every((piece) => {
-    const found = text.indexOf(piece, position);
-    position = found + piece.length;
-    return found >= 0;
-  });
-}
-
-function having(words) {
-  return rows.filter((row) => words.every((word) => row.text.includes(word)));
-}
-
-function search(typed) {
-  // An error stands at the end of its traceback. No message has a word as long as this cuts.
-  const text = plainly(typed.slice(-LONGEST_PASTE).replace(/(\S{200})\S+/g, "$1"));
-  if (!text) return rows;
-  const loose = blurred(text);
-  const hasType = ERROR_TYPE.test(text);
-  const pasted = rows.filter((row) =>
-    row.errors.some(
-      ([pieces, ...types]) =>
-        holds(loose, pieces) && (!hasType || types.some((type) => text.includes(type.toLowerCase()))),
-    ),
-  );
-  const found = [...pasted, ...having([...new Set(text.split(" "))])];
-  if (found.length || !hasType) return found;
-  // Perhaps only the start of the message was pasted.
-  const last = text.split(ERROR_TYPE).pop().trim();
-  return last.split(" ").length < 3 ? [] : having([last]);
+async function search() {
+  const [typed, panel] = [fields.q.value, document.getElementById("answer")];
+  if (typed === answered && panel.ariaBusy !== "true") return show();
+  panel.ariaBusy = "true";
+  const [found, drawn] = await withParts(() => {
+    const made = typed === fields.q.value && typed.trim() ? answerTo(typed) : EVERYTHING;
+    return [made, drawAnswer(made)];
+  }).catch((error) => [{ ...EVERYTHING, cases: new Map() }, [element("p", { class: "caution" }, `The search failed: ${error.message}`)]]);
+  if (typed !== fields.q.value) return; // A later search has taken over.
+  [answer, answered] = [found, typed];
+  panel.replaceChildren(...drawn);
+  panel.ariaBusy = "false";
+  show();
 }
 
 // For each of a row's series, what it says of a version: "x" has the bug, "-" lacks it, "?" unknown.
@@ -60,14 +37,10 @@ function marksAt(row, version, backend) {
     .map(([, , marks]) => marks[place] ?? "?");
 }
 
-function chosen() {
-  const values = Object.fromEntries(new FormData(form));
-  return { ...values, q: values.q.slice(-LONGEST_PASTE) };
-}
-
 function show() {
-  const { q, package: name, version, symptom, backend, open } = chosen();
-  const filtered = search(q).filter(
+  const { package: name, version, symptom, backend, open } = Object.fromEntries(new FormData(form));
+  const found = rows.filter((row) => (!answer.cases || answer.cases.has(row.page)) && answer.words.every((word) => row.text.includes(word)));
+  const filtered = found.filter(
     (row) =>
       (!name || row.packages.includes(name)) &&
       (!symptom || row.symptom === symptom) &&
@@ -76,9 +49,11 @@ function show() {
   );
   const marks = new Map(filtered.map((row) => [row, version ? marksAt(row, version, backend) : ["x"]]));
   const fitting = new Set(filtered.filter((row) => marks.get(row).includes("x")));
-  const undecided = [...marks.values()].filter((each) => each.length && each.every((mark) => mark === "?"));
+  const untried = filtered.filter((row) => marks.get(row).length && marks.get(row).every((mark) => mark === "?"));
   for (const row of rows) {
+    const evidence = answer.cases?.get(row.page) ?? "";
     if (row.item.hidden === fitting.has(row)) row.item.hidden = !fitting.has(row);
+    if ((row.link.dataset.evidence ?? "") !== evidence) row.link.dataset.evidence = evidence;
   }
   for (const group of document.querySelectorAll(".group")) {
     group.hidden = !group.querySelector(".row:not([hidden])");
@@ -86,11 +61,39 @@ function show() {
   }
   const isAll = fitting.size === rows.length;
   const all = counted(rows.length, "case");
+  const hidden = answered.trim() ? found.length - fitting.size : 0;
   document.getElementById("count").textContent =
-    (isAll ? all : `${fitting.size} of ${all}`) +
-    (undecided.length ? `. For ${undecided.length}, the records can't tell.` : "");
-  document.getElementById("clear").hidden = isAll;
-  document.getElementById("nothing").hidden = fitting.size > 0;
+    (isAll ? all : `${fitting.size} of ${all}`) + (untried.length ? `. For ${untried.length}, the records can't tell.` : "");
+  document.getElementById("clear").hidden = isAll && !answered;
+  document.getElementById("nothing").hidden = fitting.size + hidden + answer.cards.length + answer.notes.length > 0;
+  form.classList.toggle("unlisted", !found.length);
+  showHidden(hidden);
+  showUndecided(distinct([...untried, ...rows.filter((row) => answer.undecided?.includes(row.page))]));
+}
+
+function showHidden(number) {
+  const note = document.getElementById("hidden");
+  const undo = element("button", { type: "button" }, "Clear the filters");
+  undo.addEventListener("click", () => {
+    for (const name of ["package", "symptom", "backend"]) fields[name].value = "";
+    fields.open.checked = false;
+    offerVersions("");
+    update();
+  });
+  note.hidden = !number;
+  note.replaceChildren(`The filters hide ${counted(number, "case")} that the search finds. `, undo);
+}
+
+function showUndecided(some) {
+  const list = document.getElementById("undecided");
+  list.hidden = !some.length;
+  list.firstChild.textContent = `The records can't tell for ${counted(some.length, "case")}`;
+  list.lastChild.replaceChildren(...some.map((row) => element("li", {}, element("a", { href: row.page }, row.link.firstChild.textContent))));
+}
+
+function update() {
+  search();
+  writeAddress({ ...Object.fromEntries(new FormData(form)), q: fields.q.value.slice(-LONGEST_ADDRESS) });
 }
 
 function markRelease(group, version) {
@@ -127,7 +130,7 @@ function followAddress() {
   fields.open.checked = Boolean(address.get("open"));
   for (const name of ["package", "symptom", "backend"]) choose(fields[name], address.get(name) ?? "");
   offerVersions(address.get("version") ?? "");
-  show();
+  search();
 }
 
 function byFrequency(values) {
@@ -147,12 +150,14 @@ form.addEventListener("input", (event) => {
     const version = fields.version.value;
     offerVersions(!event.target.value || version.startsWith(`${event.target.value} `) ? version : "");
   }
-  show();
-  writeAddress(chosen());
+  update();
 });
+fields.q.addEventListener("keydown", (event) => event.key === "Enter" && !event.shiftKey && event.preventDefault());
+// A failure shows when a search needs the part.
+fields.q.addEventListener("focus", () => loadParts(Object.values(DATA.parts)).catch(() => {}));
 addEventListener("hashchange", followAddress);
 addEventListener("keydown", (event) => {
-  if (event.key === "/" && !event.target.closest("input, select")) {
+  if (event.key === "/" && !event.target.closest("input, select, textarea")) {
     event.preventDefault();
     fields.q.focus();
   }

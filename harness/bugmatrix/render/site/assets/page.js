@@ -27,3 +27,38 @@ function writeAddress(values) {
 function counted(number, noun) {
   return `${number} ${noun}${number === 1 ? "" : "s"}`;
 }
+
+function amendAddress(values) {
+  writeAddress({ ...Object.fromEntries(readAddress()), ...values });
+}
+
+// Return a text's nodes, in which the parts in backticks are code.
+function prose(text) {
+  return text.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? element("code", {}, piece) : piece));
+}
+
+// Return a word as a shell has to be given it.
+function quoted(word) {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
+}
+
+function pipInstall(requirements) {
+  return `pip install ${requirements.map(quoted).join(" ")}`;
+}
+
+function commandToCopy(command) {
+  const button = element("button", { type: "button", "aria-live": "polite" }, "Copy");
+  return element("div", { class: "copyable" }, element("pre", {}, command), button);
+}
+
+addEventListener("click", async ({ target: button }) => {
+  if (!button.matches(".copyable button")) return;
+  const line = button.previousElementSibling;
+  try {
+    await navigator.clipboard.writeText(line.textContent);
+    button.textContent = "Copied";
+  } catch {
+    getSelection().selectAllChildren(line);
+    button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+  }
+});

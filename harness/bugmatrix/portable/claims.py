@@ -4,21 +4,32 @@ import contextlib
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Callable, Iterator, List, NamedTuple, Sequence
 
-from bugmatrix import subprocesses
-from bugmatrix.backends.base import Unit
-from bugmatrix.storage import locked
+from .locks import locked
 
 # Not TMPDIR, which differs from run to run.
 _FOLDER = Path("/tmp")
 _PAUSE = 0.1
 
 
+class Unit(NamedTuple):
+    """A GPU or a set of TPU chips, which one process has to itself while it runs a case."""
+
+    id: str  # the same for every user of the machine
+    kind: str
+    driver: str = ""
+
+
 @contextlib.contextmanager
-def claimed(units: Sequence[Unit], count: int) -> Iterator[list[Unit]]:
-    """Hold any `count` of the units. None is held while waiting, so two can't deadlock."""
+def claimed(
+    units: Sequence[Unit], count: int, check_running: Callable[[], None]
+) -> Iterator[List[Unit]]:
+    """Hold any `count` of the units. None is held while waiting, so two can't deadlock.
+
+    `check_running` is called during the wait, and ends it by raising.
+    """
     while True:
         with contextlib.ExitStack() as stack:
             taken = []
@@ -29,7 +40,7 @@ def claimed(units: Sequence[Unit], count: int) -> Iterator[list[Unit]]:
                 if len(taken) == count:
                     yield taken
                     return
-        subprocesses.check_running()
+        check_running()
         time.sleep(_PAUSE)
 
 

@@ -1,0 +1,1 @@
+"""Keeping the cache within its budget."""

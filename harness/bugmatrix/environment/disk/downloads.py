@@ -1,0 +1,63 @@
+"""Where uv keeps each release. Its own commands remove only whole packages, and stop all installs.
+
+uv documents no layout, so tests/environment/test_downloads.py checks this against the real one.
+"""
+
+import contextlib
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from bugmatrix.environment.lock import Lock
+from bugmatrix.environment.tools.uv_process import downloads
+
+Release = tuple[str, str]  # a name and a version
+
+_SOURCES = ("pypi", "index/*")
+# A resolution may be building a source archive with these, and has no lock yet to say so.
+_BUILD_TOOLS = ("setuptools", "wheel")
+
+
+def releases_of(lock: Lock) -> set[Release]:
+    return {(each.name, each.version) for each in lock.pypi if each.name not in _BUILD_TOOLS}
+
+
+def downloaded() -> dict[Release, list[str]]:
+    """Return the entries of each release: its links to unpacked wheels, and its source's folder."""
+    found = defaultdict[Release, list[str]](list)
+    for name, entry in _entries("wheels-v*"):
+        if entry.is_symlink():
+            found[name, entry.name.partition("-")[0]].append(entry.path)
+    for name, entry in _entries("sdists-v*"):
+        found[name, entry.name].append(entry.path)
+    return dict(found)
+
+
+def lacking(lock: Lock) -> set[str]:
+    """Return the packages of a lock whose release has still to be downloaded."""
+    return {name for name, _ in releases_of(lock) - downloaded().keys()}
+
+
+def _entries(bucket: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    for source in _SOURCES:
+        for package in downloads().glob(f"{bucket}/{source}/*"):
+            with contextlib.suppress(OSError), os.scandir(package) as entries:
+                yield from ((package.name, entry) for entry in entries)
+
+
+def paths_of(entries: Iterable[str]) -> Iterator[Path]:
+    """Yield all that belongs to some entries, what points at a wheel before the wheel."""
+    for entry in map(Path, entries):
+        links = [entry] if entry.is_symlink() else filter(Path.is_symlink, entry.glob("*/*"))
+        targets = [link.resolve() for link in links]
+        yield from (entry.with_name(entry.name + ending) for ending in (".http", ".rev", ""))
+        buckets = {each.resolve() for each in downloads().glob("archive-v*")}
+        yield from (target for target in targets if target.parent in buckets)
+
+
+def shared_files() -> Iterator[os.DirEntry[str]]:
+    """Yield uv's own link to each file, by which equal files of different wheels are one."""
+    for folder in downloads().glob("files-v*/*"):
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:
+            yield from entries

@@ -1,0 +1,101 @@
+"""Filling a folder with all that some locks install, as a package index and a conda channel."""
+
+import contextlib
+import html
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from bugmatrix.environment import pages
+from bugmatrix.environment.lock import CondaPackage, Lock, Package, write_lock
+from bugmatrix.environment.lock_store import committed_path
+from bugmatrix.environment.locked_files import files_of
+from bugmatrix.environment.releases import listed_file, releases
+from bugmatrix.environment.spec import Spec
+from bugmatrix.environment.tools import conda, offline
+from bugmatrix.errors import BadInput, Unavailable
+from bugmatrix.storage import remove_temporary_files, write_atomically
+
+_ABOUT = f"""\
+Packages and locks for bugmatrix, on a machine with no network. To use them, set
+{offline.VARIABLE} to this folder. `bugmatrix envs fetch --out` adds to it.
+"""
+
+
+class OfflineFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self._whole = path, set[Path]()
+        is_own = (path / offline.MARKER).is_file()
+        if path.exists() and not is_own and (not path.is_dir() or any(path.iterdir())):
+            raise BadInput("is there, and is not empty", "Give a new folder to --out.", path)
+        write_atomically(path / offline.MARKER, _ABOUT.encode())
+
+    @property
+    def size(self) -> int:
+        return sum(each.stat().st_size for each in self.path.rglob("*") if each.is_file())
+
+    def add(self, spec: Spec, lock: Lock) -> None:
+        """Fetch what the folder lacks of a lock. The lock comes last, to mark it as complete."""
+        for each in lock.conda:
+            self._add_conda(each)
+        for package in lock.pypi:
+            self._add_package(package, lock)
+        for tool in map(Requirement, lock.build_tools):
+            self._add_tool(tool.name, Version(next(iter(tool.specifier)).version))
+        write_lock(committed_path(spec, self.path), lock)
+
+    def _add_conda(self, package: CondaPackage) -> None:
+        url = conda.url_of(package)
+        path = self.path / offline.CHANNEL / package.subdir / url.rpartition("/")[2]
+        if not self._fetch(url, conda.url_of(), path, [package.sha256]):
+            raise Unavailable(f"the conda channel's {path.name} is not the one that is locked")
+
+    def _add_package(self, package: Package, lock: Lock) -> None:
+        files = files_of(package, lock)
+        if not sum(self._add_file(package.name, each, package.sha256) for each in files):
+            raise Unavailable(f"the index has no {package.name} {package.version} as it is locked")
+
+    def _add_tool(self, name: str, version: Version) -> None:
+        """Fetch a tool that builds source archives, which a lock names only by its version."""
+        release = releases(name).get(version)
+        listed = listed_file(name, release.nearest_file or "") if release else None
+        sha256 = listed and listed.file.digests.get("sha256")
+        if not (listed and self._add_file(name, listed, [sha256] if sha256 else ())):
+            raise Unavailable(f"the index has no {name} {version} to build source archives with")
+
+    def _add_file(self, name: str, listed: pages.Listed, hashes: Collection[str]) -> bool:
+        folder = self.path / offline.INDEX / name
+        if not self._fetch(
+            listed.file.url, listed.source, folder / Path(listed.file.filename).name, hashes
+        ):
+            return False
+        names = sorted(each.name for each in folder.glob("[!.]*") if each.name != "index.html")
+        links = "".join(f'<a href="{quote(each)}">{html.escape(each)}</a>\n' for each in names)
+        write_atomically(folder / "index.html", f"<html><body>\n{links}</body></html>\n".encode())
+        return True
+
+    def _fetch(self, url: str, source: str, path: Path, hashes: Collection[str]) -> bool:
+        """Download a file unless it is there, and return whether it has one of the hashes."""
+        if path in self._whole or (path.is_file() and pages.hash_of(path) in hashes):
+            self._whole.add(path)
+            return True
+        with _beside(path) as temporary:
+            if pages.download(url, source, temporary, path.name) in hashes or not hashes:
+                temporary.replace(path)
+                self._whole.add(path)
+        return path in self._whole
+
+
+@contextlib.contextmanager
+def _beside(path: Path) -> Iterator[Path]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    remove_temporary_files(path.parent)
+    temporary = path.with_name(f".bugmatrix-{os.getpid()}-download.tmp")
+    try:
+        yield temporary
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,220 @@
+"""Reading a package's files off the indexes and Google's archive, and downloading one."""
+
+import contextlib
+import hashlib
+import re
+import shutil
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from bugmatrix import cache
+from bugmatrix.environment.tools import archive, index, offline
+from bugmatrix.environment.tools.index import without_secrets
+from bugmatrix.environment.tools.settings import Index
+from bugmatrix.errors import Unavailable
+from bugmatrix.progress import notify
+
+# Both are imported late: they take a quarter of a second, and a cached run doesn't need them.
+if TYPE_CHECKING:
+    import requests
+    from pypi_simple import DistributionPackage
+
+TIMEOUT = (10, 30)  # to connect, and between two pieces of an answer
+_RETRY_AFTER = 60  # seconds for which a server that gave no answer is not asked again
+_INDEX = "the package index"
+
+
+class Listed(NamedTuple):
+    """A file, and the URL of the index or the archive's page that lists it."""
+
+    file: "DistributionPackage"
+    source: str
+
+
+def on_indexes(name: str) -> list[Listed]:
+    """Return a package's files. Each release is taken from the first index that has it."""
+    offline.check_online(f"the list of the releases of {name}")
+    found: list[Listed] = []
+
+    def add(files: list[Listed]) -> None:
+        known = {each.file.version for each in found}
+        found.extend(each for each in files if each.file.version not in known)
+
+    for each in index.preferred():
+        add(_on_index(each, name))
+        if found and index.strategy() == "first-index":
+            return found
+    add(_on_index(index.main(), name))
+    for each in index.fallbacks():
+        try:
+            add(_on_index(each, name))
+        except Unavailable as error:
+            if not found:
+                raise
+            notify(f"as pip does, passing over an extra index: {error}")
+    return found
+
+
+def page_status(name: str) -> int | None:
+    """Return the HTTP status of a package's page, or None if the index doesn't answer.
+
+    Of several indexes, the first that says more than 404 decides.
+    """
+    statuses = (_status(each, name) for each in index.every())
+    return next((status for status in statuses if status != 404), 404)
+
+
+def usable_fallbacks(name: str) -> list[Index]:
+    """Return those of pip's extra indexes that answer when they are asked for a package.
+
+    pip passes over the others, and uv would fail.
+    """
+    return [each for each in index.fallbacks() if _status(each, name) in (200, 404)]
+
+
+def _status(place: Index, name: str) -> int | None:
+    url = place.url
+    if url.startswith("file:"):
+        return 200 if (_path_of(url) / name / "index.html").is_file() else 404
+    with (
+        contextlib.suppress(Unavailable),
+        connected(url) as session,
+        session.get(f"{url.rstrip('/')}/{name}/", timeout=TIMEOUT, stream=True) as response,
+    ):
+        return 404 if _means_absent(place, response.status_code) else response.status_code
+    return None
+
+
+def _means_absent(place: Index, status: int) -> bool:
+    # As uv knows, PyTorch's index answers 403 for a package that it lacks.
+    is_pytorchs = status == 403 and urlsplit(place.url).hostname == "download.pytorch.org"
+    return status == 404 or status in place.ignore_error_codes or is_pytorchs
+
+
+def _on_index(place: Index, name: str) -> list[Listed]:
+    import pypi_simple
+
+    url = place.url
+    if url.startswith("file:"):
+        page = _path_of(url) / name / "index.html"
+        if not page.is_file():
+            return []
+        files = pypi_simple.ProjectPage.from_html(name, page.read_bytes(), page.as_uri()).packages
+        return [Listed(file, url) for file in files]
+    with connected(url) as session:
+        address = pypi_simple.PyPISimple(url, session=session).get_project_url(name)
+        response = session.get(address, timeout=TIMEOUT, headers={"Accept": pypi_simple.ACCEPT_ANY})
+        if _means_absent(place, response.status_code):
+            return []
+        response.raise_for_status()
+        files = pypi_simple.ProjectPage.from_response(response, name).packages
+    # Only a 404 says that there is no such package. A login page is a page with no files.
+    source = f"{_INDEX} {without_secrets(url)}"
+    if not any(file.package_type for file in files):
+        raise Unavailable(f"{source} answers for {name} with a page that lists no file")
+    if _is_cut(response.content):
+        raise Unavailable(f"{source} answers for {name} with a page that is cut short")
+    return [Listed(file, url) for file in files]
+
+
+def _is_cut(page: bytes) -> bool:
+    """Return whether a page of HTML lacks its end, which its parser would not notice."""
+    text = page.strip().lower()
+    return text.startswith(b"<") and b"<body" in text and not re.search(b"</(body|html)>", text)
+
+
+def in_archive(name: str, page: str) -> list[Listed]:
+    import pypi_simple
+
+    offline.check_online("Google's archive")
+    (url,) = archive.links([page])
+    if not url.startswith("file:"):
+        with connected(url, "the archive") as session:
+            response = session.get(url, timeout=TIMEOUT)
+            response.raise_for_status()
+            html = response.content
+    elif _path_of(url).is_file():
+        html = _path_of(url).read_bytes()
+    else:
+        raise Unavailable(f"the archive {url} can't be read (no such file)")
+    links = pypi_simple.RepositoryPage.from_html(html, url).links
+    # A link's text has its folder too.
+    named = [replace(link, text=_path_of(link.url).name) for link in links]
+    files = [pypi_simple.DistributionPackage.from_link(link, name) for link in named]
+    return [Listed(f, url) for f in files if (f.project or "").replace("_", "-") == name]
+
+
+def download(url: str, source: str, path: Path, name: str = "") -> str:
+    """Fetch a file that `source` lists, and return its SHA-256."""
+    if url.startswith("file:"):
+        shutil.copyfile(_path_of(url), path)
+    else:
+        with (
+            path.open("wb") as copy,
+            connected(source, f"{name or path.name} on") as session,
+            session.get(url, timeout=TIMEOUT, stream=True) as response,
+        ):
+            response.raise_for_status()
+            copy.writelines(response.iter_content(1 << 20))
+    return hash_of(path)
+
+
+def hash_of(path: Path, algorithm: str = "sha256") -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()
+
+
+def size_of(listed: Listed) -> int | None:
+    """Return a file's bytes. A page of HTML doesn't give them, so then its server is asked."""
+    file = listed.file
+    if file.size is not None:
+        return file.size
+    if file.url.startswith("file:"):
+        return _path_of(file.url).stat().st_size
+    with connected(listed.source) as session:
+        response = session.head(file.url, timeout=TIMEOUT, allow_redirects=True)
+    length = response.headers.get("Content-Length", "")
+    return int(length) if response.ok and length.isdecimal() else None
+
+
+def _path_of(url: str) -> Path:
+    return Path(unquote(urlsplit(url).path))
+
+
+@cache.per_call
+def _unreachable() -> dict[str, tuple[float, str]]:
+    """Return the addresses that gave no answer: until when each is left alone, and why."""
+    return {}
+
+
+@contextlib.contextmanager
+def connected(url: str, noun: str = _INDEX) -> "Iterator[requests.Session]":
+    """Yield a session for a server, and turn its failures into Unavailable."""
+    import pypi_simple
+    import requests
+    import urllib3
+
+    from bugmatrix.environment.tools import http
+
+    until, reason = _unreachable().get(url, (0, ""))
+    if time.monotonic() < until:
+        raise Unavailable(reason)
+    # The user has asked for any request that is not verified.
+    urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
+    try:
+        with http.session(url) as session:
+            yield session
+    except (
+        requests.RequestException,
+        ValueError,
+        pypi_simple.UnsupportedRepoVersionError,
+    ) as error:
+        reason = f"{noun} {without_secrets(url)} can't be read ({http.cause_of(error)})"
+        if isinstance(error, requests.ConnectionError | requests.Timeout):
+            # Otherwise every package would wait out its own time-outs.
+            _unreachable()[url] = time.monotonic() + _RETRY_AFTER, reason
+        raise Unavailable(reason) from None

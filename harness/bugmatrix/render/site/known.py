@@ -1,0 +1,115 @@
+"""What the records know, for search/matcher.js and search/exposure.js."""
+
+from collections.abc import Hashable, Mapping
+
+import msgspec
+
+from bugmatrix import libraries
+from bugmatrix.case.load import workaround_code
+from bugmatrix.history.case_history import CaseHistory
+from bugmatrix.history.corpus import Corpus
+from bugmatrix.history.exposure import cells_of, has_one_python, main_point, needed_by
+from bugmatrix.history.order import Point
+from bugmatrix.history.series import ReleaseStatus
+from bugmatrix.history.working_ranges import working_ranges
+from bugmatrix.matching.grid_cells import failing_cells, requirements_for
+from bugmatrix.matching.known_errors import KnownError, known_errors_of
+from bugmatrix.render import labels
+from bugmatrix.render import working_ranges as range_words
+from bugmatrix.render.site.data import Data
+from bugmatrix.render.text import plain
+
+
+def of_errors(corpus: Corpus, pages: Mapping[str, str]) -> Data:
+    """Return each known error, with the numbers of its case and of its remedy."""
+    cases, errors, remedies = list[Data](), list[Data](), dict[Hashable, tuple[int, Data]]()
+    for history in corpus.histories:
+        known_errors = sorted(known_errors_of(history), key=_order)
+        for known in known_errors:
+            key = len(cases), known.is_symptom, known.types, known.core
+            if key not in remedies:
+                remedies[key] = len(remedies), _remedy(known)
+            errors.append(_of_error(known) | {"case": len(cases), "remedy": remedies[key][0]})
+        calls = sorted(known_errors[0].calls) if known_errors else []
+        cases.append(_of_case(history) | {"page": pages[history.case.file], "calls": calls})
+    return {"cases": cases, "errors": errors, "remedies": [each for _, each in remedies.values()]}
+
+
+def _order(known: KnownError) -> bytes:
+    return msgspec.json.encode(_of_error(known))
+
+
+def _of_error(known: KnownError) -> Data:
+    core = known.core
+    traits = {"weight": core.weight, "has_sizes": core.has_sizes}
+    return {
+        "is_symptom": known.is_symptom,
+        "is_wrapped": known.is_wrapped,
+        "types": sorted(known.types),
+        "core": vars(core) | traits | {"is_pythons_own": core.is_pythons_own},
+        "opening": known.opening.blurred,
+        "frames": [
+            {"package": each.package, "file": each.file, "function": each.function}
+            for each in known.frames
+        ],
+        "needs": sorted(known.needs),
+    }
+
+
+def _remedy(known: KnownError) -> Data:
+    cells = failing_cells(known) if known.history.case.is_grid else []
+    return {"install": requirements_for(known), "cells": list(labels.failing_cells(cells))}
+
+
+def _of_case(history: CaseHistory) -> Data:
+    case = history.case
+    facts = [] if case.is_grid else labels.releases(history)
+    return {
+        "slug": plain(case.slug),
+        "title": plain(case.title),
+        "grid": case.is_grid,
+        "telltales": case.telltales,
+        "cause": list(map(plain, labels.paragraphs(case))),
+        "facts": [*facts, *([("Kind", labels.MISTAKE)] if case.is_mistake else [])],
+        "workaround": plain(workaround_code(case) or ""),
+        "workaround_record": f"The workaround, which {labels.workaround_record(history)}",
+    }
+
+
+def of_exposures(corpus: Corpus, pages: Mapping[str, str]) -> Data:
+    """Return the cells of each case that has a bug, and the ranges of the grids."""
+    points: dict[bytes, int] = {}
+
+    def cell(point: Point, status: ReleaseStatus) -> tuple[int, str | None]:
+        is_measured = status.evidence == "measured"
+        place = {
+            "pins": point.pins,
+            "versions": point.versions,
+            "main": main_point(status.entries[0]).pins if is_measured else {},
+            "needs": sorted(set(map(libraries.usual_build, point.pins)) - {"python"}),
+        }
+        number = points.setdefault(msgspec.json.encode(place), len(points))
+        return number, None if not is_measured else "passes" if status.passes else status.verdict
+
+    cases = [
+        {
+            "page": pages[history.case.file],
+            "mistake": history.case.is_mistake,
+            "needs": sorted(needed_by(history) - {"python"}),
+            "columns": [
+                {
+                    "has_one_python": has_one_python(history.columns[column]),
+                    "cells": [cell(*each) for each in cells_of(history, column)],
+                }
+                for column in history.affected_columns
+                if column.is_evidence
+            ],
+        }
+        for history in corpus.bugs
+    ]
+    ranges = [
+        each._asdict() | {"words": range_words.advice(each)}
+        for history in corpus.grids
+        for each in working_ranges(history)
+    ]
+    return {"cases": cases, "points": list(map(msgspec.Raw, points)), "ranges": ranges}

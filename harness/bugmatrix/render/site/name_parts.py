@@ -1,0 +1,77 @@
+"""The index of names, cut into parts for search/index.js."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Raw
+
+from bugmatrix.environment.rules import rules
+from bugmatrix.matching.conflicts import limits_of
+from bugmatrix.matching.name_search import class_name
+from bugmatrix.matching.pairs import combination_of, minor
+from bugmatrix.matching.pasted import mention_pattern
+from bugmatrix.names.index import PackageIndex
+from bugmatrix.names.store import Release, Store
+from bugmatrix.render.site.data import Data
+from bugmatrix.render.site.parts import Parts
+
+_PART_SIZE = 400_000  # bytes of JSON, which a browser reads in a few milliseconds
+
+
+def catalogue_of(index: PackageIndex, parts: Parts) -> Data:
+    """Add the parts of a package, and return its releases with the way to those parts.
+
+    A part has a run of scopes, each with its changes by the number of the listing. `words` says
+    which parts have a name, or with a colon first, a class.
+    """
+    numbers: dict[tuple[Store, str], int] = {}
+    bases, changes = list[int | None](), defaultdict[str, dict[int, Raw]](dict)
+    for store in index.stores:
+        for version, base, scopes in store.differences():
+            number = numbers[store, version] = len(bases)
+            bases.append(numbers.get((store, base)))
+            for key, change in scopes.items():
+                changes[key][number] = change
+    names, words = [], defaultdict[str, list[int]](list)
+    for number, (run, its_words) in enumerate(_runs(changes)):
+        names.append((next(iter(run), ""), parts.add(index.package, run)))
+        for word in its_words:
+            words[word].append(number)
+    releases = list(enumerate(index.releases))
+    return {
+        "package": index.package,
+        "roots": sorted(index.roots),
+        "mention": mention_pattern(index),
+        "releases": [_of_release(index.package, release) for release in index.releases],
+        "surveyed": index.surveyed,
+        "listings": [numbers.get((index.store_of(at), each.version)) for at, each in releases],
+        "bases": bases,
+        "parts": names,
+        "words": parts.add(f"{index.package}-words", dict(sorted(words.items()))),
+    }
+
+
+def _runs(changes: dict[str, dict[int, Raw]]) -> Iterator[tuple[dict[str, Raw], set[str]]]:
+    """Yield the scopes as JSON, in runs of about one part's size, each run with its words."""
+    run, words, size = dict[str, Raw](), set[str](), 0
+    for key in sorted(changes):
+        if size > _PART_SIZE:
+            yield run, words
+            run, words, size = {}, set(), 0
+        scopes = {number: msgspec.msgpack.decode(raw) for number, raw in changes[key].items()}
+        run[key] = Raw(msgspec.json.encode(scopes))
+        size += len(run[key])
+        words.update([f":{class_name(key)}"], *(each[1] for each in scopes.values() if each))
+    yield run, words
+
+
+def _of_release(package: str, release: Release) -> Data:
+    found = None if release.is_yanked else combination_of(package, release)
+    combination = found and vars(found) | {"needs_conda": found.needs_conda}
+    usual = limits_of(package, release.version, None)
+    has_markers = any(";" in each for each in release.requires)
+    pythons = [minor(each.version) for each in rules().pythons if has_markers]
+    limits = {python: limits_of(package, release.version, python) for python in pythons}
+    own = {"combination": combination, "limits": {"": usual} | limits}
+    return dict(msgspec.to_builtins(msgspec.structs.replace(release, requires=(), reason=""))) | own

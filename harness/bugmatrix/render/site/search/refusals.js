@@ -1,0 +1,51 @@
+// Where a text says that a package refuses a version or can't be installed, as in refusals.py.
+
+function refusalsIn(text) {
+  const found = new Map();
+  for (const guard of RULES.refusals.guards.filter(({ words }) => words.split(" ").every((word) => text.includes(word)))) {
+    for (const refusal of matchesOf(guard.pattern, text).map((match) => refusalOf(guard, match))) {
+      if (refusal) cached(found, `${refusal.package} ${refusal.dependency}`, () => refusal);
+    }
+  }
+  return [...found.values()].slice(0, RULES.refusals.MOST);
+}
+
+function refusalOf(guard, { groups: said = {}, index }) {
+  const least = Object.keys(guard.meaning).length ? guard.meaning[said.least] : said.least;
+  const ends = [least && `>=${least}`, said.below && `<${said.below}`].filter(Boolean).join(",");
+  const limit = (guard.limit.replace(/\{(\w+)\}/g, (_, key) => said[key]) || said.limit || ends).replace(/(?:,|\s+and)\s+/g, ",");
+  const [name, dependency] = ["package", "dependency"].map((key) => usualBuild(normalized(said[key] ?? guard[key])));
+  if (!specifiersOf(limit)?.length || (said.found && admits(limit, said.found))) return null;
+  if (![name || dependency, dependency].every((each) => RULES.libraries.related.includes(each))) return null;
+  return { package: name, version: said.version, dependency, limit, found: said.found, position: index, isWarning: guard.is_warning };
+}
+
+// Return the packages of which an installer found no file.
+function notFoundIn(text) {
+  const [found, hasOthers] = [new Map(), /from\s+versions:\s+\d/.test(text)];
+  for (const { groups: { package: said, version, limit, build } } of matchesOf(RULES.refusals.NOT_FOUND, text)) {
+    const name = usualBuild(normalized(said));
+    if (!build || said === "jaxlib") found.set(`${name} ${version} ${limit}`, { package: name, version, limit, hasOthers });
+  }
+  return [...found.values()].slice(0, RULES.refusals.MOST);
+}
+
+// Return the limits of a release on other packages, which may depend on the Python.
+function limitsOf(name, versions) {
+  const index = indexOf(name);
+  const limits = index?.releases[index.position(versions.get(name))]?.limits ?? {};
+  return limits[versions.has("python") && minorOf(versions.get("python"))] ?? limits[""] ?? {};
+}
+
+function installedIndexed(versions) {
+  return RULES.libraries.indexed.filter((name) => versions.has(name));
+}
+
+// Return each limit of an installed release that another installed release is outside of.
+function refusalsAmong(versions) {
+  return installedIndexed(versions).flatMap((name) =>
+    Object.entries(limitsOf(name, versions))
+      .map(([dependency, limit]) => ({ package: name, version: versions.get(name), dependency, limit, found: versions.get(dependency) }))
+      .filter(({ limit, found }) => found && !admits(limit, releaseOf(found).join("."))),
+  );
+}

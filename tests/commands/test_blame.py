@@ -1,0 +1,48 @@
+"""`bugmatrix blame` fills in what the records only suspect."""
+
+from commands.test_bisect_blame import BAD, CALLS, Clone
+
+CODE = "import top\n\n\ndef reproduce():\n    top.spin()\n"
+
+
+def record(workspace, registry, releases):
+    for month, (version, spin) in enumerate(releases.items(), 1):
+        registry.publish("bystander", version, f"2024-0{month}-01")
+        registry.publish("top", version, f"2024-0{month}-01", spin, ["bystander", "engine"])
+    matrix = f'top = ["{min(releases)}", "{max(releases)}"]'
+    workspace.case(matrix=matrix, code=CODE, dependencies='["top"]')
+    workspace.run("run", "--record")
+
+
+def test_a_wide_transition_is_narrowed_and_blamed_once(workspace, registry):
+    registry.publish("engine", "1.0", "2023-12-01", "return 1")
+    registry.publish("engine", "2.0", "2024-03-01", BAD)
+    record(workspace, registry, dict.fromkeys(["1.0", "2.0", "3.0", "4.0"], CALLS))
+
+    (found,) = workspace.json("blame")["transitions"]
+
+    assert (found["from"], found["to"], found["change"]) == ("2.0", "3.0", "introduced")
+    assert (found["blame"], found["grounds"]) == (["engine"], "bisected")
+    assert "1/1" not in workspace.run("blame")
+
+
+def test_the_commit_of_a_fix_stays_in_the_record(workspace, registry, tmp_path):
+    registry.publish("engine", "1.0", "2023-12-01")
+    record(workspace, registry, {"1.0": BAD, "2.0": "return 1"})
+    clone = Clone(tmp_path / "clone")
+    clone.commit(BAD)
+    clone.git("tag", "v1.0")
+    clone.commit(BAD)
+    fix = clone.commit("return 1")
+    clone.commit("return 1")
+    clone.git("tag", "v2.0")
+    assert "--package" in workspace.run("blame", "--repo", str(clone.folder), status=2)
+    workspace.run("blame")
+
+    said = workspace.run("blame", "--package", "top", "--repo", str(clone.folder))
+    workspace.run("bisect", "spin", "--record")
+    workspace.run("run", "--record", "--fresh")
+
+    assert "1 with a commit" in said
+    (transition,) = workspace.json("report")["cases"][0]["transitions"]
+    assert (transition["commit"], transition["blame"]) == (fix, ["top"])

@@ -1,0 +1,106 @@
+"""Eviction, against the layout of the real uv's cache."""
+
+import threading
+
+import pytest
+
+import bugmatrix
+from bugmatrix import cache
+from bugmatrix.environment import build
+from bugmatrix.environment.disk import downloads, eviction, ledger
+from bugmatrix.environment.disk.stored import stored
+from bugmatrix.portable.locks import locked
+
+MEGABYTE = 10**6
+
+
+@pytest.fixture
+def heavy(inside, registry):
+    """A case on six releases of `app`. Each has 1 MB of its own, and two share 1 MB of `base`."""
+    for number in range(1, 7):
+        files = {"app.py": "", "app.txt": str(number) * MEGABYTE}
+        needs = [f"base=={(number + 1) % 2 + 1}"]
+        registry.publish("app", f"{number}.0", "2024-01-01", requires=needs, modules=files)
+    for number in (1, 2):
+        registry.publish(
+            "base", f"{number}.0", "2023-01-01", modules={"b": "ab"[number - 1] * MEGABYTE}
+        )
+    versions = [f"{number}.0" for number in range(1, 7)]
+    inside.case(dependencies='["app"]', matrix=f"app = {versions}", code="import app\nx = 1")
+    inside.run("envs", "lock")
+    inside.run("envs", "prune", "--all")
+    registry.requests.clear()
+    return inside
+
+
+def build_all(workspace, *versions):
+    for version in versions:
+        workspace.run("envs", "shell", "spin", "--with", f"app=={version}", "--", "true")
+
+
+def large_files(workspace):
+    found = [path.stat() for path in workspace.cache.rglob("*") if path.is_file()]
+    return len({each.st_ino for each in found if each.st_size == MEGABYTE})
+
+
+def test_a_release_goes_whole_and_the_others_of_its_package_stay(heavy, registry):
+    build_all(heavy, "1.0", "3.0")
+    assert downloads.downloaded().keys() == {("app", "1.0"), ("app", "3.0"), ("base", "1.0")}
+    assert large_files(heavy) == 3
+    (removed,) = eviction.prune(ledger.usage() - MEGABYTE // 2)
+    assert removed.name == "app 1.0"
+    assert downloads.downloaded().keys() == {("app", "3.0"), ("base", "1.0")}
+    assert large_files(heavy) == 2
+
+    registry.requests.clear()
+    build_all(heavy, "1.0")
+    assert [path for path in registry.requests if ".whl" in path] == [
+        "/files/app-1.0-py3-none-any.whl"
+    ]
+
+
+def test_a_run_under_a_tight_budget_downloads_nothing_twice(heavy, registry):
+    said = heavy.run("run", "-n", "1", BUGMATRIX_DISK_BUDGET="5MB")
+    assert "making room" in said
+    assert "6 cells: 6 unaffected" in said
+    wheels = [path for path in registry.requests if path.endswith(".whl")]
+    assert len(wheels) == len(set(wheels)) == 8
+    assert ledger.usage() <= 5 * MEGABYTE
+
+
+def test_eviction_waits_for_no_build_and_keeps_what_one_needs(heavy):
+    build_all(heavy, "1.0", "2.0")
+    first = stored()[0].lock
+    with (
+        locked(build.downloads_mutex(), shared=True),
+        ledger.reserved(ledger.Reservation(first, 0)),
+    ):
+        assert len(eviction.prune(0)) == 2
+        assert downloads.downloaded().keys() == {("app", "1.0"), ("base", "1.0")}
+    eviction.prune(0)
+    assert large_files(heavy) == 0
+
+
+def test_what_a_killed_run_reserved_or_discarded_is_forgotten(heavy):
+    build_all(heavy, "1.0")
+    for folder in ("reservations", "trash"):
+        (heavy.cache / folder).mkdir(exist_ok=True)
+        (heavy.cache / folder / "left").write_text("x" * MEGABYTE)
+    assert eviction.prune(ledger.usage() - MEGABYTE // 2) == []
+    assert not [*heavy.cache.glob("reservations/*"), *heavy.cache.glob("trash/*")]
+
+
+def test_a_wait_says_what_it_is_for(inside):
+    inside.case()
+    said = threading.Event()
+
+    def listen(event):
+        if str(event) == "waiting for the ledger of the cache":
+            said.set()
+
+    run = threading.Thread(target=bugmatrix.run, kwargs={"listener": listen})
+    with locked(cache.mutex("tally")):
+        run.start()
+        has_said = said.wait(60)
+    run.join()
+    assert has_said
