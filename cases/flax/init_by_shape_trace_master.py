@@ -18,6 +18,18 @@
 # [[tool.bugmatrix.matrix]]
 # flax = ["0.3.6", "0.4.0"]
 # jax = ["0.2.27"]
+#
+# [[tool.bugmatrix.matrix]]
+# jax = ["0.1.75", "0.1.76", "0.1.77", "0.2.0"]
+# flax = ["0.1.0rc1"]
+#
+# [[tool.bugmatrix.matrix]]
+# jax = ["0.1.75", "0.1.76", "0.1.77", "0.2.0"]
+# flax = ["0.1.0rc2"]
+#
+# [[tool.bugmatrix.matrix]]
+# jax = ["0.1.75", "0.1.76", "0.1.77", "0.2.0"]
+# flax = ["0.1.0"]
 # ///
 """Initialising a flax.nn model from shapes breaks when jax renames a trace's `master`.
 

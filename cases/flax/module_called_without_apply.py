@@ -3,6 +3,7 @@
 #
 # [tool.bugmatrix]
 # report = "The jax discussion 'vmap function with NamedTuple as input'"
+# mistake = true
 # raises = "CallCompactUnboundModuleError"
 # message = "Can't call compact methods on unbound modules"
 #

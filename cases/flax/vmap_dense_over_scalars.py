@@ -3,6 +3,7 @@
 #
 # [tool.bugmatrix]
 # report = "The jax discussion 'vmap function with NamedTuple as input'"
+# mistake = true
 # raises = "IndexError"
 # message = "tuple index out of range"
 #

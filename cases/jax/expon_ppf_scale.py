@@ -6,8 +6,12 @@
 # reported = { date = 2026-04-14, python = "3.13", jax = "0.9.2" }
 # wrong_value = true
 #
-# [tool.bugmatrix.matrix]
+# [[tool.bugmatrix.matrix]]
 # jax = ["0.9.2", "0.10.0", "0.10.1", "0.12.1"]
+#
+# [[tool.bugmatrix.matrix]]
+# jax = ["0.12.2"]
+# scipy = ["1.18.1"]
 # ///
 """scipy.stats.expon.ppf is wrong for any scale but 1.
 

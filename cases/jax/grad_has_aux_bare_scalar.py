@@ -3,6 +3,7 @@
 #
 # [tool.bugmatrix]
 # report = "https://github.com/google/flax/issues/23"
+# mistake = true
 # reported = { date = 2020-02-27, python = "3.7", jax = "0.1.59" }
 # raises = "TypeError"
 # message = "iteration over a 0-d array"

@@ -8,7 +8,7 @@
 # backends = ["cpu"]
 #
 # [tool.bugmatrix.matrix]
-# jax = ["0.4.34", "0.4.35", "0.10.2", "0.12.1"]
+# jax = ["0.4.34", "0.4.35", "0.10.2", "0.12.1", "0.12.2"]
 # ///
 """Under jit, shifting an array's rows and then reshaping it repeats the first row.
 

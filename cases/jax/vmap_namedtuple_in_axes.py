@@ -3,6 +3,7 @@
 #
 # [tool.bugmatrix]
 # report = "The jax discussion 'vmap function with NamedTuple as input'"
+# mistake = true
 # raises = "ValueError"
 # message = "vmap in_axes specification must be a tree prefix of the corresponding value"
 # telltales = ["namedtuple", "<class 'tuple'>"]

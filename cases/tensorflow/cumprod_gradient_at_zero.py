@@ -3,7 +3,7 @@
 #
 # [tool.bugmatrix]
 # report = "https://github.com/tensorflow/tensorflow/issues/3862"
-# reported = { date = 2016-08-16 }
+# reported = { date = 2016-08-16}
 # wrong_value = true
 #
 # [[tool.bugmatrix.matrix]]
@@ -15,7 +15,7 @@
 # python = ["3.12"]
 #
 # [[tool.bugmatrix.matrix]]
-# tensorflow = ["2.22.0"]
+# tensorflow = ["2.21.0", "2.22.0"]
 # ///
 """The gradient of cumprod is wrong wherever its input is zero.
 

@@ -3,6 +3,7 @@
 #
 # [tool.bugmatrix]
 # report = "https://github.com/google/trax/issues/1771"
+# mistake = true
 # reported = { date = 2023-02-07, python = "3.10.9", tensorflow = "2.11.0" }
 # raises = "TypeError"
 # message = "Cannot interpret 'tf.float64' as a data type"

@@ -3,6 +3,7 @@
 #
 # [tool.bugmatrix]
 # report = "https://github.com/google-research/bert/issues/956"
+# mistake = true
 # reported = { date = 2019-12-06, python = "3.6", tensorflow = "1.14" }
 # raises = "ValueError"
 # message = "slice index 1 of dimension 0 out of bounds"

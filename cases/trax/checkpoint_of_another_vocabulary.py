@@ -3,6 +3,7 @@
 #
 # [tool.bugmatrix]
 # report = "https://github.com/google/trax/issues/1541"
+# mistake = true
 # raises = "TypeError"
 # message = "add got incompatible shapes for broadcasting: (437, 256), (540, 256)"
 #

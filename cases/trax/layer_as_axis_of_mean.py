@@ -3,6 +3,7 @@
 #
 # [tool.bugmatrix]
 # report = "https://github.com/google/trax/issues/1541"
+# mistake = true
 # raises = "LayerError"
 # message = "NameError: unbound axis name: Embedding_9088_256"
 #

@@ -1,0 +1,42 @@
+# /// script
+# dependencies = ["jax"]
+#
+# [tool.bugmatrix]
+# report = "https://github.com/jax-ml/jax/issues/20587"
+# reported = { date = 2024-04-04, python = "3.10", jax = "0.4.26", jaxlib = "0.4.25" }
+# wrong_value = true
+#
+# [[tool.bugmatrix.matrix]]
+# jax = ["0.4.26", "0.4.27", "0.12.1"]
+#
+# [[tool.bugmatrix.matrix]]
+# jax = ["0.12.2"]
+# scipy = ["1.18.1"]
+# ///
+"""scipy.special.beta is positive at negative arguments where the beta function is negative.
+
+It is the exponential of betaln, which is the logarithm of the absolute value, and the sign is
+never put back. Take the ratio of the three gamma functions instead.
+"""
+
+import numpy as np
+import scipy.special
+from jax.scipy import special
+
+A, B = np.float32([-0.5, -2.25, 1.5]), np.float32([2, 4, 3])
+
+
+def check(values):
+    np.testing.assert_allclose(values, scipy.special.beta(A, B), rtol=1e-3)
+
+
+def reproduce():
+    check(special.beta(A, B))
+
+
+def workaround():
+    def gamma(x):
+        # Four steps of the recurrence make every argument positive.
+        return np.exp(special.gammaln(x + 4)) / (x * (x + 1) * (x + 2) * (x + 3))
+
+    check(gamma(A) * gamma(B) / gamma(A + B))

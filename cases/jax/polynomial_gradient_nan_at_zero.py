@@ -1,0 +1,36 @@
+# /// script
+# dependencies = ["jax"]
+#
+# [tool.bugmatrix]
+# report = "https://github.com/jax-ml/jax/issues/14397"
+# reported = { date = 2023-02-10}
+# wrong_value = true
+#
+# [tool.bugmatrix.matrix]
+# jax = ["0.3.16", "0.3.17", "0.4.13", "0.4.14", "0.4.18", "0.12.1"]
+# ///
+"""The gradient of a polynomial is NaN at 0 when its exponents are an array of integers.
+
+The power rule turns the constant term x ** 0 into 0 * x ** -1, which is 0 times infinity. Evaluate
+the polynomial with polyval.
+"""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+COEFFICIENTS = np.float32([4, 3, 2])
+
+
+def check(polynomial):
+    slope = jax.grad(polynomial)(0.0)
+    # Some later releases give a finite but wrong slope, which is another bug.
+    assert np.isfinite(slope), "the slope of a polynomial is {}".format(slope)
+
+
+def reproduce():
+    check(lambda x: jnp.dot(COEFFICIENTS, x ** jnp.arange(3)))
+
+
+def workaround():
+    check(lambda x: jnp.polyval(COEFFICIENTS[::-1], x))

@@ -1,0 +1,39 @@
+# /// script
+# dependencies = ["keras", "jax"]
+#
+# [tool.bugmatrix]
+# report = "https://github.com/keras-team/keras/issues/23425"
+# reported = { date = 2026-08-12 }
+# wrong_value = true
+# env = { KERAS_BACKEND = "jax" }
+#
+# [tool.bugmatrix.matrix]
+# keras = ["3.15.1", "3.16.0"]
+# ///
+"""sparsemax gives too little, or all zeros, when more than one class should get a share.
+
+Its threshold needs the sum of the logits that get a share, and adds up their running sums instead.
+The two agree only for a single logit. Compute the threshold yourself.
+"""
+
+import keras
+import numpy as np
+from keras import ops
+
+
+def check(sparsemax):
+    # The nearest point that has no negative entry and sums to 1.
+    np.testing.assert_allclose(sparsemax(ops.array([0.9, -1.0, 0.5])), [0.7, 0, 0.3], atol=1e-3)
+
+
+def project(logits):
+    running_sums = ops.cumsum(-ops.sort(-logits))
+    return ops.relu(logits - ops.max((running_sums - 1) / ops.arange(1, len(logits) + 1)))
+
+
+def reproduce():
+    check(keras.activations.sparsemax)
+
+
+def workaround():
+    check(project)

@@ -1,0 +1,37 @@
+# /// script
+# dependencies = ["optax"]
+#
+# [tool.bugmatrix]
+# report = "https://github.com/google-deepmind/optax/issues/1754"
+# reported = { date = 2026-08-16}
+# wrong_value = true
+#
+# [tool.bugmatrix.matrix]
+# optax = ["0.0.1", "0.0.2", "0.2.5", "0.2.9"]
+# ///
+"""adam gives NaN for a float16 parameter whose gradient is zero.
+
+The default eps of 1e-8 is added in float16, where it rounds to zero, so the update is 0 / 0. One
+unused row of an embedding is enough. optax 0.2.9 raises an error instead. Run the optimizer in
+float32, or choose an eps that float16 can hold.
+"""
+
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+
+def check_first_update(**options):
+    optimizer = optax.adam(0.5, **options)
+    gradients = jnp.array([2.0, 0.0], jnp.float16)
+    updates, _ = optimizer.update(gradients, optimizer.init(jnp.ones(2, jnp.float16)))
+    # The first step of Adam is the learning rate, against the sign of the gradient.
+    np.testing.assert_allclose(updates, [-0.5, 0.0], atol=0.05)
+
+
+def reproduce():
+    check_first_update()
+
+
+def workaround():
+    check_first_update(eps=1e-4)

@@ -1,0 +1,43 @@
+# /// script
+# dependencies = ["optax"]
+#
+# [tool.bugmatrix]
+# report = "https://github.com/google-deepmind/optax/issues/1335"
+# reported = { date = 2025-06-12}
+# wrong_value = true
+#
+# [tool.bugmatrix.matrix]
+# optax = ["0.2.5", "0.2.6", "0.2.9"]
+# ///
+"""The cross entropy with integer labels has a NaN gradient for a row that `where` masks out.
+
+The normalizer of such a row is the logarithm of an empty sum. Masking the loss afterwards doesn't
+help, since its zero cotangent is divided by that sum. Leave `where` out, and mask only the losses.
+"""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from scipy.special import softmax
+
+LOGITS = np.array([[1.0, 2.0, 0.5], [0.0, 0.0, 0.0]], "float32")
+LABELS = np.array([2, 0], "int32")
+IS_REAL = np.array([True, False])
+
+
+def check_gradient(**options):
+    def total_loss(logits):
+        losses = optax.softmax_cross_entropy_with_integer_labels(logits, LABELS, **options)
+        return jnp.sum(losses, where=IS_REAL)
+
+    expected = (softmax(LOGITS, axis=1) - np.eye(3)[LABELS]) * IS_REAL[:, None]
+    np.testing.assert_allclose(jax.grad(total_loss)(jnp.asarray(LOGITS)), expected, atol=1e-3)
+
+
+def reproduce():
+    check_gradient(where=jnp.asarray(IS_REAL[:, None]))
+
+
+def workaround():
+    check_gradient()

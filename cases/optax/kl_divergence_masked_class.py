@@ -1,0 +1,39 @@
+# /// script
+# dependencies = ["optax"]
+#
+# [tool.bugmatrix]
+# report = "https://github.com/google-deepmind/optax/pull/1786"
+# reported = { date = 2026-09-17 }
+# wrong_value = true
+# mistake = true
+#
+# [tool.bugmatrix.matrix]
+# optax = ["0.2.5", "0.2.9"]
+# ///
+"""kl_divergence is NaN if a class has probability zero in both distributions.
+
+A masked logit has the log-probability -inf. The loss is documented for positive targets. It guards
+the logarithm of a zero target, but still multiplies that target by the infinite difference. Replace
+the log-probabilities of such classes by any finite number.
+"""
+
+import jax.numpy as jnp
+import numpy as np
+import optax
+from scipy.special import rel_entr
+
+PREDICTED = np.array([0.25, 0.75, 0.0], "float32")
+TARGETS = np.array([0.5, 0.5, 0.0], "float32")
+
+
+def check_divergence(log_predicted):
+    divergence = optax.kl_divergence(log_predicted, jnp.asarray(TARGETS))
+    np.testing.assert_allclose(divergence, rel_entr(TARGETS, PREDICTED).sum(), rtol=1e-3)
+
+
+def reproduce():
+    check_divergence(jnp.log(PREDICTED))
+
+
+def workaround():
+    check_divergence(jnp.where(TARGETS == 0, 0.0, jnp.log(PREDICTED)))
