@@ -7,6 +7,7 @@ on as many workers, and with bytecode allowed.
 import functools
 import os
 import shutil
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -56,10 +57,11 @@ class Race:
         with ThreadPoolExecutor(self.workers) as pool:
             list(pool.map(self._nox, [f"pytest-{version}" for version in RELEASES]))
 
-    def forks(self) -> None:
+    def forks(self, **variables: str) -> None:
         """All releases at once, so that no core waits for an import."""
         with ThreadPoolExecutor(len(RELEASES)) as pool:
-            list(pool.map(self._nox, [f"forks-{version}" for version in RELEASES]))
+            nox = functools.partial(self._nox, **variables)
+            list(pool.map(nox, [f"forks-{version}" for version in RELEASES]))
 
     def remove_environments(self) -> None:
         """With their bytecode. The downloads and the interpreters stay."""
@@ -67,9 +69,9 @@ class Race:
             shutil.rmtree(folder, ignore_errors=True)
         bytecode.remove_unused()
 
-    def _nox(self, *sessions: str) -> None:
+    def _nox(self, *sessions: str, **variables: str) -> None:
         # -R installs only into an environment that it has to make.
-        call("nox", "-R", "-s", *sessions, cwd=self.root, env=self._variables)
+        call("nox", "-R", "-s", *sessions, cwd=self.root, env=self._variables | variables)
 
 
 def measure(root: Path, runs: int) -> None:
@@ -78,11 +80,12 @@ def measure(root: Path, runs: int) -> None:
 
 
 def _race(race: Race, kind: str, runs: int) -> None:
-    ways = {
+    ways: dict[str, Callable[[], None]] = {
         "bugmatrix": race.bugmatrix,
         "a process per case": race.processes,
         "one pytest process": race.pytest,
         "bare forks": race.forks,
+        "forks that shut down": functools.partial(race.forks, SHUTDOWN="1"),
     }
     # The first round downloads, and records the cells as those of the corpus are.
     for first in (ways | {"bugmatrix": functools.partial(race.bugmatrix, "--record")}).values():

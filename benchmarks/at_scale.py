@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from bugmatrix.project import BUNDLED
-from corpora import RELEASES, quick_cases, write_copy
+from corpora import RELEASES, quick_cases, write_copy, write_square_case
 from timing import call, seconds, spread
 
 _ERRORS = {
@@ -44,6 +44,16 @@ def _copies_of_cases(folder: Path, lines: int) -> Path:
         if (lines := lines - text.count("\n")) <= 0:
             break
     return folder
+
+
+def cells(root: Path, runs: int) -> None:
+    print("One case with a square matrix, and a made-up record")
+    for side in (50, 71, 100):
+        write_square_case(project := root / str(side), side)
+        for words in (["list"], ["show", "square"], ["report", "--out", "site"]):
+            work = functools.partial(call, "bugmatrix", *words, cwd=project)
+            times = [seconds(work) for _ in range(runs)]
+            print(f"    {side**2:>6} cells  {words[0]:<8}{spread(times, 's')}", flush=True)
 
 
 def growth(root: Path, runs: int) -> None:

@@ -7,8 +7,20 @@ from pathlib import Path
 
 import against_nox
 import at_scale
+import beside_release
+import under_budget
 
-PARTS = {"nox": against_nox.measure, "commands": at_scale.commands, "growth": at_scale.growth}
+PARTS = {
+    "nox": against_nox.measure,
+    "commands": at_scale.commands,
+    "growth": at_scale.growth,
+    "cells": at_scale.cells,
+    "every": under_budget.every,
+    "all": under_budget.everything,
+    "beside": under_budget.beside,
+    "bisect": beside_release.bisect,
+    "first": beside_release.first_run,
+}
 
 
 def main() -> None:

@@ -6,14 +6,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from bugmatrix.case.find import find_cases
 from bugmatrix.case.load import load_case, source_text
 from bugmatrix.case.model import Case
 from bugmatrix.project import BUNDLED
-from bugmatrix.record.store import read_record, record_path
+from bugmatrix.record.model import Record
+from bugmatrix.record.store import read_record, update_record
 from bugmatrix.recording.merge import merge, record_of
 from bugmatrix.verdict.outcome import Outcome
 
@@ -79,4 +79,32 @@ def write_made_up_project(root: Path, cases: int, releases: int) -> None:
             for at, entry in enumerate(cells)
         ]
         record = record_of(case, merge(case, [], entries))
-        record_path(case).write_bytes(msgspec.json.format(msgspec.json.encode(record), indent=1))
+        _write(case, record)
+
+
+def write_square_case(root: Path, side: int) -> None:
+    """One case with a square matrix, and a made-up record of all its cells."""
+    (model,) = find_cases(["tracer_trace_is_a_method"])
+    failing = next(entry for entry in read_record(model).cells if entry.verdict == "reproduces")
+    versions = [f"1.{number}" for number in range(side)]
+    write_copy(model, path := root / "cases" / "square.py", versions)
+    axis = f"# numpy = {json.dumps(versions)}\n"
+    path.write_text(path.read_text().replace("# ///\n", f"{axis}# ///\n"))
+    case = load_case(path)
+    entries = [
+        replace(
+            failing,
+            pins={"jax": jax, "numpy": numpy},
+            packages={"jax": jax, "numpy": numpy},
+            hash=case.hash,
+            outcomes=failing.outcomes if side // 2 <= row + column < side else _PASS,
+        )
+        for row, jax in enumerate(versions)
+        for column, numpy in enumerate(versions)
+    ]
+    record = record_of(case, merge(case, [], entries))
+    _write(case, record)
+
+
+def _write(case: Case, record: Record) -> None:
+    update_record(case, lambda _: record)

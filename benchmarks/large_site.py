@@ -1,4 +1,4 @@
-"""Time the site of 1,000 cases on 50 releases: its build, and how its overview responds.
+"""Time the site of the bundled corpus, and of 1,000 made-up cases: its build and its overview.
 
 Usage: python benchmarks/large_site.py      (needs bugmatrix[browser], and Chromium on the PATH)
 """
@@ -12,6 +12,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from bugmatrix.project import BUNDLED
 from corpora import write_made_up_project
 from timing import spread
 
@@ -22,6 +23,7 @@ _RESPOND = """async ([name, value]) => {
   const start = performance.now();
   field[field.type === "checkbox" ? "checked" : "value"] = value;
   field.dispatchEvent(new Event("input", { bubbles: true }));
+  while (document.querySelector("[aria-busy=true]")) await new Promise((done) => setTimeout(done));
   await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   return performance.now() - start;
 }"""
@@ -29,6 +31,12 @@ _PASTED = '  File "train.py", line 3, in step\n' * 200 + "TypeError: iteration o
 _ACTIONS = {
     "search a word": ("q", "sharded"),
     "paste a traceback": ("q", _PASTED),
+    "a name": ("q", "jax.tree_map"),
+    "a missing member": (
+        "q",
+        "AttributeError: 'Config' object has no attribute 'define_bool_state'",
+    ),
+    "pip freeze": ("q", "flax==0.8.5\njax==0.4.30\njaxlib==0.4.30\nnumpy==1.26.4\noptax==0.2.2"),
     "choose a version": ("version", "jax 0.5.0"),
     "choose a symptom": ("symptom", "wrong_value"),
     "still open": ("open", "1"),
@@ -38,14 +46,13 @@ _ACTIONS = {
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_made_up_project(Path(folder), cases=1000, releases=50)
-        builds = []
-        for _ in range(3):
-            shutil.rmtree(Path(folder, "site"), ignore_errors=True)
-            start = time.monotonic()
-            subprocess.run([sys.executable, "-m", "bugmatrix", "report"], cwd=folder, check=True)
-            builds.append(time.monotonic() - start)
-        _print("build", builds, "s")
-        _respond(Path(folder, "site", "index.html"))
+        for name, root in (("The bundled corpus", BUNDLED), ("1,000 made-up cases", folder)):
+            print(name)
+            site, start = Path(tempfile.mkdtemp(dir=folder)), time.monotonic()
+            command = [sys.executable, "-m", "bugmatrix", "report", "--out", str(site)]
+            subprocess.run(command, cwd=root, check=True)
+            _print("build", [time.monotonic() - start], "s")
+            _respond(site / "index.html")
 
 
 def _respond(index: Path) -> None:
@@ -60,7 +67,8 @@ def _respond(index: Path) -> None:
         _print("load", [time.monotonic() - start], "s")
         for action, (name, value) in _ACTIONS.items():
             times = [[page.evaluate(_RESPOND, [name, v]) for v in (value, "")] for _ in range(7)]
-            _print(action, [there for there, _ in times], "ms")
+            _print(action, [there for there, _ in times[1:]], "ms")
+            _print("  the first time", times[0][:1], "ms")
             _print("  and undo it", [back for _, back in times], "ms")
 
 

@@ -3,6 +3,7 @@
 import gc
 import os
 import runpy
+import sys
 from pathlib import Path
 
 import jax  # noqa: F401
@@ -18,7 +19,9 @@ for path in sorted(Path("cases").glob("*.py")):
         if os.fork() == 0:
             try:
                 runpy.run_path(str(path))[name]()
-            finally:
+            except BaseException:
                 os._exit(0)
+            # Only Python's own shutdown shows a crash or a hang at exit.
+            (sys.exit if name == "reproduce" and "SHUTDOWN" in os.environ else os._exit)(0)
 for _ in range(running):
     os.wait()
