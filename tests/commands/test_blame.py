@@ -46,3 +46,33 @@ def test_the_commit_of_a_fix_stays_in_the_record(workspace, registry, tmp_path):
     assert "1 with a commit" in said
     (transition,) = workspace.json("report")["cases"][0]["transitions"]
     assert (transition["commit"], transition["blame"]) == (fix, ["top"])
+
+
+def test_a_fix_that_is_newer_than_the_clone_runs_nothing(
+    workspace, registry, tmp_path, monkeypatch
+):
+    registry.publish("engine", "1.0", "2023-12-01")
+    record(workspace, registry, {"1.0": BAD, "2.0": "return 1"})
+    workspace.run("blame")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2023-06-01T12:00:00Z")
+    clone = Clone(tmp_path / "clone")
+    clone.commit(BAD)
+
+    found = workspace.json("blame", "--package", "top", "--repo", str(clone.folder), status=3)
+
+    (failure,) = found["failures"]
+    assert failure["reason"] == "the clone ends before 1.0; `git pull` adds what came since"
+    assert found["transitions"][0]["commit"] is None
+
+
+def test_a_fix_that_no_commit_shows_says_so(workspace, registry, tmp_path):
+    registry.publish("engine", "1.0", "2023-12-01")
+    record(workspace, registry, {"1.0": BAD, "2.0": "return 1"})
+    clone = Clone(tmp_path / "clone")
+    clone.commit(BAD)
+    clone.git("tag", "v1.0")
+    clone.commit(BAD)
+
+    said = workspace.run("blame", "--package", "top", "--repo", str(clone.folder))
+
+    assert "is unknown: no commit from 1.0 to 2.0 shows it" in " ".join(said.split())

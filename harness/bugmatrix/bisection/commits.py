@@ -83,6 +83,13 @@ class Clone:
                 continue
         return None
 
+    def ends_before(self, version: Version) -> bool:
+        """Return whether a release is newer than the clone, which then has no commit after it."""
+        release = releases(self.package).get(version)
+        if self.tagged(version) or not (release and release.date):
+            return False
+        return self.repository.commit("HEAD").date < release.date.date().isoformat()
+
     def xla_between(self, old: str, new: str) -> XlaRange | None:
         """Return the commits of XLA in two jaxlibs, if jax's tags tell both in one repository."""
         one, other = (self._xla_of(Version(version)) for version in (old, new))

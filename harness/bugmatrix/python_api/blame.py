@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from bugmatrix.bisection.commits import Clone
 from bugmatrix.case.find import find_cases
 from bugmatrix.case.model import Case
 from bugmatrix.environment.spec import PLATFORM
+from bugmatrix.environment.tools.git import Repository
 from bugmatrix.errors import BadInput, Exit, Interrupted, Unavailable
 from bugmatrix.execution.choices import named_package
 from bugmatrix.execution.saving import check_writable
@@ -70,6 +73,7 @@ def blame(
         raise BadInput("--repo needs the name of its package", "Give that with --package.")
     with call(listener):
         names, along, result = names_of(cases), named_package(package), BlameResult()
+        clone = Clone(Repository.open(Path(repo).expanduser()), along) if repo and along else None
         pending = [each for each in _transitions(names, along) if _is_pending(each[1], bool(repo))]
         for case, _ in pending:
             check_writable(case)
@@ -77,7 +81,7 @@ def blame(
         pending.sort(key=lambda each: (each[1].series.package, each[1].last))
         try:
             for number, (case, each) in enumerate(pending, 1):
-                answer = _bisect(case, each, repo, workers, result)
+                answer = _bisect(case, each, clone, workers, result)
                 notify(f"{number}/{len(pending)} {case.slug}: {answer}")
         except KeyboardInterrupt:
             result.status = Exit.INTERRUPTED
@@ -106,10 +110,15 @@ def _is_pending(each: Transition, has_clone: bool) -> bool:
 
 
 def _bisect(
-    case: Case, each: Transition, repo: StrPath | None, workers: int | None, result: BlameResult
+    case: Case, each: Transition, clone: Clone | None, workers: int | None, result: BlameResult
 ) -> str:
     """Bisect and record one transition, note a failure in `result`, and return the answer."""
+    repo = clone.repository.path if clone and each.change is Change.FIXED else None
     try:
+        if clone and each.grounds != "pinned" and clone.ends_before(each.first):
+            raise Unavailable(
+                f"the clone ends before {each.first}; `git pull` adds what came since"
+            )
         done = bisect(
             case.path,
             package=each.series.package,
@@ -117,13 +126,18 @@ def _bisect(
             end=str(each.last),
             pins=each.series.held,
             backend=each.series.column.backend,
-            repo=repo if each.change is Change.FIXED else None,
+            repo=repo,
             record=True,
             workers=workers,
             listener=lambda _: None,
         )
         if done.transitions and not done.status:
-            return done.answer
+            whys = [
+                f"Its commit is unknown: {one.no_commit}."
+                for one in done.transitions
+                if one.no_commit
+            ]
+            return " ".join([done.answer, *whys])
         reason = done.answer
     except Unavailable as error:
         reason = str(error)
