@@ -55,6 +55,8 @@ def exposure_of(history: CaseHistory, versions: Pins) -> Exposure | None:
     for column in history.affected_columns:
         if column.is_evidence:
             status = _status_at(history, column, versions)
+            if status.verdict is Verdict.CHANGED:  # Another error may hide the bug, or its fix.
+                status = NOT_TRIED._replace(entries=status.entries)
             if status.evidence == "none" or _fails(status.entries[0]):
                 found.append((column.backend, status))
     if not found:

@@ -20,7 +20,7 @@ function evidenceIn({ cells: all, has_one_python }, points, versions) {
   const likeness = (cell) => [cell.needs.length, isExact(cell), Object.keys(cell.pins).length];
   const same = maxBy(cells.filter((cell) => agreesWith(cell.pins, here)), likeness);
   if (same) {
-    if (!same.verdict) return "undecided";
+    if (!same.verdict || same.verdict === "changed") return "undecided";
     return fails(same) ? (isExact(same) ? "measured" : "inferred") : null;
   }
   const [below, above] = [cells.filter((cell) => isOlder(cell, here)).reverse(), cells.filter((cell) => isOlder(here, cell))];
@@ -29,7 +29,7 @@ function evidenceIn({ cells: all, has_one_python }, points, versions) {
     ...above.filter((cell) => !above.some((other) => isOlder(other, cell))),
   ];
   const verdicts = distinct(nearest.map((cell) => cell.verdict));
-  if (!below.length || !above.length || verdicts.length > 1 || [null, "incompatible"].includes(verdicts[0])) return "undecided";
+  if (!below.length || !above.length || verdicts.length > 1 || [null, "incompatible", "changed"].includes(verdicts[0])) return "undecided";
   return fails(nearest[0]) ? "inferred" : null;
 }
 
