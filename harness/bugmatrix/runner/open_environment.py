@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from bugmatrix import backends, logs, subprocesses
 from bugmatrix.cells import Cell
+from bugmatrix.environment.integrity import bytecode
 from bugmatrix.environment.provide import Environment, provide
 from bugmatrix.environment.tools.git import Snapshot
 from bugmatrix.errors import Unavailable
@@ -42,8 +43,8 @@ class OpenEnvironment:
             try:
                 provided = provide(cell.spec, cell.root, on_device=cell.needs_device)
                 environment = self._stack.enter_context(provided)
-                first = [cell.snapshot and self._unpack(cell.snapshot), environment.overlay]
-                path = os.pathsep.join(str(each) for each in first if each)
+                commit = cell.snapshot and self._unpack(cell.snapshot, environment)
+                path = os.pathsep.join(str(each) for each in (commit, environment.overlay) if each)
                 self._overlay = {"PYTHONPATH": path} if path else {}
                 self._open = (key, environment)
             except Unavailable as error:
@@ -119,9 +120,11 @@ class OpenEnvironment:
             self._warm.close()
         self._warm = None
 
-    def _unpack(self, snapshot: Snapshot) -> Path:
+    def _unpack(self, snapshot: Snapshot, environment: Environment) -> Path:
         """Export a commit, and return its folder."""
         scratch = self._stack.enter_context(subprocesses.scratch())
         folder = scratch / "site-packages"  # so that its paths are masked like a release's
         self._export(snapshot, folder)
+        python = environment.versions["python"]
+        self._stack.enter_context(bytecode.shared_by_content(folder, python))
         return folder

@@ -2,15 +2,21 @@
 
 import contextlib
 import functools
+import hashlib
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from bugmatrix import cache
 from bugmatrix.environment.integrity.hashes import is_verified, mark_verified
 
 _LEAST_FREE = 10**7  # With less free, Python may have written a part of a file and not said so.
+_COMMIT_TIME = 10**18  # of every source of a commit, in nanoseconds. Bytecode holds that time.
+
+
+def _tag(python: str) -> str:
+    return "cpython-" + "".join(python.split(".")[:2])
 
 
 def _store(tag: str) -> str:
@@ -23,8 +29,7 @@ def _key(source: os.stat_result) -> str:
 
 def link_into(sources: Iterable[str], python: str) -> None:
     """Give a new environment's sources the bytecode that others have compiled for them."""
-    tag = "cpython-" + "".join(python.split(".")[:2])
-    store = _store(tag)
+    store = _store(tag := _tag(python))
     with contextlib.suppress(OSError):
         stored = set(os.listdir(store))
         for source in sources:
@@ -49,6 +54,31 @@ def keep(compiled: list[str]) -> None:
             if is_verified(os.stat(path)):  # Some file systems keep only whole seconds.
                 os.makedirs(_store(tag), exist_ok=True)
                 _share(path, f"{_store(tag)}/{_key(source)}")
+
+
+@contextlib.contextmanager
+def shared_by_content(folder: Path, python: str) -> Iterator[None]:
+    """Share the bytecode of an exported commit with other commits, whose files are mostly equal."""
+    store, places = Path(_store(tag := _tag(python))), []
+    for source in folder.rglob("*.py"):
+        if source.is_file() and not source.is_symlink():
+            os.utime(source, ns=(_COMMIT_TIME, _COMMIT_TIME))
+            own = source.parent / "__pycache__" / f"{source.stem}.{tag}.pyc"
+            stored = store / hashlib.sha256(source.read_bytes()).hexdigest()
+            places.append((source, own, stored))
+            with contextlib.suppress(OSError):
+                if is_verified(stored.stat()):
+                    own.parent.mkdir(exist_ok=True)
+                    os.link(stored, own)
+    yield
+    if shutil.disk_usage(folder).free < _LEAST_FREE:
+        return
+    for source, own, stored in places:
+        with contextlib.suppress(OSError):
+            if source.stat().st_mtime_ns == _COMMIT_TIME and (status := own.stat()).st_nlink == 1:
+                mark_verified(str(own), status)
+                store.mkdir(parents=True, exist_ok=True)
+                _share(str(own), str(stored))
 
 
 def _share(own: str, stored: str) -> None:
