@@ -59,6 +59,13 @@ def test_they_agree_on_names_that_were_drawn_by_chance(overview):
             assert of_site(overview, kind, text) == of_command(kind, text)
 
 
+@pytest.mark.parametrize("flax", ["0.5.0", "0.7.4", "0.10.4"])
+@pytest.mark.parametrize("jax", ["0.4.20", "0.4.24", "0.4.37"])
+def test_they_agree_on_versions_of_different_eras(overview, flax, jax):
+    text = f"flax=={flax}\njax=={jax}\n"
+    assert of_site(overview, "versions", text) == of_command("versions", text)
+
+
 def test_an_error_is_found_before_a_long_log(visit, bundled):
     log = "".join(f"step {step}: loss 0.25\n" for step in range(5000))
     page = visit(bundled / "index.html")

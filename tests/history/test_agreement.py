@@ -156,6 +156,15 @@ def test_another_error_is_no_evidence_of_the_bug():
     assert (found.evidence, found.verdict) == ("undecided", "changed")
 
 
+def test_no_pair_that_a_grid_saw_fail_with_a_bug_is_cleared_of_it(report):
+    by_slug = {history.case.slug: history for history in report.corpus.histories}
+    bug, grid = by_slug["import_linear_util"], by_slug["flax_with_jax"]
+    failing = [entry for entry in grid.entries if "'linear_util'" in entry.outcome.message]
+    assert failing
+    for entry in failing:
+        assert exposure_of(bug, entry.versions | entry.pins), entry.pins
+
+
 def chosen(page, column, old, new):
     """The series and the effects that compare.js takes from a column."""
     sides = []

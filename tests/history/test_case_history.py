@@ -197,6 +197,28 @@ def test_a_partner_outside_the_measured_range_is_undecided(corpus):
     assert exposure_of(history, {"gear": "2.0"}) is None
 
 
+@pytest.mark.parametrize(
+    ("widget", "gear", "evidence"),
+    [
+        ("1.1", "1.0", None),  # as in its era
+        ("1.1", "3.0", "measured"),
+        ("1.1", "3.5", "inferred"),
+        ("1.1", "5.0", "undecided"),
+        ("1.0", "3.0", "undecided"),  # It passed, but only with the gear of its era.
+        ("1.0", "4.5", "undecided"),  # The bug lies between two passes.
+        ("1.5", "5.5", None),
+    ],
+)
+def test_a_pass_in_its_era_says_nothing_of_a_partner_that_decides(tmp_path, widget, gear, evidence):
+    write_case(tmp_path, "bug", "+++++++")
+    for failing in ("3.0", "4.0"):
+        case = write_case(tmp_path, "bug", " x", held={"gear": failing})
+    (history,) = Corpus([case]).histories
+    exposure = exposure_of(history, {"widget": widget, "gear": gear})
+    assert (exposure and labels.evidence(exposure.status)) == evidence
+    assert not exposure or exposure.is_suspect
+
+
 def test_the_cells_beside_a_transition(corpus):
     (history,) = corpus("xxx#+++").histories
     beside = [e.pins["widget"] for e in history.entries if is_at_transition(e, history.entries)]

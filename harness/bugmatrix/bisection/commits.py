@@ -128,13 +128,15 @@ class Clone:
         return tuple(found)
 
     def _module_files(self, cell: Cell) -> list[str]:
-        """Return the file of each top-level module. A namespace package has none."""
+        """Return the file of each top-level module."""
         with installed(cell) as packages:
             files = packages[self.package].files if self.package in packages else None
         if not files or any(file.suffix in (".so", ".dylib") for file in files):
             raise Unavailable(f"{self.package} has compiled code, and commits are run as they are")
         python = [file for file in files if file.suffix == ".py"]
-        return sorted(str(file) for file in python if file.parts[1:] in ((), ("__init__.py",)))
+        if tops := [str(file) for file in python if file.parts[1:] in ((), ("__init__.py",))]:
+            return sorted(tops)
+        raise Unavailable(f"{self.package} is a namespace package, whose commits can't be run")
 
     def axis(
         self, line: Sequence[Commit], modules: tuple[str, ...], cell: Cell, reach: int

@@ -1,7 +1,6 @@
 """Whether one set of versions has the bug of a case. Pure."""
 
-import functools
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from packaging.requirements import Requirement
@@ -10,8 +9,9 @@ from bugmatrix import libraries
 from bugmatrix.case.model import Pins
 from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.history.order import Point, is_older, neighbours
-from bugmatrix.history.series import NOT_TRIED, Column, ReleaseStatus, infer, status_of
-from bugmatrix.record.model import Entry, parsed
+from bugmatrix.history.places import Place, main_point, places_of, point_at
+from bugmatrix.history.series import NOT_TRIED, Column, ReleaseStatus, infer
+from bugmatrix.record.model import Entry
 from bugmatrix.verdict.outcome import AFFECTED, Verdict
 
 _STRONGEST_FIRST = ("measured", "inferred", "none")
@@ -49,7 +49,7 @@ def needed_by(history: CaseHistory) -> set[str]:
 
 def exposure_of(history: CaseHistory, versions: Pins) -> Exposure | None:
     """Return None if the case is about other packages, or these versions are known to lack it."""
-    if not _has_all(versions, needed_by(history)):
+    if not needed_by(history) - {"python"} <= versions.keys():
         return None
     found = []
     for column in history.affected_columns:
@@ -68,67 +68,56 @@ def exposure_of(history: CaseHistory, versions: Pins) -> Exposure | None:
 
 def _status_at(history: CaseHistory, column: Column, versions: Pins) -> ReleaseStatus:
     """Return what a series would say of these versions, along all pinned packages at once."""
-    case, entries = history.case, history.columns[column]
-    here = exact = _point({}, versions)
-    if has_one_python(entries):
-        here = _point({}, {name: v for name, v in versions.items() if name != "python"})
-    cells = [cell for cell in cells_of(history, column) if _has_all(versions, set(cell[0].pins))]
+    places = places_of(history, column)
+    here = exact = point_at({}, versions)
+    if places.ignores_python:
+        here = point_at({}, {name: v for name, v in versions.items() if name != "python"})
+    cells = [cell for cell in places.cells if cell.needs <= versions.keys()]
 
     def is_exact(status: ReleaseStatus) -> bool:
         return status.evidence == "measured" and not _distance(main_point(status.entries[0]), exact)
 
-    def likeness(cell: tuple[Point, ReleaseStatus]) -> tuple[int, bool, int]:
-        return len(cell[0].pins.keys() - {"python"}), is_exact(cell[1]), len(cell[0].pins)
+    def likeness(cell: Place) -> tuple[int, bool, int]:
+        return len(cell.needs), is_exact(cell.status), len(cell.pinned)
 
-    if same := [cell for cell in cells if not _distance(cell[0], here)]:
+    if same := [cell for cell in cells if not _distance(cell.point, here)]:
         nearest = [max(same, key=likeness)]
-        if (status := nearest[0][1]).evidence == "measured":
+        if (status := nearest[0].status).evidence == "measured":
             return status if is_exact(status) else status._replace(evidence="inferred")
     else:
-        nearest = [cells[index] for index in neighbours(here, [point for point, _ in cells])]
-        has_both_sides = {is_older(point, here) for point, _ in nearest} == {True, False}
-        if has_both_sides and (status := infer([status for _, status in nearest])).is_known:
-            return status
-    shown = [status.entries[0] for _, status in nearest if status.evidence == "measured"]
+        # Cells that differ in one package say more than those that differ in several.
+        for some in ([cell for cell in cells if _distance(cell.point, here) == 1], cells):
+            nearest = _around(here, some, cells)
+            has_both_sides = {is_older(cell.point, here) for cell in nearest} == {True, False}
+            if has_both_sides and (status := infer([cell.status for cell in nearest])).is_known:
+                return status
+    shown = [cell.status.entries[0] for cell in nearest if cell.status.evidence == "measured"]
     if not shown:
-        fresh = (entry for entry in entries if entry.is_fresh(case))
-        shown = [min(fresh, key=lambda entry: _distance(_point(entry.pins, {}), here))]
+        fresh = (entry for entry in history.columns[column] if entry.is_fresh(history.case))
+        shown = [min(fresh, key=lambda entry: _distance(point_at(entry.pins, {}), here))]
     return NOT_TRIED._replace(entries=tuple(sorted(shown, key=lambda entry: not _fails(entry))))
 
 
-def has_one_python(entries: Iterable[Entry]) -> bool:
-    """Say whether just one Python is pinned, which is only so that the rest can be installed."""
-    return len({entry.pins["python"] for entry in entries if "python" in entry.pins}) == 1
+def _around(here: Point, some: Sequence[Place], cells: Sequence[Place]) -> list[Place]:
+    """Return the nearest of some cells, and any of all that lies between them and contradicts them.
 
-
-def main_point(entry: Entry) -> Point:
-    """Return the point that pins each version in which a user's must equal a cell's."""
-    main = {name: v for name, v in entry.packages.items() if name not in libraries.incidental()}
-    return _point(entry.pins | main, {})
-
-
-@functools.lru_cache(maxsize=8)  # for a caller that asks one history about many versions
-def cells_of(history: CaseHistory, column: Column) -> list[tuple[Point, ReleaseStatus]]:
-    case, entries = history.case, history.columns[column]
-    cells = [(_point(entry.pins, entry.versions), status_of(case, [entry])) for entry in entries]
-    return cells + [(_point(pins, {}), NOT_TRIED) for pins in history.unrecorded[column]]
+    A bug of an old flax with a new jax lies between two passes: both old, and both new.
+    """
+    nearest = [some[index] for index in neighbours(here, [cell.point for cell in some])]
+    below = [cell.point for cell in nearest if is_older(cell.point, here)]
+    above = [cell.point for cell in nearest if is_older(here, cell.point)]
+    return nearest + [
+        cell
+        for cell in cells
+        if cell.status.is_known
+        and all(cell.status.passes != each.status.passes for each in nearest)
+        and any(is_older(point, cell.point) for point in below)
+        and any(is_older(cell.point, point) for point in above)
+    ]
 
 
 def _fails(entry: Entry) -> bool:
     return entry.verdict in (*AFFECTED, Verdict.CHANGED)
-
-
-def _has_all(versions: Pins, names: set[str]) -> bool:
-    return set(map(libraries.usual_build, names - {"python"})) <= versions.keys()
-
-
-def _point(pins: Pins, installed: Pins) -> Point:
-    """Return a point at which any build counts as its library, and a Python as its minor."""
-    pins, installed = libraries.with_builds(pins), libraries.with_builds(installed)
-    for each in (pins, installed):
-        if python := each.get("python"):
-            each["python"] = f"{parsed(python).major}.{parsed(python).minor}"
-    return Point(pins, installed)
 
 
 def _distance(cell: Point, here: Point) -> int:

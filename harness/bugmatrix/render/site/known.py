@@ -4,13 +4,11 @@ from collections.abc import Hashable, Mapping
 
 import msgspec
 
-from bugmatrix import libraries
 from bugmatrix.case.load import workaround_code
 from bugmatrix.history.case_history import CaseHistory
 from bugmatrix.history.corpus import Corpus
-from bugmatrix.history.exposure import cells_of, has_one_python, main_point, needed_by
-from bugmatrix.history.order import Point
-from bugmatrix.history.series import ReleaseStatus
+from bugmatrix.history.exposure import needed_by
+from bugmatrix.history.places import Place, Places, main_point, places_of
 from bugmatrix.history.working_ranges import working_ranges
 from bugmatrix.matching.grid_cells import failing_cells, requirements_for
 from bugmatrix.matching.known_errors import KnownError, known_errors_of
@@ -80,16 +78,21 @@ def of_exposures(corpus: Corpus, pages: Mapping[str, str]) -> Data:
     """Return the cells of each case that has a bug, and the ranges of the grids."""
     points: dict[bytes, int] = {}
 
-    def cell(point: Point, status: ReleaseStatus) -> tuple[int, str | None]:
+    def of_cell(cell: Place) -> tuple[int, str | None]:
+        point, status, pinned = cell
         is_measured = status.evidence == "measured"
         place = {
             "pins": point.pins,
             "versions": point.versions,
             "main": main_point(status.entries[0]).pins if is_measured else {},
-            "needs": sorted(set(map(libraries.usual_build, point.pins)) - {"python"}),
+            "needs": sorted(cell.needs),
+            "pinned": len(pinned),
         }
         number = points.setdefault(msgspec.json.encode(place), len(points))
         return number, None if not is_measured else "passes" if status.passes else status.verdict
+
+    def of_column(places: Places) -> Data:
+        return {"ignores_python": places.ignores_python, "cells": list(map(of_cell, places.cells))}
 
     cases = [
         {
@@ -97,10 +100,7 @@ def of_exposures(corpus: Corpus, pages: Mapping[str, str]) -> Data:
             "mistake": history.case.is_mistake,
             "needs": sorted(needed_by(history) - {"python"}),
             "columns": [
-                {
-                    "has_one_python": has_one_python(history.columns[column]),
-                    "cells": [cell(*each) for each in cells_of(history, column)],
-                }
+                of_column(places_of(history, column))
                 for column in history.affected_columns
                 if column.is_evidence
             ],

@@ -10,35 +10,45 @@ function exposureOf({ needs, columns }, points, versions) {
 }
 
 // A cell has the number of its point, and its verdict: "passes" for any pass, or null for none.
-function evidenceIn({ cells: all, has_one_python }, points, versions) {
+function evidenceIn({ cells: all, ignores_python }, points, versions) {
   const exact = { pins: {}, versions: Object.fromEntries(versions) };
   if (versions.has("python")) exact.versions.python = minorOf(versions.get("python"));
-  const here = has_one_python ? { pins: {}, versions: { ...exact.versions, python: undefined } } : exact;
+  const here = ignores_python ? { pins: {}, versions: { ...exact.versions, python: undefined } } : exact;
   const cells = all.map(([point, verdict]) => ({ ...points[point], verdict })).filter((cell) => cell.needs.every((name) => versions.has(name)));
 
-  const isExact = (cell) => Boolean(cell.verdict) && agreesWith(cell.main, exact);
-  const likeness = (cell) => [cell.needs.length, isExact(cell), Object.keys(cell.pins).length];
-  const same = maxBy(cells.filter((cell) => agreesWith(cell.pins, here)), likeness);
+  const isExact = (cell) => Boolean(cell.verdict) && !distance(cell.main, exact);
+  const likeness = (cell) => [cell.needs.length, isExact(cell), cell.pinned];
+  const same = maxBy(cells.filter((cell) => !distance(cell.pins, here)), likeness);
   if (same) {
     if (!same.verdict || same.verdict === "changed") return "undecided";
     return fails(same) ? (isExact(same) ? "measured" : "inferred") : null;
   }
-  const [below, above] = [cells.filter((cell) => isOlder(cell, here)).reverse(), cells.filter((cell) => isOlder(here, cell))];
-  const nearest = [
-    ...below.filter((cell) => !below.some((other) => isOlder(cell, other))),
-    ...above.filter((cell) => !above.some((other) => isOlder(other, cell))),
-  ];
-  const verdicts = distinct(nearest.map((cell) => cell.verdict));
-  if (!below.length || !above.length || verdicts.length > 1 || [null, "incompatible", "changed"].includes(verdicts[0])) return "undecided";
-  return fails(nearest[0]) ? "inferred" : null;
+  for (const some of [cells.filter((cell) => distance(cell.pins, here) === 1), cells]) {
+    const agreed = inferBetween(here, some, cells);
+    if (agreed) return agreed.verdict === "changed" ? "undecided" : fails(agreed) ? "inferred" : null;
+  }
+  return "undecided";
+}
+
+// Return one of the nearest of some cells if they agree, and no cell between them contradicts them.
+function inferBetween(here, some, cells) {
+  const [older, newer] = [some.filter((cell) => isOlder(cell, here)).reverse(), some.filter((cell) => isOlder(here, cell))];
+  const below = older.filter((cell) => !older.some((other) => isOlder(cell, other)));
+  const above = newer.filter((cell) => !newer.some((other) => isOlder(other, cell)));
+  const isKnown = (cell) => ![null, "incompatible"].includes(cell.verdict);
+  const [first, ...others] = [...below, ...above];
+  if (!below.length || !above.length || !isKnown(first) || others.some((cell) => cell.verdict !== first.verdict)) return null;
+  const isBetween = (cell) => below.some((other) => isOlder(other, cell)) && above.some((other) => isOlder(cell, other));
+  return cells.some((cell) => isKnown(cell) && fails(cell) !== fails(first) && isBetween(cell)) ? null : first;
 }
 
 function fails({ verdict }) {
   return verdict !== "passes" && verdict !== "incompatible";
 }
 
-function agreesWith(pins, { versions }) {
-  return Object.entries(pins).every(([name, version]) => !versions[name] || !compareVersions(versions[name], version));
+// Return the number of pins of which another version is installed.
+function distance(pins, { versions }) {
+  return Object.entries(pins).filter(([name, version]) => versions[name] && compareVersions(versions[name], version)).length;
 }
 
 // Say whether no pin of one point is newer than that of the other, and at least one is older.
