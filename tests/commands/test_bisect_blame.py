@@ -111,6 +111,21 @@ def find_commit(workspace, clone):
     return workspace.json("bisect", "bug.py", "--repo", str(clone.folder))["transitions"][0]
 
 
+def test_a_clone_that_lacks_a_file_is_named_as_the_cause(workspace, clone):
+    lost = []
+    for spin in ("return 2", BAD):
+        clone.commit(spin)
+        lost += [clone.git("rev-parse", f"{each}:src/top.py") for each in ("HEAD", "HEAD~")]
+    clone.git("tag", "v2.0")
+    for name in set(lost):
+        (clone.folder / ".git" / "objects" / name[:2] / name[2:]).unlink()
+
+    reason = find_commit(workspace, clone)["no_commit"]
+
+    assert reason.startswith("no commit could be run: ")
+    assert "top.py" in reason
+
+
 def test_the_commit_inside_a_merge_with_the_clone_untouched(workspace, clone):
     for spin in ("return 2", "not Python", "return 3"):
         clone.commit(spin)

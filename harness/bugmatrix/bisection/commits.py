@@ -188,6 +188,7 @@ class CommitFinder:
         self._clone, self._repository = clone, clone.repository
         self._search, self._pair = search, pair
         self._sides: dict[tuple[str, Commit], OutcomeClass] = {}  # by environment and commit
+        self._seen: list[Observation] = []
 
     def find(self) -> Culprit:
         try:
@@ -221,6 +222,9 @@ class CommitFinder:
             return Culprit(
                 reason="the clone is shallow; `git fetch --unshallow --tags` completes it"
             )
+        untried = [each for each in self._seen if isinstance(each, Untried)]
+        if untried and len(untried) == len(self._seen):
+            return Culprit(reason=f"no commit could be run: {untried[0].reason}")
         reason = f"no commit from {old} to {new} shows it, in the environment of either"
         if not clone.tagged(Version(new)):
             reason += f". The clone has no tag for {new}, and may lack the commit"
@@ -254,6 +258,7 @@ class CommitFinder:
         axis = self._clone.axis(line, modules, cell, reach=len(line) // 3 + 1)
         search = _SideSearch(axis, self._search, self._pair)
         search.run()
+        self._seen += [step.seen for step in search.steps() if step.seen]
         sides = search.observations().classes
         self._sides |= {(cell.spec.name, line[step]): side for step, side in sides.items()}
         # Of a change that was reverted and made again, the last is the one that was released.
