@@ -19,6 +19,11 @@
 #
 # [[tool.bugmatrix.matrix]]
 # tensorflow = ["2.22.0"]
+#
+# [[tool.bugmatrix.matrix]]
+# tensorflow = ["1.15.0"]
+# numpy = ["1.17.0"]
+# python = ["3.6"]
 # ///
 """Importing tensorflow 1.14 beside numpy 1.17 gives a screenful of FutureWarnings.
 

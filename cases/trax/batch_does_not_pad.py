@@ -3,7 +3,7 @@
 #
 # [tool.bugmatrix]
 # report = "https://github.com/google/trax/pull/1646"
-# reported = { date = 2021-05-23 }
+# reported = { date = 2021-05-23}
 # raises = "ValueError"
 # message = "all input arrays must have the same shape"
 #
@@ -31,6 +31,9 @@
 # trax = ["1.4.1"]
 # jax = ["0.12.1"]
 # tensorflow = ["2.22.0"]
+#
+# [[tool.bugmatrix.matrix]]
+# trax = ["1.4.0", "1.4.1"]
 # ///
 """data.Batch fails on examples of different lengths, though it is documented to pad them.
 

@@ -3,7 +3,7 @@
 #
 # [tool.bugmatrix]
 # report = "https://github.com/google/trax/pull/1698"
-# reported = { date = 2021-09-16 }
+# reported = { date = 2021-09-16}
 # wrong_value = true
 #
 # [[tool.bugmatrix.matrix]]
@@ -15,6 +15,9 @@
 # trax = ["1.4.1"]
 # jax = ["0.4.3"]
 # tensorflow = ["2.11.0"]
+#
+# [[tool.bugmatrix.matrix]]
+# trax = ["1.3.9", "1.4.0"]
 # ///
 """generate_sequential_chunks gives each example twice if it fits in one chunk.
 

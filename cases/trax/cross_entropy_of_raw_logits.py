@@ -20,6 +20,9 @@
 # trax = ["1.4.1"]
 # jax = ["0.12.1"]
 # tensorflow = ["2.22.0"]
+#
+# [[tool.bugmatrix.matrix]]
+# trax = ["1.3.6", "1.3.7"]
 # ///
 """CrossEntropyLoss silently stops being the cross-entropy of trax's own models.
 

@@ -3,7 +3,7 @@
 #
 # [tool.bugmatrix]
 # report = "https://github.com/google/trax/pull/1357"
-# reported = { date = 2021-01-10 }
+# reported = { date = 2021-01-10}
 # raises = "LayerError"
 # message = "SelfAttention (in init) ... unexpected keyword argument 'shape'"
 #
@@ -16,6 +16,9 @@
 # trax = ["1.4.1"]
 # jax = ["0.4.3"]
 # tensorflow = ["2.11.0"]
+#
+# [[tool.bugmatrix.matrix]]
+# trax = ["1.3.9", "1.4.0"]
 # ///
 """A model whose SelfAttention takes a mask can't be loaded from a checkpoint.
 
