@@ -88,7 +88,7 @@ def _of_versions(text):
         "headline": _without_reasons(result.headline),
         "cards": cards,
         "notes": [working_ranges.INFERRED] if result.fitting else [],
-        "cases": sorted(f"{each.case} {each.evidence}" for each in result.matches),
+        "cases": sorted(f"{m.case} {m.evidence}" for m in result.matches if m.verdict != "changed"),
     }
 
 

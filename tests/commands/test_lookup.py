@@ -90,6 +90,18 @@ def test_cases_of_one_name_in_two_folders_are_both_known(workspace):
         assert (match["case"], match["evidence"]) == ("spin", "measured")
 
 
+def test_a_case_that_fails_in_another_way_is_no_known_bug(workspace):
+    write_case(workspace.root, "shifting", "xxkk")
+    (workspace.root / "freeze.txt").write_text("widget==1.3")
+
+    said = workspace.run("lookup", "--env", "freeze.txt")
+    (match,) = workspace.json("lookup", "--env", "freeze.txt")["matches"]
+
+    assert said.startswith("0 known bugs")
+    assert "Measured: changed on widget 1.3" in said.partition("can't tell for these:")[2]
+    assert (match["verdict"], match["evidence"]) == ("changed", "measured")
+
+
 def test_the_api_takes_a_text_a_file_or_versions(inside):
     write_project(inside.root)
     text = 'File "/env/site-packages/widget/core.py", line 7, in spin\nValueError: bad axis 3'

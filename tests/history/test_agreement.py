@@ -15,6 +15,7 @@ from bugmatrix.render import labels
 from bugmatrix.render.json.lookup import of_exposures
 
 HAS_THE_BUG = ("reproduces", "flaky", "fails")
+FAILING = (*HAS_THE_BUG, "changed")
 
 
 @pytest.fixture(scope="module")
@@ -124,16 +125,15 @@ def test_lookup_of_each_release_says_what_its_strip_says(report, strips):
             for name in report.releases[package]:
                 found = exposure_of(history, others | {package: name})
                 here = [own[backend][name] for backend in history.affected_backends]
-                failing = {each.verdict for each in here if each.verdict in HAS_THE_BUG}
+                failing = {each.verdict for each in here if each.verdict in FAILING}
                 assert bool(found and found.status.is_known) == bool(failing), (
                     history.case.slug,
                     name,
                 )
                 assert not failing or found.status.verdict in failing
-                is_undecided = any(each.verdict in (None, "changed") for each in here)
-                assert failing or bool(found) == is_undecided
+                assert failing or bool(found) == any(not each.verdict for each in here)
         for entry in history.entries:
-            if entry.verdict in HAS_THE_BUG and entry.backend in history.affected_backends:
+            if entry.verdict in FAILING and entry.backend in history.affected_backends:
                 versions = entry.versions | entry.pins
                 found = exposure_of(history, libraries.with_builds(versions))
                 assert found.status.evidence == "measured", (history.case.slug, entry.pins)
@@ -147,13 +147,6 @@ def test_lookup_lists_what_the_histories_answer(report):
     for key in ("matches", "undecided"):
         assert {each.case for each in getattr(result, key)} == {each["case"] for each in asked[key]}
     assert "nextafter_float64_on_tpu" in [each.case for each in result.undecided]
-
-
-def test_another_error_is_no_evidence_of_the_bug():
-    result = bugmatrix.lookup(env={"flax": "0.10.5", "jax": "0.6.0"})
-    assert "tabulate_traces_shapes" not in [each.case for each in result.matches]
-    (found,) = [each for each in result.undecided if each.case == "tabulate_traces_shapes"]
-    assert (found.evidence, found.verdict) == ("undecided", "changed")
 
 
 def test_no_pair_that_a_grid_saw_fail_with_a_bug_is_cleared_of_it(report):

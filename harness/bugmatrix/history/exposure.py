@@ -25,6 +25,11 @@ class Exposure(NamedTuple):
     backends: list[str]
 
     @property
+    def is_sure(self) -> bool:
+        """Whether they have the bug itself. Another error may hide the bug, or its fix."""
+        return self.status.has_the_bug
+
+    @property
     def is_suspect(self) -> bool:
         """Whether any of the nearest cells fails."""
         return _fails(self.status.entries[0])
@@ -55,15 +60,17 @@ def exposure_of(history: CaseHistory, versions: Pins) -> Exposure | None:
     for column in history.affected_columns:
         if column.is_evidence:
             status = _status_at(history, column, versions)
-            if status.verdict is Verdict.CHANGED:  # Another error may hide the bug, or its fix.
-                status = NOT_TRIED._replace(entries=status.entries)
             if status.evidence == "none" or _fails(status.entries[0]):
                 found.append((column.backend, status))
     if not found:
         return None
-    best = min((each for _, each in found), key=lambda each: _STRONGEST_FIRST.index(each.evidence))
-    backends = dict.fromkeys(backend for backend, each in found if each.evidence == best.evidence)
+    best = min((each for _, each in found), key=_doubt)
+    backends = dict.fromkeys(backend for backend, each in found if _doubt(each) == _doubt(best))
     return Exposure(history, best, list(backends))
+
+
+def _doubt(status: ReleaseStatus) -> tuple[bool, int]:
+    return not status.has_the_bug, _STRONGEST_FIRST.index(status.evidence)
 
 
 def _status_at(history: CaseHistory, column: Column, versions: Pins) -> ReleaseStatus:

@@ -125,9 +125,9 @@ def _lookup_versions(versions: Installed) -> LookupResult:
     found = filter(None, (exposure_of(history, versions.versions) for history in known))
     exposures = sorted(found, key=lambda each: each.rank)
     installed = {n: versions[n] for n in (*libraries.tracked(), "python") if n in versions}
-    sure = sum(each.status.is_known for each in exposures)
+    sure = sum(each.is_sure for each in exposures)
     names = listing([f"{name} {version}" for name, version in installed.items()])
-    mistakes = sum(each.status.is_known and each.history.case.is_mistake for each in exposures)
+    mistakes = sum(each.is_sure and each.history.case.is_mistake for each in exposures)
     headline = f"{count(sure - mistakes, 'known bug')} in {names or 'these versions'}."
     headline += f" Also {count(mistakes, 'known mistake')} in calling code." if mistakes else ""
     if not exposures and versions.keys().isdisjoint(libraries.tracked()):

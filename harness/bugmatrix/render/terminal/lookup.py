@@ -58,10 +58,10 @@ def draw_workaround(screen: Screen, history: CaseHistory, indent: int = 0) -> No
 
 
 def draw_exposures(screen: Screen, exposures: Sequence[Exposure]) -> None:
-    known = [each for each in exposures if each.status.is_known]
+    known = [each for each in exposures if each.is_sure]
     sure = [each for each in known if not each.history.case.is_mistake]
     mistakes = [each for each in known if each.history.case.is_mistake]
-    undecided = [each for each in exposures if not each.status.is_known]
+    undecided = [each for each in exposures if not each.is_sure]
     for heading, some in (
         ("Wrong results, with no error:", [each for each in sure if each.is_silent]),
         ("Errors, crashes and hangs:", [each for each in sure if not each.is_silent]),
