@@ -8,7 +8,7 @@
 # backends = ["cpu"]
 #
 # [tool.bugmatrix.matrix]
-# jax = ["0.4.18", "0.10.0", "0.10.1", "0.12.1"]
+# jax = ["0.2.6", "0.2.7", "0.2.20", "0.2.21", "0.2.25", "0.2.26", "0.4.18", "0.10.0", "0.10.1", "0.12.1"]
 # ///
 """On the CPU, jnp.asarray copies a numpy array whose memory it could share.
 
