@@ -84,3 +84,10 @@ def test_a_script_gets_a_header_that_says_what_the_flags_said(edit):
     edited = edit(top + rest, amend=lambda case: with_keys(with_imports(case, ()), keys))
     assert edited.startswith(top + b"# /// script\n")
     assert edited.endswith(b"# ///\n\n" + rest)
+
+
+def test_a_list_that_outgrows_its_line_gets_a_line_for_each_version(edit):
+    cells = [{"widget": f"1.{minor}"} for minor in (*range(5, 25), 0)]
+    source = edit(case_text(matrix='widget = ["1.1"]'), cells).decode()
+    assert max(map(len, source.splitlines())) <= 100
+    assert '# widget = [\n#     "1.0",\n#     "1.1",\n#     "1.5",\n' in source

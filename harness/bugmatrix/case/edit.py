@@ -19,6 +19,7 @@ from bugmatrix.errors import BadInput
 
 _HEADING = re.compile(r"(?m)^(\s*)\[\s*tool\s*\.\s*bugmatrix\s*\.\s*matrix\s*\]")
 _MUST_STAY_ON_TOP = re.compile(rb"#!|[ \t\f]*#.*?coding[:=]")
+_LONGEST_LINE = 100  # as the cases are linted
 
 
 def with_cells(case: Case, cells: Sequence[Pins]) -> bytes:
@@ -115,6 +116,8 @@ def _with_version(text: str, index: int, name: str, version: str) -> str:
         table[key] = tomlkit.array(f"[{toml(version)}, {written[1:].lstrip()}")
     else:
         table[key].insert(at, version)
+    if "\n" not in written and len(f"# {key} = {table[key].as_string()}") > _LONGEST_LINE:
+        table[key].multiline(True)
     return document.as_string()
 
 
