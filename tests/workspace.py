@@ -154,3 +154,17 @@ def python_with_paper_jax(folder):
     (site / "jax-0.9.0.dist-info").mkdir()
     (site / "jax-0.9.0.dist-info/METADATA").write_text("Name: jax\nVersion: 0.9.0\n")
     return str(folder / "bin" / "python")
+
+
+def meeting_code(folder, devices):
+    """Return a case that holds its device until a cell has begun on each of so many."""
+    folder.mkdir()
+    return f"""
+        import os, time, jax
+        name = os.path.join({str(folder)!r}, os.environ["CUDA_VISIBLE_DEVICES"])
+        open(name, "w").close()
+        os.mkdir(name + ".held")
+        while sum("." not in each for each in os.listdir({str(folder)!r})) < {devices}:
+            time.sleep(0.01)
+        os.rmdir(name + ".held")
+    """

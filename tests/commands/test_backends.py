@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from workspace import python_with_paper_jax
+from workspace import meeting_code, python_with_paper_jax
 
 JAX = {"dependencies": '["jax"]', "keys": ""}
 VERSIONS = "import jax, jaxlib\nraise OSError(jax.VERSION, jaxlib.VERSION)"
@@ -119,17 +119,8 @@ def test_a_backend_that_nobody_named_may_be_impossible(workspace, tmp_path):
 
 
 def test_each_gpu_has_a_worker_and_the_cpu_runs_beside_them(workspace, gpus, tmp_path):
-    (meeting := tmp_path / "meeting").mkdir()
     # No cell can end until one has begun on each GPU, and one on the CPU.
-    code = f"""
-        import os, time, jax
-        name = os.path.join({str(meeting)!r}, os.environ["CUDA_VISIBLE_DEVICES"])
-        open(name, "w").close()
-        os.mkdir(name + ".held")
-        while sum("." not in each for each in os.listdir({str(meeting)!r})) < 3:
-            time.sleep(0.01)
-        os.rmdir(name + ".held")
-    """
+    code = meeting_code(tmp_path / "meeting", 3)
     for slug in "abcd":
         workspace.case(slug, matrix="", code=code, **JAX)
     machine = {"PATH": gpus(2), "CUDA_VISIBLE_DEVICES": "0,1"}

@@ -1,5 +1,7 @@
 """`bugmatrix blame` fills in what the records only suspect."""
 
+import pytest
+
 from commands.test_bisect_blame import BAD, CALLS, Clone
 
 CODE = "import top\n\n\ndef reproduce():\n    top.spin()\n"
@@ -14,6 +16,18 @@ def record(workspace, registry, releases):
     workspace.run("run", "--record")
 
 
+@pytest.fixture
+def clone(workspace, registry, tmp_path):
+    """A clone that lacks, as yet, the commit of a recorded fix."""
+    registry.publish("engine", "1.0", "2023-12-01")
+    record(workspace, registry, {"1.0": BAD, "2.0": "return 1"})
+    clone = Clone(tmp_path / "clone")
+    clone.commit(BAD)
+    clone.git("tag", "v1.0")
+    clone.commit(BAD)
+    return clone
+
+
 def test_a_wide_transition_is_narrowed_and_blamed_once(workspace, registry):
     registry.publish("engine", "1.0", "2023-12-01", "return 1")
     registry.publish("engine", "2.0", "2024-03-01", BAD)
@@ -26,13 +40,7 @@ def test_a_wide_transition_is_narrowed_and_blamed_once(workspace, registry):
     assert "1/1" not in workspace.run("blame")
 
 
-def test_the_commit_of_a_fix_stays_in_the_record(workspace, registry, tmp_path):
-    registry.publish("engine", "1.0", "2023-12-01")
-    record(workspace, registry, {"1.0": BAD, "2.0": "return 1"})
-    clone = Clone(tmp_path / "clone")
-    clone.commit(BAD)
-    clone.git("tag", "v1.0")
-    clone.commit(BAD)
+def test_the_commit_of_a_fix_stays_in_the_record(workspace, clone):
     fix = clone.commit("return 1")
     clone.commit("return 1")
     clone.git("tag", "v2.0")
@@ -65,14 +73,7 @@ def test_a_fix_that_is_newer_than_the_clone_runs_nothing(
     assert found["transitions"][0]["commit"] is None
 
 
-def test_a_fix_that_no_commit_shows_says_so(workspace, registry, tmp_path):
-    registry.publish("engine", "1.0", "2023-12-01")
-    record(workspace, registry, {"1.0": BAD, "2.0": "return 1"})
-    clone = Clone(tmp_path / "clone")
-    clone.commit(BAD)
-    clone.git("tag", "v1.0")
-    clone.commit(BAD)
-
+def test_a_fix_that_no_commit_shows_says_so(workspace, clone):
     said = workspace.run("blame", "--package", "top", "--repo", str(clone.folder))
 
     assert "is unknown: no commit from 1.0 to 2.0 shows it" in " ".join(said.split())

@@ -2,6 +2,8 @@
 
 import pytest
 
+from workspace import meeting_code
+
 JAX = {"dependencies": '["jax"]', "matrix": ""}
 BUG = """import jax
 if jax.devices()[0].platform == 'gpu':
@@ -16,16 +18,7 @@ def test_without_the_device_it_says_so_and_writes_nothing(workspace, far):
 
 
 def test_every_gpu_works_and_no_two_cases_share_one(workspace, far, gpus, tmp_path):
-    (meeting := tmp_path / "meeting").mkdir()
-    code = f"""
-        import os, time, jax
-        name = os.path.join({str(meeting)!r}, os.environ["CUDA_VISIBLE_DEVICES"])
-        open(name, "w").close()
-        os.mkdir(name + ".held")
-        while sum("." not in each for each in os.listdir({str(meeting)!r})) < 2:
-            time.sleep(0.01)
-        os.rmdir(name + ".held")
-    """
+    code = meeting_code(tmp_path / "meeting", 2)
     for slug in "abc":
         workspace.case(slug, keys="", code=code, **JAX)
     for count in (2, 3):
