@@ -3,7 +3,7 @@
 import pytest
 
 from bugmatrix.bisection.changelog import changelog_of
-from bugmatrix.bisection.commits import Clone
+from bugmatrix.bisection.clone import Clone
 from bugmatrix.environment.tools.git import Repository
 from bugmatrix.names.name import Name
 from commands import test_bisect_blame

@@ -126,6 +126,60 @@ def test_a_clone_that_lacks_a_file_is_named_as_the_cause(workspace, clone):
     assert "top.py" in reason
 
 
+def test_commits_that_could_not_be_run_are_named_beside_those_that_could(workspace, clone):
+    clone.commit(BAD)
+    clone.git("tag", "v2.0")
+    lost = clone.git("rev-parse", "HEAD:src/top.py")
+    (clone.folder / ".git" / "objects" / lost[:2] / lost[2:]).unlink()
+
+    reason = find_commit(workspace, clone)["no_commit"]
+
+    assert "shows it, in the environment of either. Some could not be run: " in reason
+    assert "top.py" in reason
+
+
+@pytest.mark.parametrize(
+    ("beside", "in_the_old_release"),
+    [
+        ({}, {}),
+        ({"conftest.py": "", "docs/conf.py": ""}, {}),
+        ({}, {"space/__init__.py": ""}),
+    ],
+)
+def test_the_commit_of_one_part_of_a_namespace(
+    workspace, registry, tmp_path, beside, in_the_old_release
+):
+    """The namespace's other part stays installed, and no installed file hides the commit."""
+    (workspace.root / "bug.py").write_text("import space.top, space.other\nspace.top.spin()\n")
+    registry.publish("other", "1.0", "2023-12-01", modules={"space/other/__init__.py": ""})
+    for version, day, spin, more in [
+        ("1.0", "2024-01-01", "return 1", in_the_old_release),
+        ("2.0", "2024-02-01", BAD, {}),
+    ]:
+        files = {"space/top/__init__.py": f"def spin(): {spin}"} | beside | more
+        registry.publish("top", version, day, None, ["other"], modules=files)
+    clone = Clone(tmp_path / "clone")
+    (part := clone.folder / "parts" / "space" / "top").mkdir(parents=True)
+    (clone.folder / "conftest.py").touch()
+    for spin, tag in [("return 1", "v1.0"), (BAD, "culprit"), (f"{BAD}  # again", "v2.0")]:
+        (part / "__init__.py").write_text(f"def spin(): {spin}")
+        clone.commit("return 1")
+        clone.git("tag", tag)
+
+    found = workspace.json("bisect", "bug.py", "--package=top", f"--repo={clone.folder}")
+
+    assert found["transitions"][0]["commit"] == clone.git("rev-parse", "culprit")
+
+
+def test_a_namespace_that_is_loaded_at_start_up_is_not_searched(workspace, clone, registry):
+    files = {"top.py": "def spin(): return 1", "top-nspkg.pth": ""}
+    registry.publish("top", "3.0", "2024-03-01", modules=files)
+
+    found = workspace.json("bisect", "bug.py", "--from=2.0", f"--repo={clone.folder}")
+
+    assert "loads its namespace before a commit" in found["transitions"][0]["no_commit"]
+
+
 def test_the_commit_inside_a_merge_with_the_clone_untouched(workspace, clone):
     for spin in ("return 2", "not Python", "return 3"):
         clone.commit(spin)

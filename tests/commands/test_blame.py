@@ -77,3 +77,13 @@ def test_a_fix_that_no_commit_shows_says_so(workspace, clone):
     said = workspace.run("blame", "--package", "top", "--repo", str(clone.folder))
 
     assert "is unknown: no commit from 1.0 to 2.0 shows it" in " ".join(said.split())
+
+
+def test_a_fix_among_several_commits_names_them_and_records_none(workspace, clone):
+    broken, fix = clone.commit("not Python"), clone.commit("return 1")
+    clone.git("tag", "v2.0")
+
+    said = workspace.run("blame", "--package", "top", "--repo", str(clone.folder))
+
+    assert f"it is one of the 2 from {broken[:12]} to {fix[:12]}," in " ".join(said.split())
+    assert "0 with a commit" in said

@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from bugmatrix.bisection.commits import Clone
+from bugmatrix.bisection.clone import Clone
 from bugmatrix.bisection.steps import Axis
 from bugmatrix.bisection.strategy import BUDGET, reach_within
 from bugmatrix.case.model import Case, Pins

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from packaging.version import InvalidVersion, Version
 
 from bugmatrix import libraries
-from bugmatrix.bisection.commits import Clone
+from bugmatrix.bisection.clone import Clone
 from bugmatrix.errors import Unavailable
 from bugmatrix.names.name import Name
 

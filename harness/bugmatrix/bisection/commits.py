@@ -1,16 +1,12 @@
 """Finding the commit that made a transition, in a git clone of the package."""
 
-import contextlib
-import datetime
 import itertools
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from msgspec.structs import replace
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
+from bugmatrix.bisection.clone import Clone, XlaRange
 from bugmatrix.bisection.comparison import OutcomeComparer
 from bugmatrix.bisection.search import Search
 from bugmatrix.bisection.steps import Axis
@@ -21,130 +17,13 @@ from bugmatrix.bisection.strategy import (
     OutcomeClass,
     StepPair,
 )
-from bugmatrix.bisection.ties import installed
 from bugmatrix.cells import Cell
-from bugmatrix.environment.releases import releases
-from bugmatrix.environment.rules import JAX, JAXLIB
-from bugmatrix.environment.tools.git import Commit, Repository, Snapshot
+from bugmatrix.environment.tools.git import Commit, Module
 from bugmatrix.errors import Unavailable
 from bugmatrix.runner.job import Observation
 from bugmatrix.verdict.outcome import Untried
 
-# An untagged release was made from some commit of about its date.
-_SLACK = datetime.timedelta(days=14)
 _VERSION_FILES = ("/version.py", "/_version.py")
-# Where jax's repository has pinned XLA, the newest place first.
-_XLA_PINS = (
-    "third_party/xla/revision.bzl",
-    "third_party/xla/workspace.bzl",
-    "MODULE.bazel",
-    "WORKSPACE",
-)
-_XLA_COMMIT = re.compile(
-    r'(?:XLA_COMMIT = "|/xla/archive/|/(?P<is_inside>tensorflow)/archive/)(?P<id>[0-9a-f]{40})'
-)
-
-
-class XlaRange(NamedTuple):
-    """The commits of XLA that two jaxlibs were built from."""
-
-    old: str
-    new: str
-    repository: str  # Before XLA had its own, it was a part of tensorflow's.
-
-    @property
-    def url(self) -> str:
-        return f"https://github.com/{self.repository}/compare/{self.old}...{self.new}"
-
-
-@dataclass(frozen=True)
-class Clone:
-    """A package's git repository: where its code lies, and which commits its releases are."""
-
-    repository: Repository
-    package: str
-
-    def start_of(self, version: Version) -> Commit | None:
-        """Return a commit that is not after a release, or None for the start of the history."""
-        return self._commit_of(version, -_SLACK)
-
-    def end_of(self, version: Version) -> Commit:
-        """Return a commit that is not before a release."""
-        return self._commit_of(version, _SLACK) or self.repository.commit("HEAD")
-
-    def tagged(self, version: Version) -> Commit | None:
-        """Return the commit that has a release's tag, if the clone has one."""
-        prefix = rf"(?i)(?:{re.escape(self.package)}|release)[-_/]?"
-        for tag in self.repository.tags():
-            try:
-                if Version(re.sub(prefix, "", tag, count=1)) == version:
-                    return self.repository.commit(f"refs/tags/{tag}")
-            except InvalidVersion:
-                continue
-        return None
-
-    def ends_before(self, version: Version) -> bool:
-        """Return whether a release is newer than the clone, which then has no commit after it."""
-        release = releases(self.package).get(version)
-        if self.tagged(version) or not (release and release.date):
-            return False
-        return self.repository.commit("HEAD").date < release.date.date().isoformat()
-
-    def xla_between(self, old: str, new: str) -> XlaRange | None:
-        """Return the commits of XLA in two jaxlibs, if jax's tags tell both in one repository."""
-        one, other = (self._xla_of(Version(version)) for version in (old, new))
-        if not (one and other) or one["is_inside"] != other["is_inside"]:
-            return None
-        repository = "tensorflow/tensorflow" if one["is_inside"] else "openxla/xla"
-        return XlaRange(one["id"], other["id"], repository)
-
-    def _xla_of(self, jaxlib: Version) -> re.Match[str] | None:
-        tagged = (Clone(self.repository, name).tagged(jaxlib) for name in (JAXLIB, JAX))
-        if not (commit := next(filter(None, tagged), None)):
-            return None
-        for path in _XLA_PINS:
-            with contextlib.suppress(Unavailable):
-                if found := _XLA_COMMIT.search(self.repository.text_at(commit, path)):
-                    return found
-        return None
-
-    def _commit_of(self, version: Version, slack: datetime.timedelta) -> Commit | None:
-        if commit := self.tagged(version):
-            return commit
-        release = releases(self.package).get(version)
-        if release and release.date:
-            return self.repository.last_before(release.date + slack)
-        return None
-
-    def modules(self, commit: Commit, cell: Cell) -> tuple[str, ...]:
-        """Return a commit's paths of the top-level modules that the cell's release installs."""
-        files, found = self.repository.files(commit), []
-        for module in self._module_files(cell):
-            if places := [file for file in files if f"/{file}".endswith(f"/{module}")]:
-                nearest = min(places, key=lambda file: file.count("/"))  # at the top, or in `src`
-                found.append(nearest.removesuffix("/__init__.py"))
-        if not found:
-            raise Unavailable(f"commit {commit.id[:10]} doesn't hold the code of {self.package}")
-        return tuple(found)
-
-    def _module_files(self, cell: Cell) -> list[str]:
-        """Return the file of each top-level module."""
-        with installed(cell) as packages:
-            files = packages[self.package].files if self.package in packages else None
-        if not files or any(file.suffix in (".so", ".dylib") for file in files):
-            raise Unavailable(f"{self.package} has compiled code, and commits are run as they are")
-        python = [file for file in files if file.suffix == ".py"]
-        if tops := [str(file) for file in python if file.parts[1:] in ((), ("__init__.py",))]:
-            return sorted(tops)
-        raise Unavailable(f"{self.package} is a namespace package, whose commits can't be run")
-
-    def axis(
-        self, line: Sequence[Commit], modules: tuple[str, ...], cell: Cell, reach: int
-    ) -> Axis:
-        """Return an axis of commits that all run in one cell's environment."""
-        path = str(self.repository.path)
-        cells = [replace(cell, snapshot=Snapshot(path, commit.id, modules)) for commit in line]
-        return Axis(self.package, "commit", [commit.id[:10] for commit in line], cells, reach)
 
 
 @dataclass(frozen=True)
@@ -226,12 +105,14 @@ class CommitFinder:
         if untried and len(untried) == len(self._seen):
             return Culprit(reason=f"no commit could be run: {untried[0].reason}")
         reason = f"no commit from {old} to {new} shows it, in the environment of either"
+        if untried:
+            reason += f". Some could not be run: {untried[0].reason}"
         if not clone.tagged(Version(new)):
             reason += f". The clone has no tag for {new}, and may lack the commit"
         return Culprit(reason=reason)
 
     def _twins(
-        self, line: Sequence[Commit], modules: tuple[str, ...], cells: Sequence[Cell]
+        self, line: Sequence[Commit], modules: tuple[Module, ...], cells: Sequence[Cell]
     ) -> tuple[Commit, Commit] | None:
         """Return two commits with the same code, which behave like each side in its environment.
 
@@ -249,7 +130,7 @@ class CommitFinder:
         return None
 
     def _along(
-        self, line: Sequence[Commit], modules: tuple[str, ...], cell: Cell
+        self, line: Sequence[Commit], modules: tuple[Module, ...], cell: Cell
     ) -> Culprit | None:
         """Search a line of commits in one cell's environment."""
         if len(line) < 2:

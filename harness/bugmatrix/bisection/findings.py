@@ -7,7 +7,8 @@ from typing import Literal
 
 from bugmatrix.bisection.blame import Blame, find_blame
 from bugmatrix.bisection.changelog import Changelog, changelog_of
-from bugmatrix.bisection.commits import Clone, CommitFinder, Culprit
+from bugmatrix.bisection.clone import Clone
+from bugmatrix.bisection.commits import CommitFinder, Culprit
 from bugmatrix.bisection.compared import CostFindings, OutputFindings
 from bugmatrix.bisection.costs import CostSearch
 from bugmatrix.bisection.outputs.search import OutputSearch

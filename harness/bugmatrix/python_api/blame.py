@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bugmatrix.bisection.commits import Clone
+from bugmatrix.bisection.clone import Clone
 from bugmatrix.case.find import find_cases
 from bugmatrix.case.model import Case
 from bugmatrix.environment.spec import PLATFORM
@@ -19,6 +19,7 @@ from bugmatrix.history.transitions import Transition
 from bugmatrix.progress import Listener, notify
 from bugmatrix.python_api.base import Cases, Result, StrPath, Table, call, names_of
 from bugmatrix.python_api.bisect import bisect
+from bugmatrix.render.json.bisection import BisectTransition
 from bugmatrix.render.text import count, listing
 
 Found = tuple[Case, Transition]
@@ -132,18 +133,24 @@ def _bisect(
             listener=lambda _: None,
         )
         if done.transitions and not done.status:
-            whys = [
-                f"Its commit is unknown: {one.no_commit}."
-                for one in done.transitions
-                if one.no_commit
-            ]
-            return " ".join([done.answer, *whys])
+            whys = filter(None, map(_why_no_commit, done.transitions))
+            return " ".join([done.answer, *(f"Its commit is unknown: {why}." for why in whys)])
         reason = done.answer
     except Unavailable as error:
         reason = str(error)
     result.reasons.append(_place(case, each) | {"reason": reason})
     result.status = Exit.UNTRIED
     return reason
+
+
+def _why_no_commit(transition: BisectTransition) -> str | None:
+    if len(transition.commits) < 2:
+        return transition.no_commit
+    first, *_, last = (commit["id"][:12] for commit in transition.commits)
+    return (
+        f"it is one of the {len(transition.commits)} from {first} to {last},"
+        " and only the last behaves like a side"
+    )
 
 
 def _place(case: Case, each: Transition) -> dict[str, str]:

@@ -14,13 +14,27 @@ from bugmatrix import subprocesses
 from bugmatrix.decoding import decode
 from bugmatrix.errors import BadInput, Unavailable
 
+# Makes a namespace a package, which wins over the installed parts and still finds them.
+_NAMESPACE = '__path__ = __import__("pkgutil").extend_path(__path__, __name__)\n'
+
+
+class Module(Struct, frozen=True):
+    """A folder or a file of Python in a repository."""
+
+    root: str  # the folder that belongs on the import path, such as "src/"
+    name: str  # such as "jax", "six.py" or "orbax/checkpoint"
+
+    @property
+    def path(self) -> str:
+        return self.root + self.name
+
 
 class Snapshot(Struct, frozen=True):
     """A package as one commit has it."""
 
     repository: str
     commit: str
-    modules: tuple[str, ...]  # the paths of its top-level folders and files
+    modules: tuple[Module, ...]
 
 
 @dataclass(frozen=True)
@@ -59,17 +73,19 @@ class Repository:
         found = self._log("-1", "--first-parent", f"--before={date.isoformat()}", "HEAD", "--")
         return found[0] if found else None
 
-    def line(self, old: Commit | None, new: Commit, paths: Sequence[str]) -> list[Commit]:
-        """Return the commits that change some paths, on the main line to `new` and not in `old`.
+    def line(self, old: Commit | None, new: Commit, modules: Sequence[Module]) -> list[Commit]:
+        """Return the commits that change some modules, on the main line to `new` and not in `old`.
 
         The oldest comes first, after the commit that they start from.
         """
         excluded = [f"^{old.id}"] if old else []
+        paths = [module.path for module in modules]
         commits = self._log("--first-parent", "--reverse", new.id, *excluded, "--", *paths)
         start = commits[0].parents[:1] if commits else ()
         return [*map(self.commit, start), *commits]
 
-    def changed_files(self, one: Commit, other: Commit, paths: Sequence[str]) -> list[str]:
+    def changed_files(self, one: Commit, other: Commit, modules: Sequence[Module]) -> list[str]:
+        paths = [module.path for module in modules]
         names = self._text("diff-tree", "-r", "-z", "--name-only", one.id, other.id, "--", *paths)
         return [name for name in names.split("\0") if name]
 
@@ -98,16 +114,18 @@ class Repository:
     def export(self, snapshot: Snapshot, folder: Path) -> None:
         folder.mkdir(parents=True)
         for module in snapshot.modules:
-            parent, _, name = module.rpartition("/")
-            archive = self._git("archive", "--format=tar", f"{snapshot.commit}:{parent}", name)
+            name = module.name
+            archive = self._git("archive", "--format=tar", f"{snapshot.commit}:{module.root}", name)
             try:
                 with tarfile.open(fileobj=io.BytesIO(archive)) as files:
                     files.extractall(folder, filter="tar")
             except tarfile.TarError as error:
-                raise Unavailable(f"{module} can't be unpacked: {error}") from None
+                raise Unavailable(f"{module.path} can't be unpacked: {error}") from None
             # The installed release would be imported in its place.
             if (folder / name).is_dir() and not (folder / name / "__init__.py").is_file():
-                raise Unavailable(f"{module} has no __init__.py in this commit")
+                raise Unavailable(f"{module.path} has no __init__.py in this commit")
+            for namespace in Path(name).parents[:-1]:
+                (folder / namespace / "__init__.py").write_text(_NAMESPACE)
 
     def _log(self, *arguments: str) -> list[Commit]:
         options = ["--no-show-signature", "--no-follow", "-z", "--format=%H%n%P%n%cs%n%s"]
