@@ -24,7 +24,7 @@
 """On the CPU, jnp.asarray copies a numpy array whose memory it could share.
 
 The report is of 0.4.16, which can no longer be installed. A later release copies again.
-The baseline uses jax.device_put, which shares the memory.
+The baseline uses jax.device_put, which shares the memory. Up to 0.1.60 that copies as well.
 """
 
 import jax

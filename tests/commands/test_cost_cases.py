@@ -1,5 +1,7 @@
 """Cases whose symptom is `slower` or `larger`."""
 
+import re
+
 import pytest
 
 CODE = """
@@ -92,3 +94,13 @@ def test_a_header_that_makes_no_sense(workspace, keys, code, said):
     printed = " ".join(workspace.run("run", "spin", status=2).split())
     assert said in printed
     assert "spin.py" in printed
+
+
+def test_a_history_of_every_release_is_shown_in_runs(workspace):
+    said = workspace.run("show", "unrolled_loop_holds_every_temporary")
+
+    runs = re.findall(r"it takes ([\d.]+) to ([\d.]+) times the memory", said)
+    assert 2 <= len(runs) == said.count("it takes") <= 4
+    assert float(runs[0][1]) < 2.5 < float(runs[-1][0])
+    assert re.search(r"^0\.5\.1 to [\d.]+ +[\d.]+x +#+$", said, re.MULTILINE)
+    assert len(said.splitlines()) < 50

@@ -1,6 +1,8 @@
 """A cost over releases, as bars of text and as a picture."""
 
+import dataclasses
 import math
+import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -12,6 +14,7 @@ _LOG_FROM = 20  # If the highest value is this many times the lowest, the scale 
 _WIDTH, _HEIGHT = 720, 320
 _LEFT, _RIGHT, _TOP, _BOTTOM = 72, 40, 56, 64
 _MOST_LABELS = 30
+_ALIKE = 1.5  # In a long plot, neighbours within this factor of each other share a bar.
 _MARKED, _PLAIN = "#d9480f", "#3b82c4"
 
 
@@ -57,6 +60,29 @@ class Plot:
         """Return how far up the scale a value is, from 0 to 1."""
         low, *_, high = self.ticks()
         return math.log(value / low) / math.log(high / low) if low else value / high
+
+
+def shortened(plot: Plot) -> Plot:
+    """Return a long plot with one point, their median, for each run of alike neighbours."""
+    if len(plot.points) <= _MOST_LABELS:
+        return plot
+    runs: list[list[Point]] = []
+    for point in plot.points:
+        values = [point.value, *(each.value for each in (runs[-1] if runs else ()))]
+        if (
+            runs
+            and runs[-1][0].is_marked == point.is_marked
+            and max(values) <= _ALIKE * min(values)
+        ):
+            runs[-1].append(point)
+        else:
+            runs.append([point])
+    return dataclasses.replace(plot, points=[_joined(run) for run in runs])
+
+
+def _joined(run: Sequence[Point]) -> Point:
+    label = f"{run[0].label} to {run[-1].label}" if run[1:] else run[0].label
+    return Point(label, statistics.median(each.value for each in run), run[0].is_marked)
 
 
 def bars(plot: Plot) -> list[str]:

@@ -6,7 +6,7 @@ from bugmatrix.history.case_history import CaseHistory, unrecorded_pins
 from bugmatrix.history.judging import stand_ins
 from bugmatrix.history.working_ranges import working_ranges
 from bugmatrix.render import labels
-from bugmatrix.render.plot import bars
+from bugmatrix.render.plot import bars, shortened
 from bugmatrix.render.recorded_costs import plots_of_record
 from bugmatrix.render.terminal.grid import GridCell, draw_case, grid_cell_of_entry
 from bugmatrix.render.terminal.lookup import draw_releases, draw_workaround
@@ -47,7 +47,7 @@ def draw_history(screen: Screen, history: CaseHistory) -> None:
         screen.line("\n".join(advice))
     for plot in (plots := plots_of_record(history)):
         screen.line()
-        screen.line("\n".join(bars(plot)))
+        screen.line("\n".join(bars(shortened(plot))))
     if not plots:
         _draw_errors(screen, history)
     draw_workaround(screen, history)

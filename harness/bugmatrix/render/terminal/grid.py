@@ -13,6 +13,7 @@ from bugmatrix.record.model import Entry, parsed
 from bugmatrix.render import labels, suites
 from bugmatrix.render.terminal.screen import Screen
 from bugmatrix.render.text import count, named
+from bugmatrix.verdict.cost import Ratio, figure
 from bugmatrix.verdict.describe import describe
 from bugmatrix.verdict.outcome import Verdict
 
@@ -30,6 +31,7 @@ class GridCell:
     details: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     is_news: bool = False  # It departs from a record.
+    ratio: Ratio | None = None  # to baseline(), where the details say nothing else
 
 
 def grid_cell_of_entry(case: Case, entry: Entry, column: str) -> GridCell:
@@ -41,7 +43,8 @@ def grid_cell_of_entry(case: Case, entry: Entry, column: str) -> GridCell:
     if suite := entry.outcome.suite:
         errors = (suites.tally(suite), *(suites.by_error(suite.failed) if suite.failed else errors))
     word = entry.verdict if entry.is_fresh(case) else f"stale ({entry.verdict})"
-    return GridCell(entry.pins, column, word, errors, entry.notes)
+    ratio = entry.outcome.ratio if len(entry.outcomes) == 1 else None
+    return GridCell(entry.pins, column, word, errors, entry.notes, ratio=ratio)
 
 
 def draw_case(screen: Screen, case: Case, cells: Sequence[GridCell]) -> None:
@@ -154,22 +157,32 @@ def _draw_list(screen: Screen, case: Case, cells: list[GridCell], marks: dict[st
             [_span(run, "as declared" if case.tree else "newest"), _word(run[0], marks)]
             for run in runs
         ]
-        _draw(screen, _aligned(rows), [run[0].details for run in runs])
+        _draw(screen, _aligned(rows), [_details(run) for run in runs])
         return
     rows = [[*(c.pins.get(name, ".") for name in names), _word(c, marks)] for c in cells]
     _draw(screen, _aligned([[*names, ""], *rows]), [(), *(cell.details for cell in cells)])
 
 
 def _runs(cells: list[GridCell]) -> list[list[GridCell]]:
-    """Join the neighbours of a long history that look alike. The first gives the errors."""
+    """Join the neighbours of a long history that look alike, or differ only in their ratios."""
     if len(cells) <= _LONGEST_LIST:
         return [[cell] for cell in cells]
 
     def look(cell: GridCell) -> object:
-        errors = [line[:40] for line in cell.details]
+        errors = cell.ratio.name if cell.ratio else [line[:40] for line in cell.details]
         return cell.word, cell.notes, errors, cell.is_news and cell
 
     return runs_of(cells, look)
+
+
+def _details(run: list[GridCell]) -> tuple[str, ...]:
+    """Return the range of a run's ratios, or else the errors of its first cell."""
+    ratios = [cell.ratio for cell in run if cell.ratio]
+    if len(ratios) < 2:
+        return run[0].details
+    estimates = [each.estimate for each in ratios]
+    span = " to ".join(dict.fromkeys(map(figure, (min(estimates), max(estimates)))))
+    return (f"it takes {span} times the {ratios[0].name} of baseline()",)
 
 
 def _span(run: list[GridCell], unpinned: str) -> str:

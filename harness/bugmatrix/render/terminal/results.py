@@ -1,5 +1,6 @@
 """The results of a run: each case's grid, and how its cells differ from the records."""
 
+import dataclasses
 import itertools
 
 from bugmatrix import backends
@@ -50,8 +51,8 @@ def _grid_cell(result: CellResult) -> GridCell:
     assert result.entry
     usual, lines = grid_cell_of_entry(cell.case, result.entry, cell.backend), difference(result)
     details = lines if len(lines) > 1 else [*usual.details, *lines]
-    return GridCell(
-        cell.spec.pins, usual.column, usual.word, tuple(details), usual.notes, bool(lines)
+    return dataclasses.replace(
+        usual, pins=cell.spec.pins, details=tuple(details), is_news=bool(lines)
     )
 
 
