@@ -22,6 +22,12 @@ def layer(**options):
     raise ValueError(f"Unrecognized keyword arguments passed to Dense: {options}")
 def old_layer(**options):
     raise TypeError("Keyword argument not understood:", *options)
+def lexsort():
+    raise NotImplementedError(f"Numpy function {lexsort} not yet implemented")
+def ldexp():
+    raise NotImplementedError("Numpy function <ufunc 'ldexp'> not yet implemented")
+def sorts():
+    lexsort()
 def wrapped(**options):
     return (lambda: None)(**options)
 def outdated():

@@ -10,6 +10,7 @@ BUG = Outcome("exception", "lib.AxisError", "bad axis 3 of (2,)", ("ValueError",
 OTHER = Outcome("exception", "KeyError", "'x'")
 WRONG = Outcome("exception", "AssertionError", "1.2 != 1.3", origin="check")
 WARNED = Outcome("pass", warnings=(Outcome("warning", "FutureWarning", "soon", ("Warning",)),))
+STUB = Outcome("exception", "NotImplementedError", "not yet implemented", origin="lacks")
 RAISES = Symptom("raises", ("ValueError",), "bad axis ... of (2,)")
 
 
@@ -31,6 +32,8 @@ def arising(origin, outcome=BUG):
         (RAISES, [OTHER], OTHER, "incompatible"),
         (RAISES, [arising("import", OTHER)], None, "incompatible"),
         (RAISES, [arising("lacks", OTHER)], None, "incompatible"),
+        (RAISES, [STUB], None, "incompatible"),
+        (Symptom("raises", ("NotImplementedError",)), [STUB], None, "reproduces"),
         (RAISES, [Outcome("conflict")], None, "incompatible"),
         (RAISES, [Outcome("exit", message="status 0")], None, "changed"),
         (RAISES, [arising("import")], None, "reproduces"),

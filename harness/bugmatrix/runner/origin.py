@@ -25,6 +25,8 @@ _REFUSED_KEYWORD = re.compile(
     # A layer of keras takes any keyword, and refuses it in words of its own.
     r"|Keyword argument not understood:', '(\w+)'|Unrecognized keyword arguments[^{]*\{'(\w+)'"
 )
+# Old releases of jax.numpy have a stub for each function of numpy that they lack.
+_STUB = re.compile(r"Numpy function <(?:function |built-in function |ufunc ')(\w+).* not yet impl")
 _OF_AN_OBJECT = re.compile(r"""['"]([\w.]+)['"] object has no attribute ['"](\w+)""")
 _CODE_SHOWN = 200
 
@@ -68,8 +70,10 @@ def _misses_a_name(error: Raised, nodes: list[ast.AST], below: _Frames, tree: as
     """Return whether the error is about a module, attribute or keyword that the nodes name."""
     if "ImportError" in error.types:
         return not below and any(isinstance(node, code.Import) for node in nodes)
+    named = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    if "NotImplementedError" in error.types and (stub := _STUB.match(error.message)):
+        return stub[1] in named | {node.id for node in nodes if isinstance(node, ast.Name)}
     if "AttributeError" in error.types and not _is_of_the_wrong_type(error, tree):
-        named = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
         quoted = re.search(r"no attribute ['\"]?(\w+)", error.message)
         missing = [quoted[1]] if quoted else re.findall(r"\w+", error.message)
         return _only_lookup(below) and not named.isdisjoint(missing)

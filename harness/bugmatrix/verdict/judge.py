@@ -125,7 +125,8 @@ def matches(symptom: Symptom, outcome: Outcome) -> bool:
     if not shows_message(symptom, outcome):
         return False
     # A broken installation raises TypeError and crashes too, and so does a release that only lacks
-    # a name. Only a message tells those from the bug.
-    if outcome.origin in ("import", "lacks") and not symptom.message:
+    # a name. Only a message tells those from the bug, unless the bug is that a stub raises.
+    is_stub = outcome.origin == "lacks" and outcome.short_type == "NotImplementedError"
+    if outcome.origin in ("import", "lacks") and not (symptom.message or is_stub):
         return False
     return symptom.rules.matches(symptom, outcome)
