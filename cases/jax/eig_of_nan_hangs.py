@@ -8,7 +8,7 @@
 # backends = ["cpu"]
 #
 # [tool.bugmatrix.matrix]
-# jax = ["0.4.13", "0.4.14", "0.4.20", "0.4.21", "0.12.1"]
+# jax = ["0.2.24", "0.2.25", "0.3.25", "0.4.3", "0.4.13", "0.4.14", "0.4.20", "0.4.21", "0.12.1"]
 # ///
 """linalg.eig never returns for a matrix of NaNs, where eigh, qr and svd return NaNs.
 
