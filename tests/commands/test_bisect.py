@@ -198,6 +198,15 @@ def test_a_hang_raises_the_repeats_so_that_no_fix_is_invented(workspace, publish
     assert counts == [("fails", 2, 2), ("flaky", 2, 10), ("passes", 0, 25)]
 
 
+def test_a_hang_that_the_first_runs_miss_is_still_found(workspace, publish):
+    publish(
+        ".~", **{"~": "import os, time; time.sleep(60 * (int(os.getenv('PYTHONHASHSEED')) > 4))"}
+    )
+    code = "import top\ntop.spin()\n"
+    workspace.case(keys="hangs = 0.5", dependencies='["top"]', matrix='top = ["1.0"]', code=code)
+    assert changes(workspace.json("bisect", "spin")) == [("1.0", "1.1", "introduced", ["top"])]
+
+
 def test_repeat_finds_what_a_single_run_would_miss(workspace, publish, tmp_path):
     publish(".~", **{"~": every_fifth_run(tmp_path, BAD)})
     said = workspace.run("bisect", "bug.py", "--repeat", "5")

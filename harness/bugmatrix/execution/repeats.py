@@ -34,13 +34,13 @@ def _has_timeout(outcomes: Sequence[Outcome]) -> bool:
     return any(outcome.kind == "timeout" for outcome in outcomes)
 
 
-def _is_intermittent(case: Case) -> bool:
+def _is_intermittent(symptom: Symptom | None) -> bool:
     """Return whether the symptom is likely to show in only some runs, as most hangs do."""
-    return bool(case.symptom and case.symptom.rules.is_intermittent)
+    return bool(symptom and symptom.rules.is_intermittent)
 
 
 def _runs_to_believe(case: Case) -> int:
-    return FLAKY_RUNS if _is_intermittent(case) else CONFIRMING_RUNS
+    return FLAKY_RUNS if _is_intermittent(case.symptom) else CONFIRMING_RUNS
 
 
 def job_for(cell: Cell, record: Record) -> Job:
@@ -50,7 +50,9 @@ def job_for(cell: Cell, record: Record) -> Job:
         # By the time of the repeats, the environment of a device may have been evicted.
         runs = CONFIRMING_RUNS if cell.needs_device and cell.spec.device else 1
         return Job(
-            cell, runs=runs, timeout_retries=FLAKY_RUNS if _is_intermittent(cell.case) else 1
+            cell,
+            runs=runs,
+            timeout_retries=FLAKY_RUNS if _is_intermittent(cell.case.symptom) else 1,
         )
     expected = distinct(cell.case.symptom, recorded.outcomes)
     if _has_timeout(expected):
@@ -61,7 +63,7 @@ def job_for(cell: Cell, record: Record) -> Job:
 
 def job_for_pack(cell: Cell) -> Job:
     """Return the job of a cell in a pack, which can't be asked for more runs later."""
-    retries = FLAKY_RUNS if _is_intermittent(cell.case) else 1
+    retries = FLAKY_RUNS if _is_intermittent(cell.case.symptom) else 1
     return Job(cell, runs=_runs_to_believe(cell.case), timeout_retries=retries)
 
 
@@ -98,7 +100,7 @@ def is_unsteady(symptom: Symptom | None, measurement: Measurement) -> bool:
 
 @dataclass
 class BisectRepeats:
-    """The rule of one bisection, which grows stricter once any of its steps is unsteady."""
+    """The rule of one bisection. It is stricter for a hang, or once any step is unsteady."""
 
     asked: int | None = None  # --repeat
     raised: bool = False
@@ -117,6 +119,7 @@ class BisectRepeats:
         return FLAKY_RUNS if self.raised else self.usual
 
     def note(self, symptom: Symptom | None, measurement: Measurement) -> None:
+        self.raised |= _is_intermittent(symptom)
         # A test that is seen to be flaky is left out of the comparison, so it needs no more runs.
         if not all(each.suite for each in measurement.outcomes):
             self.raised |= is_unsteady(symptom, measurement)
