@@ -127,7 +127,8 @@ def test_no_fix_comes_before_the_bug(visit, bundled, case):
 
 def test_a_case_shows_its_blame_its_commit_and_its_cost(visit, bundled):
     cases = json.loads(command(BUNDLED, "report", "cases/jax", "--json"))["cases"]
-    case, fix = next((c, t) for c in cases for t in c["transitions"] if t["commit"])
+    # Only the last transition, since a bug that came back has no fix to show.
+    case, fix = next((c, t) for c in cases for t in c["transitions"][-1:] if t["commit"])
     page = visit(bundled / "cases" / f"{case['case']}.html")
     expect(page.locator("#fix")).to_contain_text(f"The fix is in{fix['blame'][0]}")
     expect(page.get_by_role("link", name=fix["commit"][:12])).to_have_attribute(
