@@ -142,7 +142,7 @@ def test_commits_that_could_not_be_run_are_named_beside_those_that_could(workspa
     ("beside", "in_the_old_release"),
     [
         ({}, {}),
-        ({"conftest.py": "", "docs/conf.py": ""}, {}),
+        ({"conftest.py": "", "docs/conf.py": "", "__init__.py": ""}, {}),
         ({}, {"space/__init__.py": ""}),
     ],
 )

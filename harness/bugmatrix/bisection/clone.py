@@ -121,10 +121,11 @@ class Clone:
             raise Unavailable(f"{self.package} has compiled code, and commits are run as they are")
         if any(file.name.endswith("-nspkg.pth") for file in files):
             raise Unavailable(f"{self.package} loads its namespace before a commit can replace it")
-        python = [file for file in files if file.suffix == ".py"]
+        # Some wheels have a stray __init__.py at the top, which makes no package.
+        python = [file for file in files if file.suffix == ".py" and str(file) != "__init__.py"]
         regular = {file.parent for file in python if file.name == "__init__.py"}
         # A folder with no package in it holds scripts or docs.
-        roots = {folder.parts[0] for folder in regular if folder.parts}
+        roots = {folder.parts[0] for folder in regular}
         outermost = [
             str(file)
             for file in python
