@@ -43,17 +43,17 @@ def _runs_to_believe(case: Case) -> int:
     return FLAKY_RUNS if _is_intermittent(case.symptom) else CONFIRMING_RUNS
 
 
+def _timeout_retries(case: Case) -> int:
+    return FLAKY_RUNS if _is_intermittent(case.symptom) else 1
+
+
 def job_for(cell: Cell, record: Record) -> Job:
     """Return the job of a cell: one run, and more only if that contradicts the record."""
     recorded = recorded_entry(cell, record)
     if not recorded or not recorded.is_fresh(cell.case):
         # By the time of the repeats, the environment of a device may have been evicted.
         runs = CONFIRMING_RUNS if cell.needs_device and cell.spec.device else 1
-        return Job(
-            cell,
-            runs=runs,
-            timeout_retries=FLAKY_RUNS if _is_intermittent(cell.case.symptom) else 1,
-        )
+        return Job(cell, runs=runs, timeout_retries=_timeout_retries(cell.case))
     expected = distinct(cell.case.symptom, recorded.outcomes)
     if _has_timeout(expected):
         return Job(cell, expected, timeout_retries=FLAKY_RUNS, runs_if_contradicted=FLAKY_RUNS)
@@ -63,8 +63,7 @@ def job_for(cell: Cell, record: Record) -> Job:
 
 def job_for_pack(cell: Cell) -> Job:
     """Return the job of a cell in a pack, which can't be asked for more runs later."""
-    retries = FLAKY_RUNS if _is_intermittent(cell.case.symptom) else 1
-    return Job(cell, runs=_runs_to_believe(cell.case), timeout_retries=retries)
+    return Job(cell, runs=_runs_to_believe(cell.case), timeout_retries=_timeout_retries(cell.case))
 
 
 def repeats_needed(results: Sequence[CellResult], record: Record, partial: bool) -> list[Job]:
