@@ -76,7 +76,7 @@ def builds(name: str) -> list[Build]:
 
     offline.check_online(f"the list of the builds of {name}")
     subdirs = [rattler.Subdir.current()]
-    found = _run(lambda: _gateway().query([channel()], subdirs, [name], recursive=False))
+    found = _ask(lambda gateway: gateway.query([channel()], subdirs, [name], recursive=False))
     pattern = re.compile(VERSION_PATTERN, re.VERBOSE)
     return sorted(
         Build(Version(str(record.version)), record.build_number, tuple(record.depends))
@@ -102,12 +102,12 @@ def solve(python: str, *builds: tuple[str, str]) -> tuple[CondaPackage, ...]:
     specs = [f"python =={python}" if python.count(".") > 1 else f"python {python}.*"]
     specs += [f"{name} =={version}" for name, version in builds]
 
-    def start() -> Coroutine[Any, Any, list[rattler.RepoDataRecord]]:
+    def question(gateway: rattler.Gateway) -> Coroutine[Any, Any, list[rattler.RepoDataRecord]]:
         # A lock must not depend on whether the machine that made it had a GPU.
         machine = [v for v in rattler.VirtualPackage.detect() if "cuda" not in str(v).lower()]
-        return rattler.solve([channel()], specs, gateway=_gateway(), virtual_packages=machine)
+        return rattler.solve([channel()], specs, gateway=gateway, virtual_packages=machine)
 
-    records = {record.name.normalized: record for record in _run(start)}
+    records = {record.name.normalized: record for record in _ask(question)}
     needs = {name: {need.split()[0] for need in record.depends} for name, record in records.items()}
     wanted = ["python", *(name for name, _ in builds)]
     for name in wanted:  # grows as it is read
@@ -182,11 +182,31 @@ def _index_folder() -> Path:
     return cache.root() / "downloads" / "conda-index"
 
 
-@cache.per_call
-def _gateway() -> "rattler.Gateway":
+def _new_gateway() -> "rattler.Gateway":
     import rattler
 
     return rattler.Gateway(_index_folder(), client=_client())
+
+
+_shared_gateway = cache.per_call(_new_gateway)
+
+
+def _ask(question: Callable[["rattler.Gateway"], Coroutine[Any, Any, T]]) -> T:
+    """Put a question to the channel's index, through the gateway that all threads share.
+
+    The gateway joins their requests, and tells only the first thread why one failed.
+    The others ask again through a gateway of their own, to get an answer or the cause.
+    """
+
+    async def answer() -> T:
+        try:
+            return await question(_shared_gateway())
+        except Exception as error:
+            if "a coalesced request failed" not in str(error):
+                raise
+        return await question(_new_gateway())
+
+    return _run(answer)
 
 
 def _last_write() -> float:
